@@ -1,0 +1,77 @@
+"""The one place that runs the git binary."""
+
+import base64
+import os
+import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+TIMEOUT_SECONDS = 900
+
+# Nothing in a repository may make git run a program, and no clean-up may start behind our back.
+_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.quotePath": "false",
+    "credential.helper": "",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+_INHERITED_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+
+
+class GitError(Exception):
+    def __init__(self, command: str, stderr: str) -> None:
+        super().__init__(f"git {command} failed: {stderr}")
+        self.command, self.stderr = command, stderr
+
+
+@dataclass(frozen=True)
+class Git:
+    directory: Path
+    token: Callable[[], str] | None = None  # asked at each run, because tokens expire
+
+    def attempt(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git and leave the exit status to the caller."""
+        try:
+            return subprocess.run(
+                ["git", "-C", str(self.directory), *args],
+                input=stdin,
+                capture_output=True,
+                timeout=TIMEOUT_SECONDS,
+                env=self._environment() | dict(env or {}),
+                check=False,
+            )
+        except FileNotFoundError:
+            raise GitError(args[0], "git is not installed; install git 2.39 or later") from None
+        except subprocess.TimeoutExpired:
+            raise GitError(args[0], f"no answer in {TIMEOUT_SECONDS} seconds") from None
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode:
+            raise GitError(args[0], done.stderr.decode(errors="replace").strip()[-2000:])
+        return done.stdout
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*args, stdin=stdin, env=env).decode(errors="surrogateescape").strip()
+
+    def _environment(self) -> dict[str, str]:
+        settings = dict(_SETTINGS)
+        if self.token:
+            # The environment keeps the token out of URLs, argv and the clone's config.
+            secret = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
+            settings["http.extraHeader"] = f"Authorization: Basic {secret}"
+        env = {name: value for name, value in os.environ.items() if name not in _INHERITED_LOCATIONS}
+        first = int(env.get("GIT_CONFIG_COUNT") or 0)
+        for index, (key, value) in enumerate(settings.items(), first):
+            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        return env | {
+            "GIT_CONFIG_COUNT": str(first + len(settings)),
+            "GIT_LITERAL_PATHSPECS": "1",
+            "GIT_TERMINAL_PROMPT": "0",
+            "LC_ALL": "C",
+        }

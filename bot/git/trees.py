@@ -1,0 +1,132 @@
+"""A checkout, and a commit in any kind of clone, as read-only trees."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from bot.git.process import Git, GitError
+from bot.tree import MAX_FILE_BYTES
+
+_FILE_MODES = (b"100644", b"100755")
+_BLOBS_PER_READ = 2000
+_CACHE_BYTES = 64 * 2**20
+
+
+def _holds_any(data: bytes | None, literals: Collection[str]) -> bool:
+    return data is not None and any(literal.encode(errors="surrogateescape") in data for literal in literals)
+
+
+class WorkTree:
+    """The files of a checkout as they are on disk, new ones included."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def _paths(self) -> dict[str, None]:
+        git = Git(self.root)
+        staged = (row.split(b"\t", 1) for row in git.run("ls-files", "-z", "--stage").split(b"\0") if row)
+        tracked = {path for entry, path in staged if entry.startswith(_FILE_MODES)}
+        new = git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+        return dict.fromkeys(sorted(os.fsdecode(path) for path in {*tracked, *new} if path and path[-1:] != b"/"))
+
+    def paths(self) -> Sequence[str]:
+        return list(self._paths)
+
+    def read(self, path: str) -> bytes | None:
+        file = self.root / path
+        if path not in self._paths or file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+            return None
+        return file.read_bytes()
+
+    def search(self, literals: Collection[str], among: Collection[str]) -> list[str]:
+        return sorted(path for path in among if _holds_any(self.read(path), literals))
+
+    def prefetch(self, paths: Collection[str]) -> None:
+        """Everything is on disk already."""
+
+
+class CommitTree:
+    """One commit. In a blobless clone its files are downloaded in batches, when first wanted."""
+
+    def __init__(self, git: Git, revision: str) -> None:
+        self.git = git
+        found = git.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        if found.returncode:
+            raise GitError("rev-parse", found.stderr.decode(errors="replace").strip() or f"no commit {revision!r}")
+        self.sha = found.stdout.decode().strip()
+        self._cache: dict[bytes, bytes | None] = {}
+        self._cached_bytes = 0
+
+    @cached_property
+    def _entries(self) -> dict[str, tuple[bytes, bytes]]:
+        rows = self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha).split(b"\0")
+        files = (row.split(b"\t", 1) for row in rows if row.startswith(_FILE_MODES))
+        return {os.fsdecode(path): (entry[:6], entry[12:]) for entry, path in files}
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(self._entries)
+
+    @cached_property
+    def _promisor(self) -> str:
+        """The remote that has the blobs which a partial clone left out."""
+        found = self.git.attempt("config", "--get-regexp", r"^remote\..*\.promisor$", "true").stdout.decode().split()
+        return found[0].removeprefix("remote.").removesuffix(".promisor") if found else ""
+
+    @cached_property
+    def _absent(self) -> set[bytes]:
+        listing = self.git.run("rev-list", "--objects", "--missing=print", "--quiet", f"{self.sha}^{{tree}}")
+        return {row[1:] for row in listing.split() if row.startswith(b"?")}
+
+    def paths(self) -> Sequence[str]:
+        return self._paths
+
+    def mode(self, path: str) -> str:
+        return self._entries[path][0].decode() if path in self._entries else "100644"
+
+    def read(self, path: str) -> bytes | None:
+        return next((data for _, data in self._contents([path])), None)
+
+    def search(self, literals: Collection[str], among: Collection[str]) -> list[str]:
+        return sorted(path for path, data in self._contents(among) if _holds_any(data, literals))
+
+    def prefetch(self, paths: Collection[str]) -> None:
+        for _ in self._contents(paths):
+            pass
+
+    def _contents(self, paths: Collection[str]) -> Iterator[tuple[str, bytes | None]]:
+        wanted = [(path, self._entries[path][1]) for path in paths if path in self._entries]
+        self._download({blob for _, blob in wanted if blob not in self._cache})
+        for start in range(0, len(wanted), _BLOBS_PER_READ):
+            batch = wanted[start : start + _BLOBS_PER_READ]
+            fresh = self._read_blobs({blob for _, blob in batch if blob not in self._cache})
+            yield from [(path, fresh[blob] if blob in fresh else self._cache[blob]) for path, blob in batch]
+
+    def _download(self, blobs: set[bytes]) -> None:
+        if blobs and self._promisor and (missing := blobs & self._absent):
+            flags = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin")
+            fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags, "--", self._promisor)
+            done = self.git.attempt(*fetch, stdin=b"\n".join(missing) + b"\n")
+            if done.returncode and self.git.token:
+                raise GitError("fetch", done.stderr.decode(errors="replace").strip()[-2000:])
+            if done.returncode:  # someone's own clone, offline: do with the files that it has
+                self._cache |= dict.fromkeys(missing)
+            self._absent -= missing
+
+    def _read_blobs(self, blobs: set[bytes]) -> dict[bytes, bytes | None]:
+        found: dict[bytes, bytes | None] = dict.fromkeys(blobs)
+        if not blobs:
+            return found
+        sizes = (row.split() for row in self.git.run("cat-file", "--batch-check", stdin=b"\n".join(blobs)).splitlines())
+        small = [(row[0], int(row[2])) for row in sizes if len(row) == 3 and int(row[2]) <= MAX_FILE_BYTES]
+        output, position = self.git.run("cat-file", "--batch", stdin=b"".join(row[0] + b"\n" for row in small)), 0
+        for blob, size in small:
+            position = output.index(b"\n", position) + 1
+            found[blob] = output[position : position + size]
+            position += size + 1
+        if self._cached_bytes + len(output) <= _CACHE_BYTES or len(blobs) == 1:
+            self._cached_bytes += len(output)
+            self._cache |= found
+        return found

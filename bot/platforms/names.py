@@ -1,0 +1,80 @@
+"""What platforms are called: rows of data, and no logic."""
+
+VENDORS = {"rocm": "amd", "cuda": "nvidia", "intel": "intel"}
+
+VENDOR_ALIASES = {
+    "rocm": ("amd", "hip", "amdgpu", "radeon", "instinct"),
+    "cuda": ("nvidia", "nvgpu"),
+    "intel": ("xpu", "intelgpu"),
+}
+
+ARCHITECTURES = {
+    "rocm": """
+        gfx803 gfx900 gfx902 gfx906 gfx908 gfx909 gfx90a gfx90c gfx940 gfx941 gfx942 gfx950
+        gfx1010 gfx1011 gfx1012 gfx1013 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036
+        gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200 gfx1201 gfx1250 gfx1251
+    """,
+    "cuda": """
+        sm_50 sm_52 sm_60 sm_61 sm_70 sm_72 sm_75 sm_80 sm_86 sm_87 sm_89 sm_90 sm_100 sm_103 sm_110 sm_120 sm_121
+    """,
+    "intel": """
+        intel_gpu_tgllp intel_gpu_dg1 intel_gpu_acm_g10 intel_gpu_acm_g11 intel_gpu_acm_g12 intel_gpu_pvc
+        intel_gpu_mtl_u intel_gpu_mtl_h intel_gpu_arl_h intel_gpu_bmg_g21 intel_gpu_bmg_g31 intel_gpu_lnl_m
+        intel_gpu_ptl_h intel_gpu_ptl_u
+    """,
+}
+
+# Architectures (or families) and the products built on them. Case, spaces and hyphens do not count.
+PRODUCTS = {
+    "gfx900": ("MI25", "Vega10"),
+    "gfx906": ("MI50", "MI60", "Vega20"),
+    "gfx908": ("MI100", "Arcturus"),
+    "gfx90a": ("MI200", "MI210", "MI250", "MI250X", "Aldebaran"),
+    "gfx942": ("MI300", "MI300A", "MI300X", "MI308", "MI308X", "MI325", "MI325X", "Aqua Vanjaram"),
+    "gfx950": ("MI350", "MI350X", "MI355", "MI355X"),
+    "gfx1010": ("Navi10",),
+    "gfx1011": ("Navi12",),
+    "gfx1012": ("Navi14",),
+    "gfx103X": ("Navi2", "Navi2x"),
+    "gfx1030": ("Navi21", "Sienna Cichlid", "RX 6800", "RX 6800 XT", "RX 6900 XT"),
+    "gfx1031": ("Navi22", "Navy Flounder"),
+    "gfx1032": ("Navi23", "Dimgrey Cavefish"),
+    "gfx1034": ("Navi24", "Beige Goby"),
+    "gfx110X": ("Navi3", "Navi3x"),
+    "gfx1100": ("Navi31", "RX 7900", "RX 7900 XT", "RX 7900 XTX", "W7900"),
+    "gfx1101": ("Navi32", "RX 7800 XT"),
+    "gfx1102": ("Navi33", "RX 7600"),
+    "gfx1103": ("Radeon 780M",),
+    "gfx1150": ("Strix Point",),
+    "gfx1151": ("Strix Halo",),
+    "gfx1152": ("Krackan",),
+    "gfx120X": ("Navi4", "Navi4x"),
+    "gfx1200": ("Navi44", "RX 9060", "RX 9060 XT"),
+    "gfx1201": ("Navi48", "RX 9070", "RX 9070 XT"),
+    "gfx1250": ("MI450", "MI450X", "MI455X"),
+    "sm_60": ("P100",),
+    "sm_70": ("V100",),
+    "sm_75": ("T4",),
+    "sm_80": ("A100",),
+    "sm_86": ("A10", "A10G", "A40"),
+    "sm_89": ("L4", "L40", "L40S"),
+    "sm_90": ("H100", "H200", "GH200"),
+    "sm_100": ("B200", "GB200"),
+    "sm_103": ("B300", "GB300"),
+    "intel_gpu_pvc": ("PVC", "Ponte Vecchio"),
+    "intel_gpu_acm_g10 intel_gpu_acm_g11 intel_gpu_acm_g12": ("DG2", "Alchemist"),
+    "intel_gpu_bmg_g21": ("BMG", "Battlemage"),
+    "intel_gpu_lnl_m": ("LNL", "Lunar Lake"),
+}
+
+SYSTEMS = {
+    "linux": ("ubuntu", "debian", "rhel", "sles", "centos", "almalinux", "rockylinux", "fedora", "manylinux"),
+    "windows": ("win", "win32", "win64"),
+    "macos": ("mac", "darwin", "osx"),
+    "wsl": (),
+}
+
+# Runtimes and toolchains that test suites switch on. A repository can bring more: see `parse`.
+FEATURES = ("level_zero", "opencl", "cpu", "tpu", "vulkan", "directx", "metal", "warp")
+
+EVERYWHERE = ("all", "everywhere")

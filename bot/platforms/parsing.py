@@ -1,0 +1,91 @@
+"""What people type, as platforms."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+from bot.platforms import names
+from bot.platforms.model import ALL, VENDOR_OF_ARCHITECTURE, Platform, gpu_covers
+
+MAX_PARTS = 8
+
+
+class UnknownPlatform(ValueError):
+    def __init__(self, text: str, suggestions: tuple[str, ...] = ()) -> None:
+        hint = (
+            f"Did you mean {' or '.join(suggestions)}?" if suggestions else "Try gfx942, MI300, rocm, windows or all."
+        )
+        super().__init__(f"{text!r} is not a platform that I know. {hint}")
+        self.text, self.suggestions = text, suggestions
+
+
+def squeeze(text: str) -> str:
+    return re.sub(r"[\s_-]", "", text.lower())
+
+
+def _spellings() -> dict[str, tuple[Platform, ...]]:
+    table: dict[str, tuple[Platform, ...]] = {arch: (Platform(arch),) for arch in VENDOR_OF_ARCHITECTURE}
+    for gpus, products in names.PRODUCTS.items():
+        table |= dict.fromkeys(products, tuple(Platform(gpu) for gpu in gpus.split()))
+    for vendor, aliases in names.VENDOR_ALIASES.items():
+        table |= dict.fromkeys((vendor, *aliases), (Platform(vendor),))
+    for system, aliases in names.SYSTEMS.items():
+        table |= dict.fromkeys((system, *aliases), (Platform(os=system),))
+    table |= {feature: (Platform(features=(feature,)),) for feature in names.FEATURES}
+    return table | dict.fromkeys(names.EVERYWHERE, (ALL,))
+
+
+SPELLINGS = _spellings()
+_BY_SQUEEZED = {squeeze(spelling): platforms for spelling, platforms in SPELLINGS.items()}
+_TARGET_FLAGS = re.compile(r":(?:xnack|sramecc)[+-]?", re.IGNORECASE)
+_GFX_BUNDLE = re.compile(r"(gfx[0-9a-fx]+?)(?:dcgpu|dgpu|igpu|all)?")
+
+
+def lookup(word: str) -> tuple[Platform, ...]:
+    """What one name stands for (`DG2` is three architectures); empty when it is no platform's name."""
+    key = squeeze(_TARGET_FLAGS.sub("", word))
+    if gfx := _GFX_BUNDLE.fullmatch(key):
+        return _BY_SQUEEZED.get(gfx[1]) or _family(gfx[1].removeprefix("gfx"))
+    return _BY_SQUEEZED.get(re.sub(r"^(sm\d+)[af]$", r"\1", key), ())
+
+
+def _family(digits: str) -> tuple[Platform, ...]:
+    """gfx94X, and the shorter ways to write a family: gfx94, gfx11."""
+    stem = digits.rstrip("x")
+    family = "gfx" + stem.ljust(4 if stem.startswith("1") else 3, "X")
+    known = len(stem) > stem.startswith("1") and any(gpu_covers(family, arch) for arch in VENDOR_OF_ARCHITECTURE)
+    return (Platform(family),) if known and family.endswith("X") else ()
+
+
+def suggest(word: str) -> tuple[str, ...]:
+    """The names that a misspelt platform most likely means."""
+    key = squeeze(word)[:40]
+    spelt = {squeeze(spelling): spelling for spelling in SPELLINGS}
+    swapped = [other for other in spelt if sorted(other) == sorted(key)]
+    completed = [other for other in spelt if len(key) > 3 and other.startswith(key)]
+    return tuple(spelt[other] for other in (swapped or completed or difflib.get_close_matches(key, spelt, 3, 0.75))[:3])
+
+
+def parse(text: str, features: Collection[str] = ()) -> tuple[Platform, ...]:
+    """Read `gfx942,linux+mi250`. `features` are further names that hold in one repository, such as lit's."""
+    own = {squeeze(feature): (Platform(features=(feature.lower(),)),) for feature in features}
+    found: list[Platform] = []
+    for item in _TARGET_FLAGS.sub("", text).split(","):
+        meant = [ALL]
+        parts = [part.strip() for part in item.split("+")]
+        for part in parts[:MAX_PARTS]:
+            if not (named := lookup(part) or own.get(squeeze(part))):
+                raise UnknownPlatform(part, suggest(part))
+            meant = [both for one in meant for other in named if (both := one & other)]
+        if not meant or len(parts) > MAX_PARTS:
+            raise UnknownPlatform(item.strip(), (",".join(parts[:MAX_PARTS]),))
+        found += meant
+    return tuple(dict.fromkeys(found))
+
+
+def from_stored(text: str) -> Platform:
+    """The inverse of `str(platform)`. It checks no name, so what we once wrote always reads back."""
+    parts = [] if text == "all" else text.split("+")
+    system = next((part for part in parts if part in names.SYSTEMS), "")
+    gpu = next((part for part in parts if Platform(part).vendor in names.VENDORS), "")
+    return Platform(gpu, system, tuple(sorted(part for part in parts if part not in (system, gpu))))

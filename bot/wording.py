@@ -1,0 +1,136 @@
+"""Turns the macros in `templates/` into words, and keeps foreign text from becoming Markdown.
+
+Every value that a template prints is escaped, unless a filter here has already given it a safe place.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+if TYPE_CHECKING:
+    import jinja2
+
+# A wheel carries the templates inside the package; a checkout has them beside it.
+_PACKAGE = Path(__file__).parent
+TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+
+_JOINER = "\u2060"  # invisible, and ends a mention, an issue reference or a marker
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Markdown(str):
+    """Text that is safe to print as it is."""
+
+    def __html__(self) -> str:
+        return self
+
+
+@dataclass(frozen=True)
+class Message:
+    """Something to say later: the macro `name` of `templates/<topic>.md.j2`, and its arguments."""
+
+    topic: str
+    name: str
+    facts: Mapping[str, object] = field(default_factory=dict)
+
+    def markdown(self) -> Markdown:
+        return _render(self, plain=False)
+
+    def __str__(self) -> str:
+        """The same words for a terminal."""
+        return str.__str__(_render(self, plain=True))
+
+
+def say(topic: str, name: str, /, **facts: object) -> Markdown:
+    return Message(topic, name, facts).markdown()
+
+
+def _one_line(value: object) -> str:
+    return re.sub(r"\s*[\n\x85\u2028\u2029]\s*", " ", _CONTROLS.sub("", str(value)))
+
+
+def escape(value: object) -> Markdown:
+    """One line that shows as typed, and cannot mention, close, link, format or command."""
+    text = re.sub(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", r"\\\g<0>", _one_line(value))
+    text = re.sub(r"(@(?=\w)|#(?=\d)|(?i:\bgh-)(?=\d)|^\s*/|:(?=//))", rf"\1{_JOINER}", text)
+    return Markdown(text)
+
+
+def _backticks(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _defused(text: str) -> str:
+    return text.replace("<!--", f"<{_JOINER}!--")
+
+
+def code(value: object) -> Markdown:
+    text = _defused(_one_line(value)) or " "
+    ticks, pad = _backticks(text, 1), " " * ("`" in text)
+    return Markdown(f"{ticks}{pad}{text}{pad}{ticks}")
+
+
+def cell(value: object) -> Markdown:
+    """A code span for a table, where a bar would end the cell even inside the span."""
+    return Markdown(code(value).replace("|", "\\|"))
+
+
+def fenced(value: object, language: str = "text") -> Markdown:
+    text = _defused(_CONTROLS.sub("", str(value))).strip("\n")
+    fence = _backticks(text, 3)
+    return Markdown(f"{fence}{language}\n{text}\n{fence}")
+
+
+def link(text: object, url: str | None) -> Markdown:
+    label = _shown(text, plain=False)
+    if not url or not url.startswith(("https://", "http://")):
+        return label
+    return Markdown(f"[{label}]({quote(url, safe=':/?#&=%@+,;~', errors='replace')})")
+
+
+def _shown(value: object, *, plain: bool) -> Markdown:
+    if isinstance(value, Message):
+        return _render(value, plain=plain)
+    if hasattr(value, "__html__"):
+        return Markdown(str(value).strip("\n"))
+    return Markdown(_one_line(value)) if plain else escape(value)
+
+
+@cache
+def _environment(*, plain: bool) -> "jinja2.Environment":
+    import jinja2  # slow to import, and a command that prints only a patch never needs it
+
+    def series(values: Iterable[object], last: str = "and", most: int = 20) -> Markdown:
+        words = [_shown(value, plain=plain) for value in values]
+        if len(words) > most:
+            words[most:] = [f"{len(words) - most} more"]
+        return Markdown(f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])))
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,  # marks what macros return as safe; `finalize` leaves it nothing else to escape
+        finalize=lambda value: _shown(value, plain=plain),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "code": code,
+        "cell": cell,
+        "fenced": fenced,
+        "link": link,
+        "series": series,
+        "codes": lambda values, *args, **kwargs: series(map(code, values), *args, **kwargs),
+        "counted": lambda count, noun, nouns="": f"{count:,} {noun if count == 1 else nouns or noun + 's'}",
+    }
+    return environment
+
+
+def _render(message: Message, *, plain: bool) -> Markdown:
+    module = _environment(plain=plain).get_template(f"{message.topic}.md.j2").module
+    return Markdown(str(getattr(module, message.name)(**message.facts)).strip())
