@@ -105,7 +105,7 @@ def _environment(*, plain: bool) -> "jinja2.Environment":
     import jinja2  # slow to import, and a command that prints only a patch never needs it
 
     def series(values: Iterable[object], last: str = "and", most: int = 20) -> Markdown:
-        words = [_shown(value, plain=plain) for value in values]
+        words: list[str] = [_shown(value, plain=plain) for value in values]
         if len(words) > most:
             words[most:] = [f"{len(words) - most} more"]
         return Markdown(f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])))
@@ -114,7 +114,7 @@ def _environment(*, plain: bool) -> "jinja2.Environment":
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,
         autoescape=True,  # marks what macros return as safe; `finalize` leaves it nothing else to escape
-        finalize=lambda value: _shown(value, plain=plain),
+        finalize=jinja2.pass_context(lambda _, value: _shown(value, plain=plain)),  # so constants pass through it too
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
