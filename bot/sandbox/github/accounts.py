@@ -1,0 +1,138 @@
+"""The App, its installations and their tokens."""
+
+from __future__ import annotations
+
+import secrets
+import time
+import zlib
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING
+
+import jwt
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from bot.sandbox.github.errors import Refusal
+
+if TYPE_CHECKING:
+    from bot.sandbox.github.repository import Repository
+
+LEVELS = {"none": 0, "read": 1, "triage": 1, "write": 2, "maintain": 2, "admin": 3}
+PERMISSIONS = {
+    "actions": "write",
+    "checks": "read",
+    "contents": "write",
+    "issues": "write",
+    "metadata": "read",
+    "pull_requests": "write",
+    "statuses": "read",
+}
+# Each event that an App can subscribe to, and the permission without which it does not arrive.
+EVENTS = {
+    "check_run": "checks",
+    "create": "contents",
+    "issue_comment": "issues",
+    "issues": "issues",
+    "pull_request": "pull_requests",
+    "pull_request_review_comment": "pull_requests",
+    "push": "contents",
+    "repository": "metadata",
+    "status": "statuses",
+    "workflow_job": "actions",
+    "workflow_run": "actions",
+}
+JWT_MAX_SECONDS = 600
+
+
+def user_id(login: str) -> int:
+    return zlib.crc32(login.lower().encode()) % 10**9 + 1
+
+
+@cache
+def _key() -> rsa.RSAPrivateKey:
+    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
+def _pem() -> str:
+    pem, kind = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL
+    return _key().private_bytes(pem, kind, serialization.NoEncryption()).decode()
+
+
+@dataclass
+class App:
+    id: int = 4242
+    slug: str = "disablebot"
+    owner: str = "acme"
+    private_key: str = field(default_factory=_pem, repr=False)
+    webhook_secret: str = field(default_factory=lambda: secrets.token_hex(20), repr=False)
+    client_id: str = "Iv23liSandboxClient1"
+    client_secret: str = field(default_factory=lambda: secrets.token_hex(20), repr=False)
+    permissions: dict[str, str] = field(default_factory=lambda: dict(PERMISSIONS))
+    events: list[str] = field(default_factory=lambda: list(EVENTS))
+    callback_urls: list[str] = field(default_factory=list)  # when empty, sign-in may return anywhere
+    setup_url: str | None = None
+
+    @property
+    def login(self) -> str:
+        return f"{self.slug}[bot]"
+
+    def verify(self, token: str) -> None:
+        """Refuse a JWT that this App did not sign, or that is outside its ten minutes of real time."""
+        try:
+            claims = jwt.api_jwt.decode(
+                token,
+                _key().public_key(),
+                algorithms=["RS256"],
+                options={"require": ["exp", "iat"], "verify_iss": False},
+            )
+        except jwt.ExpiredSignatureError:
+            raise Refusal(401, "'Expiration time' claim ('exp') must be in the future") from None
+        except jwt.InvalidTokenError:
+            raise Refusal(401, "A JSON web token could not be decoded") from None
+        if claims["exp"] > time.time() + JWT_MAX_SECONDS:
+            raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
+        if str(claims.get("iss")) not in (str(self.id), self.client_id):
+            raise Refusal(401, "'Issuer' claim ('iss') must be the App's id or client id")
+
+
+@dataclass(eq=False)
+class Installation:
+    id: int
+    app: App
+    account: str
+    created_at: datetime
+    repositories: list[Repository] = field(default_factory=list, repr=False)
+    suspended_at: datetime | None = None
+    accepted: dict[str, str] | None = None  # set it for an owner who has not accepted the App's newer permissions
+
+    @property
+    def permissions(self) -> dict[str, str]:
+        return self.app.permissions if self.accepted is None else self.accepted
+
+
+@dataclass
+class InstallationToken:
+    installation: Installation
+    expires_at: datetime
+    permissions: dict[str, str] | None = None  # None where the token was not narrowed
+    repository_ids: list[int] | None = None
+
+    def covers(self, repo: Repository) -> bool:
+        return repo.installation is self.installation and (not self.repository_ids or repo.id in self.repository_ids)
+
+    def allows(self, permission: str, level: str) -> bool:
+        grants = [self.installation.permissions]
+        if self.permissions is not None and permission != "metadata":
+            grants.append(self.permissions)
+        return all(LEVELS[grant.get(permission, "none")] >= LEVELS[level] for grant in grants)
+
+
+@dataclass
+class UserToken:
+    login: str
+    expires_at: datetime
+
+
+Caller = App | InstallationToken | UserToken | None

@@ -1,0 +1,141 @@
+"""Git objects and pushes as JSON."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from bot.sandbox.github.shapes.accounts import Json, repository, stamp, user
+from bot.sandbox.github.storage import NO_COMMIT, Change, Commit, Entry, Person
+
+if TYPE_CHECKING:
+    from bot.sandbox.github.repository import Repository
+
+MAX_PUSHED_COMMITS = 2048
+
+
+def _person(person: Person) -> Json:
+    return {"name": person.name, "email": person.email, "date": stamp(person.date)}
+
+
+def ref(repo: Repository, name: str, sha: str) -> Json:
+    target = {"type": "commit", "sha": sha, "url": f"{repo.api_url}/git/commits/{sha}"}
+    return {"ref": name, "node_id": f"REF_{name}", "url": f"{repo.api_url}/git/{quote(name)}", "object": target}
+
+
+def git_commit(repo: Repository, item: Commit) -> Json:
+    def pointer(sha: str) -> Json:
+        return {"sha": sha, "url": f"{repo.api_url}/git/commits/{sha}", "html_url": f"{repo.url}/commit/{sha}"}
+
+    signed = item.sha in repo.signed_commits
+    return {
+        **pointer(item.sha),
+        "node_id": f"C_{item.sha}",
+        "author": _person(item.author),
+        "committer": _person(item.committer),
+        "message": item.message,
+        "tree": {"sha": item.tree, "url": f"{repo.api_url}/git/trees/{item.tree}"},
+        "parents": [pointer(sha) for sha in item.parents],
+        "verification": {
+            "verified": signed,
+            "reason": "valid" if signed else "unsigned",
+            "verified_at": stamp(item.committer.date) if signed else None,
+            "signature": None,
+            "payload": None,
+        },
+    }
+
+
+def commit(repo: Repository, item: Commit) -> Json:
+    inner, url = git_commit(repo, item), f"{repo.api_url}/commits/{item.sha}"
+    outer = {name: inner.pop(name) for name in ("sha", "node_id", "html_url", "parents")}
+    return {
+        **outer,
+        "url": url,
+        "comments_url": f"{url}/comments",
+        "commit": inner | {"comment_count": 0},
+        "author": user(repo.github, item.author.login) if item.author.login else None,
+        "committer": user(repo.github, item.committer.login) if item.committer.login else None,
+    }
+
+
+def simple_commit(item: Commit) -> Json:
+    return {
+        "id": item.sha,
+        "tree_id": item.tree,
+        "message": item.message,
+        "timestamp": stamp(item.committer.date),
+        "author": {"name": item.author.name, "email": item.author.email},
+        "committer": {"name": item.committer.name, "email": item.committer.email},
+    }
+
+
+def changed_file(repo: Repository, old: str, new: str, change: Change) -> Json:
+    paths = [change.previous_path, change.path] if change.previous_path else [change.path]
+    hunks = repo.storage.patch(old, new, *paths).partition("\n@@")[2].removesuffix("\n")
+    return {
+        "filename": change.path,
+        "status": change.status,
+        "sha": change.sha,
+        "additions": change.additions,
+        "deletions": change.deletions,
+        "changes": change.additions + change.deletions,
+        "blob_url": f"{repo.url}/blob/{new}/{quote(change.path)}",
+        "raw_url": f"{repo.url}/raw/{new}/{quote(change.path)}",
+        "contents_url": f"{repo.api_url}/contents/{quote(change.path)}?ref={new}",
+        **({"patch": f"@@{hunks}"} if hunks else {}),
+        **({"previous_filename": change.previous_path} if change.previous_path else {}),
+    }
+
+
+def content(repo: Repository, sha: str, entry: Entry, size: int) -> Json:
+    path = quote(entry.path)
+    url, html = f"{repo.api_url}/contents/{path}?ref={sha}", f"{repo.url}/blob/{sha}/{path}"
+    git = f"{repo.api_url}/git/{entry.type}s/{entry.sha}"
+    return {
+        "type": "dir" if entry.type == "tree" else "symlink" if entry.mode == "120000" else "file",
+        "name": entry.path.rpartition("/")[2],
+        "path": entry.path,
+        "sha": entry.sha,
+        "size": size if entry.type == "blob" else 0,
+        "url": url,
+        "html_url": html,
+        "git_url": git,
+        "download_url": None,
+        "_links": {"self": url, "git": git, "html": html},
+    }
+
+
+def create_event(repo: Repository, branch: str) -> Json:
+    about = {"master_branch": repo.default_branch, "description": None, "pusher_type": "user"}
+    return {"ref": branch, "ref_type": "branch", **about}
+
+
+def push_event(repo: Repository, branch: str, before: str, after: str, by: str) -> Json:
+    def pushed(item: Commit) -> Json:
+        against = [item.parents[0], item.sha] if item.parents else ["--root", "--no-commit-id", item.sha]
+        fields = repo.storage.text("diff-tree", "-r", "-z", "--name-status", *against).split("\0")
+        files = list(zip(fields[::2], fields[1::2], strict=False))
+        kinds = {"added": "A", "removed": "D", "modified": "MT"}
+        lists = {kind: [path for status, path in files if status in letters] for kind, letters in kinds.items()}
+        return {**simple_commit(item), **lists, "distinct": True, "url": f"{repo.url}/commit/{item.sha}"}
+
+    created, deleted = before == NO_COMMIT, after == NO_COMMIT
+    known = [f"--exclude={branch}", "--branches"] if created else [before]
+    new = [] if deleted else [pushed(c) for c in repo.storage.commits(f"-{MAX_PUSHED_COMMITS}", after, "--not", *known)]
+    # In this one event, GitHub gives two of the repository's times as numbers.
+    times = {"created_at": int(repo.created_at.timestamp()), "pushed_at": int(repo.github.now().timestamp())}
+    return {
+        "ref": f"refs/heads/{branch}",
+        "before": before,
+        "after": after,
+        "created": created,
+        "deleted": deleted,
+        "forced": not (created or deleted or repo.storage.is_ancestor(before, after)),
+        "base_ref": None,
+        "compare": f"{repo.url}/compare/{before[:12]}...{after[:12]}",
+        "commits": new,
+        "head_commit": None if deleted else new[-1] if new else pushed(repo.storage.commit(after)),
+        "pusher": {"name": by, "email": None},
+        "repository": repository(repo) | times,
+    }

@@ -1,0 +1,248 @@
+"""The bare git repository behind a stand-in repository."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from bot.git import Git
+from bot.sandbox.github.accounts import user_id
+
+Files = Mapping[str, str | bytes | None]  # None deletes
+NO_COMMIT = "0" * 40
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+_CONFIG = """\
+[core]
+repositoryformatversion = 0
+bare = true
+fsync = none
+alternateRefsPrefixes = refs/none
+[uploadpack]
+allowFilter = true
+allowAnySHA1InWant = true
+[receive]
+hideRefs = refs/pull
+autogc = false
+"""
+# The settings of whoever runs the sandbox (signing, diff prefixes) must not change what it serves.
+_ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_COMMIT_FIELDS = "%H%x00%T%x00%P%x00%an%x00%ae%x00%aI%x00%cn%x00%ce%x00%cI%x00%B"
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    email: str
+    date: datetime
+
+    @classmethod
+    def of(cls, login: str, date: datetime) -> "Person":
+        return cls(login, f"{user_id(login)}+{login}@users.noreply.github.com", date)
+
+    @classmethod
+    def github(cls, date: datetime) -> "Person":
+        return cls("GitHub", "noreply@github.com", date)
+
+    @property
+    def login(self) -> str | None:
+        local, _, host = self.email.partition("@")
+        return local.rpartition("+")[2] if host == "users.noreply.github.com" else None
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    tree: str
+    parents: list[str]
+    author: Person
+    committer: Person
+    message: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    mode: str
+    type: str
+    sha: str
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    status: str
+    sha: str
+    previous_path: str | None
+    additions: int
+    deletions: int
+
+
+class Storage:
+    def __init__(self, directory: Path, default_branch: str) -> None:
+        self.directory, self.git = directory, Git(directory)
+        for name in ("objects/info", "objects/pack", "refs/heads"):
+            (directory / name).mkdir(parents=True)
+        (directory / "config").write_text(_CONFIG)
+        (directory / "HEAD").write_text(f"ref: refs/heads/{default_branch}\n")
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        return self.git.run(*args, stdin=stdin, env=_ISOLATED | dict(env or {}))
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*args, stdin=stdin, env=env).decode(errors="replace").strip()
+
+    def attempt(self, *args: str) -> str | None:
+        done = self.git.attempt(*args, env=_ISOLATED)
+        return None if done.returncode else done.stdout.decode(errors="replace").strip()
+
+    def borrow(self, git_dir: Path, branches: Mapping[str, str]) -> None:
+        """Use another repository's objects in place, without copying or changing them."""
+        (self.directory / "objects/info/alternates").write_text(f"{git_dir / 'objects'}\n")
+        if (git_dir / "shallow").exists():
+            shutil.copyfile(git_dir / "shallow", self.directory / "shallow")
+        lines = "".join(f"{sha} refs/heads/{name}\n" for name, sha in sorted(branches.items()))
+        (self.directory / "packed-refs").write_bytes(os.fsencode(lines))
+
+    def refs(self) -> dict[str, str]:
+        lines = self.text("for-each-ref", "--format=%(refname) %(objectname)").splitlines()
+        return {name: sha for name, _, sha in (line.partition(" ") for line in lines)}
+
+    def ref(self, name: str) -> str | None:
+        return self.attempt("show-ref", "--verify", "--hash", "--", name)
+
+    def resolve(self, name: str, kind: str = "commit") -> str | None:
+        return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", older, newer) is not None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.attempt("merge-base", one, other)
+
+    def commits(self, *revisions: str) -> list[Commit]:
+        """Oldest first."""
+        output = self.run("log", "-z", "--reverse", f"--format={_COMMIT_FIELDS}", *revisions, "--")
+        fields = output.decode(errors="replace").split("\0")
+        rows = (fields[start : start + 10] for start in range(0, len(fields) - 9, 10))
+        return [
+            Commit(
+                sha,
+                tree,
+                parents.split(),
+                Person(author, author_email, datetime.fromisoformat(authored)),
+                Person(committer, committer_email, datetime.fromisoformat(committed)),
+                message.rstrip("\n"),
+            )
+            for sha, tree, parents, author, author_email, authored, committer, committer_email, committed, message in rows
+        ]
+
+    def commit(self, sha: str) -> Commit:
+        return self.commits("-1", sha)[0]
+
+    def entries(self, tree: str, *paths: str, recursive: bool = False) -> list[Entry]:
+        output = self.run("ls-tree", "-z", *(["-r", "-t"] if recursive else []), tree, "--", *paths)
+        rows = (row.partition("\t") for row in output.decode(errors="replace").split("\0") if row)
+        return [Entry(path, *about.split()) for about, _, path in rows]
+
+    def blob(self, name: str) -> bytes:
+        return self.run("cat-file", "blob", name)
+
+    def describe(self, shas: Sequence[str]) -> dict[str, tuple[str, int]]:
+        """The type and size of each of these objects that is here."""
+        lines = self.text("cat-file", "--batch-check", stdin="\n".join(shas).encode()).splitlines()
+        return {row[0]: (row[1], int(row[2])) for row in map(str.split, lines) if row and row[-1].isdigit()}
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        output = self.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new).decode(errors="replace")
+        fields, files, counts = iter(output.split("\0")[:-1]), [], []
+        names = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
+        for field in fields:
+            if field.startswith(":"):
+                _, _, before, after, status = field.split()
+                previous = next(fields) if status[0] == "R" else None
+                files.append((next(fields), names[status[0]], before if status == "D" else after, previous))
+            else:
+                added, deleted, path = field.split("\t", 2)
+                if not path:  # a rename's two paths follow
+                    next(fields), next(fields)
+                counts.append((int(added.replace("-", "0")), int(deleted.replace("-", "0"))))
+        return [Change(*file, *count) for file, count in zip(files, counts, strict=True)]
+
+    def patch(self, old: str, new: str, *paths: str) -> str:
+        return self.run("diff-tree", "-p", "-M", "--binary", old, new, "--", *paths).decode(errors="replace")
+
+    def write_blobs(self, contents: Sequence[bytes]) -> list[str]:
+        if len(contents) < 3:
+            return [self.text("hash-object", "-w", "--stdin", stdin=content) for content in contents]
+        script = b"".join(b"blob\nmark :1\ndata %d\n%b\nget-mark :1\n" % (len(data), data) for data in contents)
+        return self.text("fast-import", "--quiet", stdin=script).split()
+
+    def write_tree(self, base: str | None, entries: Sequence[Entry]) -> str:
+        """An entry whose sha is NO_COMMIT deletes its path."""
+        with tempfile.TemporaryDirectory(dir=self.directory) as scratch:
+            env = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            if base:
+                self.run("read-tree", base, env=env)
+            lines = "".join(f"{'0' if e.sha == NO_COMMIT else e.mode} {e.sha}\t{e.path}\0" for e in entries)
+            self.run("update-index", "-z", "--index-info", stdin=lines.encode(), env=env)
+            return self.text("write-tree", "--missing-ok", env=env)
+
+    def write_commit(self, tree: str, parents: Sequence[str], message: str, author: Person, committer: Person) -> str:
+        env = {}
+        for role, person in (("AUTHOR", author), ("COMMITTER", committer)):
+            date = f"@{int(person.date.timestamp())} {person.date.strftime('%z') or '+0000'}"
+            env |= {f"GIT_{role}_NAME": person.name, f"GIT_{role}_EMAIL": person.email, f"GIT_{role}_DATE": date}
+        flags = [word for parent in parents for word in ("-p", parent)]
+        return self.text("commit-tree", tree, *flags, stdin=message.encode(), env=env)
+
+    def write_files(self, base: str | None, files: Files) -> str:
+        """The tree of `base` with these files changed. Each keeps its mode."""
+        kept = {
+            path: data.encode() if isinstance(data, str) else data for path, data in files.items() if data is not None
+        }
+        shas = dict(zip(kept, self.write_blobs(list(kept.values())), strict=True))
+        modes = {entry.path: entry.mode for entry in self.entries(base, *kept)} if base and kept else {}
+        return self.write_tree(
+            base, [Entry(path, modes.get(path, "100644"), "blob", shas.get(path, NO_COMMIT)) for path in files]
+        )
+
+    def merged_tree(self, ours: str, theirs: str) -> str | None:
+        """None when they conflict."""
+        return self.attempt("merge-tree", "--write-tree", ours, theirs)
+
+    def picked_tree(self, commit: Commit, onto: str) -> str | None:
+        """What cherry-picking would give. Git 2.39 cannot be told the merge base, so throw-away commits force it."""
+
+        def stand_in(tree: str, *parents: str) -> str:
+            return self.write_commit(tree, parents, "pick", commit.author, commit.author)
+
+        base = stand_in(f"{commit.parents[0]}^{{tree}}")
+        return self.merged_tree(stand_in(f"{onto}^{{tree}}", base), stand_in(commit.tree, base))
+
+
+def survey(source: Path) -> tuple[Path, dict[str, str], str]:
+    """A checkout's or bare repository's git directory, its branches with those of origin, and its default branch."""
+    git = Git(source)
+    git_dir = Path(git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+    listing = git.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes/origin")
+    branches: dict[str, str] = {}
+    folders: set[str] = set()
+    for line in listing.splitlines():  # local branches sort first, and win
+        ref, sha = line.split(" ")
+        name = ref.removeprefix("refs/heads/" if ref.startswith("refs/heads/") else "refs/remotes/origin/")
+        above = {name[:end] for end, character in enumerate(name) if character == "/"}
+        if name != "HEAD" and name not in branches and name not in folders and not any(a in branches for a in above):
+            branches[name] = sha
+            folders |= above
+    pointers = (("HEAD", "refs/heads/"), ("refs/remotes/origin/HEAD", "refs/remotes/origin/"))
+    for pointer, prefix in pointers:
+        name = git.attempt("symbolic-ref", "--quiet", pointer).stdout.decode().strip().removeprefix(prefix)
+        if name in branches:
+            return git_dir, branches, name
+    if detached := git.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.decode().strip():
+        branches.setdefault("main", detached)
+    return git_dir, branches, next((name for name in ("main", "master", *branches) if name in branches), "main")
