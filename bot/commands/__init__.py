@@ -1,0 +1,23 @@
+"""Comment text to typed commands."""
+
+from bot.commands.model import Disable, Enable, Help, Invalid, Keep, Retest, Selection, Status, Summary
+from bot.commands.parser import MAX_COMMANDS, Call, parse
+from bot.commands.table import COMMANDS, Access, Spec
+
+__all__ = [
+    "COMMANDS",
+    "MAX_COMMANDS",
+    "Access",
+    "Call",
+    "Disable",
+    "Enable",
+    "Help",
+    "Invalid",
+    "Keep",
+    "Retest",
+    "Selection",
+    "Spec",
+    "Status",
+    "Summary",
+    "parse",
+]

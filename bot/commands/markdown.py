@@ -1,0 +1,52 @@
+"""Which lines of a comment are commands, as a reader of the rendered comment would see it."""
+
+import re
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+_PARSER = MarkdownIt("commonmark").disable("inline")
+_NOT_SPOKEN = ("blockquote_open", "fence", "code_block", "html_block")
+_SPANS = re.compile(r"<!--.*?(?:-->|\Z)|(?<!`)(`{1,9})(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?(.*)")
+
+
+@dataclass(frozen=True)
+class Utterance:
+    word: str  # the command's name as typed, in lower case
+    rest: str
+    mentioned: bool  # addressed to the bot by name, so it deserves an answer whatever it says
+    items: tuple[str, ...] = ()  # the list right under the command
+    block: str = ""  # the fenced block right under it
+
+
+def utterances(body: str, bot_name: str) -> list[Utterance]:
+    text = re.sub(r"\r\n?", "\n", body).replace("\xa0", " ").removeprefix("\ufeff")
+    lines = text.split("\n")
+    silent: set[int] = set()
+    fences: dict[int, str] = {}
+    for token in _PARSER.parse(text):
+        if token.map and token.type in _NOT_SPOKEN:
+            silent.update(range(*token.map))
+            if token.type == "fence":
+                fences[token.map[0]] = token.content
+        elif token.map and token.type == "inline" and "\n" in token.content:
+            for span in _SPANS.finditer(token.content):
+                first = token.map[0] + token.content.count("\n", 0, span.start()) + 1
+                silent.update(range(first, first + span[0].count("\n")))
+
+    mention = rf"@{re.escape(bot_name)}(?:\[bot\])?(?![\w/-])[\s,:]*(?:please\s+)?/?"
+    start = re.compile(rf" {{0,3}}(?:({mention})([\w-]*)|/([a-z][\w-]*)(?![^\s,:.!]|\.\w))[:,.!]?(.*)", re.IGNORECASE)
+    found = []
+    for number, line in enumerate(lines):
+        if number not in silent and (match := start.fullmatch(line)):
+            below = number + 1
+            while below < len(lines) and not lines[below].strip():
+                below += 1
+            items = []
+            while below < len(lines) and below not in silent and (item := _ITEM.fullmatch(lines[below])):
+                items.append(item[1].strip())
+                below += 1
+            word = (match[2] or match[3] or "").lower()
+            found.append(Utterance(word, match[4].strip(), bool(match[1]), tuple(items), fences.get(below, "")))
+    return found

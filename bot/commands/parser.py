@@ -1,0 +1,48 @@
+"""A comment's text to the commands in it."""
+
+import difflib
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from bot.commands.markdown import Utterance, utterances
+from bot.commands.model import Invalid
+from bot.commands.table import BY_NAME, Spec
+
+MAX_COMMANDS = 10
+
+
+@dataclass(frozen=True)
+class Call:
+    said: Utterance
+    spec: Spec | None  # None for a misspelt command
+
+    @property
+    def key(self) -> str:
+        """The same for the same command, wherever it stands in the comment."""
+        parts = (self.said.word, *self.said.rest.split(), *self.said.items, self.said.block)
+        return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:12]
+
+    def command(self, features: Collection[str] = ()) -> object:
+        """One of the types in `model`. Raises `Invalid`."""
+        if self.spec is None:
+            raise Invalid("unknown_command", word=self.said.word[:40], meant=_meant(self.said.word))
+        return self.spec.read(self.said, features)
+
+
+def _meant(word: str) -> str:
+    """Strict, because `/test` or `/hold` is another bot's command rather than a typo of ours."""
+    swapped = [name for name in BY_NAME if sorted(name) == sorted(word)]
+    close = swapped or difflib.get_close_matches(word[:40], BY_NAME, 1, 0.83)
+    return BY_NAME[close[0]].name if close else ""
+
+
+def parse(body: str, bot_name: str) -> list[Call]:
+    calls: dict[str, Call] = {}
+    for said in utterances(body, bot_name):
+        if said.mentioned and not said.word:
+            said = replace(said, word="help")
+        if said.word in BY_NAME or said.mentioned or _meant(said.word):
+            call = Call(said, BY_NAME.get(said.word))
+            calls.setdefault(call.key, call)
+    return list(calls.values())

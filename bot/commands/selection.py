@@ -1,0 +1,214 @@
+"""Reads tests, platforms, a ticket and a reason out of a command, in whatever order they were typed."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from bot import failures, platforms
+from bot.commands.markdown import Utterance
+from bot.commands.model import Invalid, Selection
+from bot.exclusions.model import Test
+from bot.platforms import Platform
+
+MAX_TESTS = 200
+MAX_LINE = 5000
+MAX_DAYS = 3650
+
+S = TypeVar("S", bound=Selection)
+
+_WORD = re.compile(
+    r"""(?P<ticks>`+)(?P<code>.+?)(?P=ticks)
+      | ["“”](?P<double>[^"“”]+)["“”] | (?<!\w)['\u2018](?P<single>[^'\u2018\u2019]+)['\u2019](?!\w)
+      | (?P<bare>[\w.+-]+\ ::\ [^\s,]+ | https?://[^\s,]+ | (?:<[^<>]*>|\[[^\[\]]*\]|[^\s,])+ | ,)""",
+    re.VERBOSE,
+)
+_PASTED = re.compile(
+    r"(?:\d{4}-\d\d-\d\dT\S+ +)?(?:\[ +(?:FAILED|RUN) +\]|\b(?:FAIL|TIMEOUT|XPASS|UNRESOLVED): |\bFAILED )"
+)
+_TRACKER = re.compile(
+    r"https?://[\w.:-]+/(?:[\w.-]+/[\w.-]+/issues/\d+|browse/[A-Z][A-Z0-9]*-\d+)|(?<![\w/-])(?:#\d+|[A-Z][A-Z0-9]+-\d+)(?![\w/-])"
+)
+_NOT_A_TICKET = re.compile(r"(?:UTF|SHA|FP|INT|ISO|IEEE|RHEL|SLES|CUDA|GCC)-\d{1,3}")
+_JOB_URL = re.compile(r"https?://\S+/(?:job|runs)/\S+")
+_PERIOD = re.compile(r"(?i)for (\d{1,6}) ?(d|days?|w|weeks?|mo?|months?)\b")
+_DAYS = {"d": 1, "w": 7, "m": 30}
+_PLATFORM_SHAPE = re.compile(r"(?i)(?:gfx|gxf|mi|sm_?|navi|rx|[abhv])-?\d[0-9a-z]{0,4}(?:-\w+)?|gfx|.*\w\+\w+")
+_TEST_SHAPE = re.compile(r"(?=.*\w)(?:.*(?:\w[._/]\w|::|//|\*|[a-z][A-Z]|\w\[)|:\w)")
+_FILLERS = frozenset(
+    "please pls plz thanks thx the test tests case cases this these it them that failing failed only just also all-of".split()
+)
+_BEFORE_PLATFORM = ("on", "for", "under")
+_BEFORE_REASON = ("-", "--", "\u2013", "\u2014", ":", "reason", "reason:")
+# Any other lone word is taken for a test's name: that can only end in a refusal, never in a wrong edit.
+_ONE_WORD_REASONS = frozenset(
+    "flaky flakey flakes flake broken hangs hang crashes crash fails timeout timeouts unstable intermittent again temporarily".split()
+)
+
+
+@dataclass(frozen=True)
+class _Word:
+    text: str
+    quoted: bool
+    start: int
+
+
+def _words(line: str) -> list[_Word]:
+    return [
+        _Word(
+            (match["code"] or match["double"] or match["single"] or match["bare"].rstrip(".!;") or ",").strip(),
+            not match["bare"],
+            match.start(),
+        )
+        for match in _WORD.finditer(line)
+    ]
+
+
+def _joined(groups: list[list[Platform]]) -> tuple[Platform, ...]:
+    """Side by side, `gfx1151 windows` is where both hold; `gfx942 gfx950` cannot be, so it is each."""
+    done: list[Platform] = []
+    current: list[Platform] = []
+    for group in groups:
+        both = [one & other for one in current for other in group]
+        if current and all(both):
+            current = list(dict.fromkeys(filter(None, both)))
+        else:
+            done, current = done + current, group
+    return tuple(dict.fromkeys(done + current))
+
+
+@dataclass
+class _Reader:
+    features: Collection[str]
+    tests: list[Test] = field(default_factory=list)
+    groups: list[list[Platform]] = field(default_factory=list)  # within a group, any one will do
+    files: list[str] = field(default_factory=list)
+    said: dict[str, Any] = field(default_factory=dict)
+
+    def platforms_at(self, words: list[_Word]) -> tuple[int, tuple[Platform, ...]]:
+        """How many of the leading words name a platform, and which."""
+        for length in range(min(3, len(words)), 0, -1):
+            phrase = [word.text for word in words[:length]]
+            if "," not in phrase and (length == 1 or phrase[-1].lower() != "all"):
+                try:
+                    return length, platforms.parse(" ".join(phrase), self.features)
+                except platforms.UnknownPlatform:
+                    pass
+        return 0, ()
+
+    def read(self, line: str) -> None:
+        words, at, before = _words(line), 0, ""
+        while at < len(words):
+            word, following = words[at], words[at + 1 : at + 2]
+            lower = "" if word.quoted else word.text.lower()
+            length, named = self.platforms_at(words[at : at + 3])
+            if (
+                lower == "all"
+                and before not in _BEFORE_PLATFORM
+                and following
+                and following[0].text.lower() in _FILLERS
+            ):
+                named = ()  # "all failing tests" is not "everywhere"
+            elif named and before == "," and self.groups:
+                self.groups[-1] += named
+            elif named:
+                self.groups.append(list(named))
+            elif period := _PERIOD.match(line, word.start):
+                self.period(period)
+                length = len(period[0].split())
+            elif (
+                lower == "in"
+                and following
+                and not self.platforms_at(words[at + 1 : at + 4])[0]
+                and (following[0].quoted or re.search(r"[./_]|BUILD", following[0].text))
+            ):
+                self.files.append(following[0].text)
+                length = 2
+            elif lower in _BEFORE_REASON:
+                self.reason(line[following[0].start :] if following else "")
+                return
+            elif lower not in (*_FILLERS, *_BEFORE_PLATFORM, ",", "and", "in", "platforms", "gpus") and not self.take(
+                word, before
+            ):
+                self.reason(line[words[at - 1].start if before in ("for", "in") else word.start :])
+                return
+            before = "," if lower == "and" or (before == "," and lower == "on") else lower
+            at += max(length, 1)
+
+    def take(self, word: _Word, before: str) -> bool:
+        """False when the word starts the reason."""
+        text = word.text
+        if text.lower() in ("force", "--force", "anyway"):
+            self.said["force"] = True
+        elif _JOB_URL.fullmatch(text):
+            self.said["job_url"] = text
+        elif ticket := _TRACKER.match(text.strip("()[]<>")):
+            self.said.setdefault("tracker", ticket[0])
+        elif before == "on" or (not word.quoted and self.is_misspelt_platform(text)):
+            try:
+                platforms.parse(text, self.features)
+            except platforms.UnknownPlatform as unknown:
+                raise Invalid("unknown_platform", text=unknown.text[:80], suggestions=unknown.suggestions) from None
+        elif word.quoted or (_TEST_SHAPE.match(text) and not text.startswith(("http://", "https://"))):
+            self.tests.append(Test(text))
+        else:
+            return False
+        return True
+
+    def is_misspelt_platform(self, text: str) -> bool:
+        return bool(_PLATFORM_SHAPE.fullmatch(text)) or (
+            len(text) > 3
+            and not _TEST_SHAPE.match(text)
+            and any(abs(len(near) - len(text)) < 2 or not self.groups for near in platforms.suggest(text))
+        )
+
+    def period(self, match: re.Match[str]) -> None:
+        days = int(match[1]) * _DAYS[match[2][0].lower()]
+        if not 0 < days <= MAX_DAYS:
+            raise Invalid("odd_period", most=MAX_DAYS)
+        self.said["period"] = timedelta(days=days)
+
+    def reason(self, text: str) -> None:
+        text = re.sub(r"(?i)[\s,]+(?:please|thanks)[.!]?$", "", text.strip())
+        for ticket in _TRACKER.findall(text):
+            if not _NOT_A_TICKET.fullmatch(ticket):
+                self.said.setdefault("tracker", ticket)
+        if not self.groups and (place := re.search(r"(?i)\bon (.+)", text)):
+            later = _Reader(self.features)
+            if later.platforms_at(_words(place[1]))[0] or _PLATFORM_SHAPE.fullmatch(place[1].split()[0]):
+                later.read(place[0])
+                self.groups = later.groups
+        self.said["reason"] = text
+
+
+def selection(kind: type[S], said: Utterance, features: Collection[str] = ()) -> S:
+    if max(map(len, (said.rest, *said.items))) > MAX_LINE:
+        raise Invalid("too_long", most=MAX_LINE)
+    reader = _Reader(features)
+    paste = _PASTED.search(said.rest)
+    reader.read(said.rest[: paste.start()] if paste else said.rest)
+    pasted = [said.rest[paste.start() :]] if paste else []
+    for item in said.items:
+        if _PASTED.search(item):
+            pasted.append(item.strip("`"))
+        elif words := _words(item):
+            # An item is one name, which may have spaces or a remark behind it.
+            remark = len(words) > 1 and re.match(r"[(#]|\w+ \w", item[words[1].start :])
+            reader.tests.append(
+                Test(words[0].text if words[0].quoted or (remark and _TEST_SHAPE.match(words[0].text)) else item)
+            )
+    for text in filter(str.strip, (*pasted, said.block)):
+        lines = text.split("\n")
+        names = failures.names_in(text) or (text.split() if all(len(line.split()) < 2 for line in lines) else [])
+        if not names and not reader.tests:
+            raise Invalid("nothing_in_paste")
+        reader.tests += [Test(name, literal=True) for name in names]
+
+    lone = reader.said.get("reason", "")
+    if not reader.tests and len(lone.split()) == 1 and lone.lower() not in _ONE_WORD_REASONS and "://" not in lone:
+        reader.tests.append(Test(reader.said.pop("reason")))
+    tests = tuple({test.name: test for test in reader.tests if test.name}.values())
+    if len(tests) > MAX_TESTS:
+        raise Invalid("too_many_names", most=MAX_TESTS)
+    return kind(tests, _joined(reader.groups), tuple(reader.files), **reader.said)

@@ -1,0 +1,93 @@
+"""Every command, once. The parser, `/help` and the reference in the docs all read this table."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+
+from bot.commands import model
+from bot.commands.markdown import Utterance
+from bot.commands.selection import selection
+
+
+class Access(StrEnum):
+    ANYONE = "anyone"
+    AUTHOR = "write access, or the PR's author"
+    WRITE = "write access"
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    usage: str
+    does: str
+    examples: tuple[str, ...]
+    read: Callable[[Utterance, Collection[str]], object]
+    access: Access = Access.WRITE
+    aliases: tuple[str, ...] = ()
+    pulls_only: bool = False
+
+
+def _retest(said: Utterance, features: Collection[str]) -> model.Retest:
+    return model.Retest(selection(model.Selection, said, features).platforms)
+
+
+def _summary(said: Utterance, _features: Collection[str]) -> model.Summary:
+    choices = {"on": model.Summary(True), "off": model.Summary(False)}
+    choices |= {"always": model.Summary(True, for_good=True), "never": model.Summary(False, for_good=True)}
+    if (word := said.rest.lower().partition(" ")[0].strip(".!,")) not in choices:
+        raise model.Invalid("one_of", choices=[f"/summary {choice}" for choice in choices])
+    return choices[word]
+
+
+def _keep(said: Utterance, features: Collection[str]) -> model.Keep:
+    names = [test.name for test in selection(model.Selection, said, features).tests]
+    return model.Keep(tuple(names), pinned=said.word == "keep")
+
+
+COMMANDS = (
+    Spec(
+        "disable",
+        "[PLATFORM] [TEST...] [in FILE] [for 2w] [force] [TICKET] [reason]",
+        "Opens a PR that switches tests off. Without names, it takes the tests that failed there on this PR.",
+        ("/disable gfx942", "/disable gfx950 Rope.Rotate ROCM-1234 flaky since the driver update"),
+        partial(selection, model.Disable),
+    ),
+    Spec(
+        "enable",
+        "[TEST...] [PLATFORM] [in FILE]",
+        "Opens a PR that switches tests on again, whoever switched them off.",
+        ("/enable Rope.Rotate on gfx950",),
+        partial(selection, model.Enable),
+        aliases=("re-enable", "reenable"),
+    ),
+    Spec(
+        "retest",
+        "[PLATFORM]",
+        "Re-runs only the failed jobs.",
+        ("/retest", "/retest gfx942"),
+        _retest,
+        Access.AUTHOR,
+        pulls_only=True,
+    ),
+    Spec(
+        "status",
+        "[TEST...]",
+        "Says where a test is off, since when, why, and what happens next.",
+        ("/status Rope.Rotate",),
+        partial(selection, model.Status),
+    ),
+    Spec("keep", "[TEST...]", "Pins a disable, so that the bot does not try the test again.", ("/keep",), _keep),
+    Spec("unkeep", "[TEST...]", "Takes that pin away.", ("/unkeep",), _keep),
+    Spec(
+        "summary",
+        "off|on|never|always",
+        "Turns the CI summary off or on for this PR, or for all of your PRs.",
+        ("/summary off",),
+        _summary,
+        Access.AUTHOR,
+        pulls_only=True,
+    ),
+    Spec("help", "", "Lists the commands.", ("/help",), lambda *_: model.Help(), Access.ANYONE),
+)
+BY_NAME = {name: spec for spec in COMMANDS for name in (spec.name, *spec.aliases)}

@@ -1,0 +1,107 @@
+"""A repository's settings. The JSON schema and the reference in the docs are made from these classes."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from bot.exclusions.rules import Rule
+
+PLACEHOLDERS = ("action", "tests", "platforms", "ticket", "component", "reason", "requester", "tracker")
+PLACEHOLDER = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
+
+
+def _known_placeholders(text: str) -> str:
+    if unknown := [name for name in PLACEHOLDER.findall(text) if name not in PLACEHOLDERS]:
+        raise ValueError(f"{{{unknown[0]}}} is not a placeholder; there are {', '.join(PLACEHOLDERS)}")
+    return text
+
+
+def _as_list(value: object) -> object:
+    return (value,) if isinstance(value, str) else () if value is None else value
+
+
+Wording = Annotated[str, Field(max_length=10_000), AfterValidator(_known_placeholders)]
+Words = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_as_list)]
+Labels = Annotated[tuple[Annotated[str, Field(min_length=1, max_length=50)], ...], BeforeValidator(_as_list)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class PullRequest(Section):
+    title: Wording = Field(
+        "[{ticket}] [{component}] {action} {tests} on {platforms}",
+        min_length=1,
+        description="The title. Brackets that stay empty are left out.",
+    )
+    body: Wording = Field("", description="Text to put at the top of the body.")
+    labels: Labels = Field(("disabled-test",), description="Labels for the bot's disable and enable PRs.")
+    reviewers: Words = Field((), description="Logins, or `organisation/team`, to ask for a review.")
+
+
+class Trackers(Section):
+    create: bool = Field(True, description="Open a tracking issue for a disable that has none.")
+    require_ticket: bool = Field(False, description="Refuse `/disable` without a ticket or an issue.")
+    in_files: bool = Field(True, description="Write the tracker beside the entry in the file.")
+    mention_owners: bool = Field(True, description="Name the test's CODEOWNERS in a new tracking issue.")
+
+
+class Summary(Section):
+    enabled: bool = Field(True, description="Keep one comment on each PR with failures.")
+    opt_out_label: str = Field("no-ci-summary", description="A PR with this label gets no summary.")
+
+
+class Retest(Section):
+    author_limit: int = Field(
+        2, ge=0, description="Retests of one commit that its author may ask for without write access."
+    )
+    automatic: bool = Field(False, description="Re-run a PR's failed jobs once when all failures are known flakes.")
+
+
+class Automatic(Section):
+    enabled: bool = Field(True, description="Open disable PRs and tracking issues unasked.")
+    flaky_failures: int = Field(
+        3, ge=2, description="Failures in separate runs, with passes among them, that make a flake."
+    )
+    flaky_days: int = Field(14, ge=1, description="The days within which those failures must lie.")
+    broken_failures: int = Field(3, ge=2, description="Failures in a row that make a test broken.")
+    broken_days: float = Field(2, ge=0, description="Days from a broken test's issue to its disable PR.")
+    mass_failure: int = Field(20, ge=1, description="A job with more failed tests than this counts as infrastructure.")
+    max_open: int = Field(5, ge=0, description="Automatic PRs that may be open at once.")
+    max_per_day: int = Field(3, ge=0, description="New automatic PRs in 24 hours, and likewise new issues.")
+    closed_days: int = Field(30, ge=0, description="Days for which a PR that a person closed is not proposed again.")
+    recovered_passes: int = Field(
+        20, ge=1, description="The fewest passes in a row after which an open automatic PR is withdrawn."
+    )
+    widen_to_binary: bool = Field(False, description="Allow a whole target or binary to go for one case.")
+    widen_to_vendor: bool = Field(False, description="Allow a whole vendor, or more, to go for one architecture.")
+
+
+class Reenable(Section):
+    enabled: bool = Field(True, description="Try disabled tests again in a draft PR.")
+    after_days: int = Field(30, ge=1, description="Days from the merge to the first try.")
+    confidence: float = Field(
+        0.95, gt=0, lt=1, description="How sure the passes must make us that the failure is gone."
+    )
+    max_runs: int = Field(20, ge=1, le=50, description="The most runs of one job for one try.")
+    runs_per_day: int = Field(20, ge=0, description="Re-runs that the repository's tries may use in 24 hours.")
+
+
+class Config(Section):
+    model_config = ConfigDict(title="disablebot.yml")
+
+    enabled: bool = Field(True, description="The off switch. When false, the bot only answers that it is off.")
+    dry_run: bool = Field(False, description="Answer commands with the diff, and open nothing.")
+    release_branches: Words = Field((), description="Globs of branches to watch besides the default branch.")
+    never_disable: Words = Field((), description="Globs of tests that the bot never proposes by itself.")
+    pull_request: PullRequest = PullRequest()
+    trackers: Trackers = Trackers()
+    summary: Summary = Summary()
+    retest: Retest = Retest()
+    automatic: Automatic = Automatic()
+    reenable: Reenable = Reenable()
+    rules: tuple[Rule, ...] = Field(
+        (), description="Where tests are switched off, when the bot should not work it out."
+    )

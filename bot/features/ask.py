@@ -1,0 +1,28 @@
+"""A person's command, with what is known of the person and the place."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bot.events import Event, Thread
+from bot.features.context import Repo
+from bot.github import Pull
+
+
+@dataclass
+class Ask:
+    repo: Repo
+    thread: Thread
+    key: str = ""  # of the command being carried out; the same when its job runs again
+    afterwards: list[Event] = field(default_factory=list)  # work that must not hold up the answer
+
+    @cached_property
+    def can_write(self) -> bool:
+        return self.repo.can_write(self.thread.sender)
+
+    @cached_property
+    def pull(self) -> Pull | None:
+        return self.repo.github.pulls.one(self.thread.number) if self.thread.is_pull else None
+
+    @property
+    def base(self) -> str:
+        return self.pull.base_branch if self.pull else self.repo.ref.default_branch

@@ -1,0 +1,96 @@
+"""A comment was written or edited: carry out its new commands, and answer each."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from bot import commands, exclusions
+from bot.commands import Access, Call
+from bot.config import ConfigError
+from bot.events import Commented
+from bot.features import replies
+from bot.features.ask import Ask
+from bot.features.context import Declined, Repo
+from bot.git.clone import NoSuchBranch
+from bot.github import Rejected
+from bot.markers import marker
+from bot.wording import Markdown, say
+
+Handlers = Mapping[type, Callable[[Repo, Ask, Any], Markdown]]
+
+
+def on_comment(repo: Repo, event: Commented, handlers: Handlers) -> None:
+    thread, name = event.thread, repo.runtime.app.slug
+    before = {call.key for call in commands.parse(event.earlier_body, name)}
+    calls = {marker("reply", thread.comment_id, call.key): call for call in commands.parse(event.body, name)}
+    if not (calls := {mark: call for mark, call in calls.items() if call.key not in before}):
+        return
+    said = "".join(comment.body for comment in replies.own_comments(repo, thread))
+    if not (calls := {mark: call for mark, call in calls.items() if mark not in said}):
+        return
+    if len(calls) > commands.MAX_COMMANDS:
+        if (mark := marker("reply", thread.comment_id, "too-many")) not in said:
+            replies.reply(repo, thread, say("commands", "too_many_commands", most=commands.MAX_COMMANDS), mark)
+        return
+
+    repo.forget_config()
+    ask = Ask(repo, thread)
+    if any(call.spec and call.spec.access is not Access.ANYONE and _may(ask, call.spec) for call in calls.values()):
+        with suppress(Rejected):  # the answer matters; the reaction does not
+            (repo.github.pulls if thread.review_thread else repo.github.issues).react(thread.comment_id, "eyes")
+    answers = []
+    for call in calls.values():
+        answer = _answer(repo, ask, call, handlers)
+        answers.append(f"{say('commands', 'answer_to', call=call)}\n\n{answer}" if len(calls) > 1 else answer)
+    try:
+        replies.reply(repo, thread, "\n\n".join(answers), "\n".join(calls))
+    finally:
+        for following in ask.afterwards:
+            repo.later(following)
+
+
+def _may(ask: Ask, spec: commands.Spec) -> bool:
+    is_author = ask.thread.sender == ask.thread.opener
+    return spec.access is Access.ANYONE or (spec.access is Access.AUTHOR and is_author) or ask.can_write
+
+
+def _answer(repo: Repo, ask: Ask, call: Call, handlers: Handlers) -> Markdown:
+    try:
+        return _carry_out(repo, ask, call, handlers)
+    except Declined as declined:
+        answer = declined.answer
+    except commands.Invalid as invalid:
+        answer = invalid.message.markdown()
+    except ConfigError as error:
+        answer = say("commands", "broken_config", error=error)
+    except NoSuchBranch as error:
+        answer = say("commands", "no_such_branch", branch=error.branch)
+    except Rejected as error:
+        answer = say("commands", "rejected", cause=str(error))
+    repo.note("declined", answer, ask.thread.url)
+    return answer
+
+
+def _carry_out(repo: Repo, ask: Ask, call: Call, handlers: Handlers) -> Markdown:
+    if spec := call.spec:
+        if not _may(ask, spec):
+            author_may = spec.access is Access.AUTHOR
+            raise Declined(
+                say("commands", "no_access", name=spec.name, sender=ask.thread.sender, author_may=author_may)
+            )
+        if spec.pulls_only and not ask.thread.is_pull:
+            raise Declined(say("commands", "pulls_only", name=spec.name))
+        if spec.access is not Access.ANYONE and not repo.config.enabled:
+            raise Declined(say("commands", "switched_off"))
+    try:
+        command = call.command()
+    except commands.Invalid as invalid:
+        if invalid.message.name != "unknown_platform":
+            raise
+        command = call.command(exclusions.features(repo.tree(ask.base)))
+    ask.key = f"{ask.thread.comment_id}-{call.key}"
+    return handlers[type(command)](repo, ask, command)
+
+
+def on_help(_repo: Repo, _ask: Ask, _command: commands.Help) -> Markdown:
+    return say("commands", "help", commands=commands.COMMANDS)

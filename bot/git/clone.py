@@ -1,0 +1,75 @@
+"""The server's cached copy of a repository: bare, shallow, and without blobs until they are read."""
+
+import fcntl
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bot.git.process import Git, GitError
+from bot.git.trees import CommitTree
+
+
+class NoSuchBranch(Exception):
+    def __init__(self, branch: str) -> None:
+        super().__init__(f"there is no branch {branch!r}")
+        self.branch = branch
+
+
+class Clone:
+    def __init__(self, directory: Path, url: str, token: Callable[[], str]) -> None:
+        self.directory, self.url = directory, url
+        self.git = Git(directory, token)
+
+    def tree(self, branch: str) -> CommitTree:
+        """The branch as it is on the remote now."""
+        ref = f"refs/heads/{branch}"
+        if Git(Path("/")).attempt("check-ref-format", ref).returncode:
+            raise NoSuchBranch(branch)
+        # A flat local name: `a` and `a/b` may each have been a branch at some time.
+        local = f"refs/cached/{branch.replace('%', '%25').replace('/', '%2F')}"
+        try:
+            self.fetch(f"+{ref}:{local}")
+        except GitError as error:
+            if "couldn't find remote ref" in error.stderr:
+                raise NoSuchBranch(branch) from None
+            raise
+        return CommitTree(self.git, local)
+
+    def tree_at(self, sha: str) -> CommitTree:
+        self.fetch(sha)
+        return CommitTree(self.git, sha)
+
+    def fetch(self, *refspecs: str, depth: int = 1) -> None:
+        flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none")
+        with self._prepared():
+            self.git.run("fetch", *flags, f"--depth={depth}", "--", "origin", *refspecs)
+
+    def branches(self) -> dict[str, str]:
+        """Each branch of the remote, with its head."""
+        with self._prepared():
+            rows = (row.split("\t") for row in self.git.text("ls-remote", "--heads", "origin").splitlines())
+        return {ref.removeprefix("refs/heads/"): sha for sha, ref in rows}
+
+    def tree_id(self, sha: str) -> str:
+        return self.git.text("rev-parse", f"{sha}^{{tree}}")
+
+    @contextmanager
+    def _prepared(self) -> Iterator[None]:
+        self.directory.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with self.directory.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            # Written last, so its absence means a clone that a crash left half made. Its age is the last use.
+            ready = self.directory / "remote-url"
+            if not ready.exists():
+                shutil.rmtree(self.directory, ignore_errors=True)
+                self.directory.mkdir()
+                self.git.run("init", "--quiet", "--bare", "--template=")
+                self.git.run("config", "remote.origin.promisor", "true")
+                self.git.run("config", "remote.origin.partialclonefilter", "blob:none")
+            for left_by_a_crash in (*self.directory.glob("*.lock"), *self.directory.glob("refs/**/*.lock")):
+                left_by_a_crash.unlink(missing_ok=True)
+            if not ready.exists() or ready.read_text() != self.url:
+                self.git.run("config", "remote.origin.url", self.url)
+            ready.write_text(self.url)
+            yield

@@ -1,0 +1,94 @@
+"""The GitHub App, and its installations with their tokens."""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import httpx
+
+from bot.github.client import Client
+from bot.github.errors import Rejected, Suspended, Unavailable
+from bot.github.pace import Pace
+from bot.settings import Settings
+
+TOKEN_SECONDS = 40 * 60  # it lives an hour; the rest is for a slow git command
+MOST_PAGES = 100
+
+
+class App:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.client = Client(settings.github_api_url, (settings.app_id, settings.pem()))
+        self.token_client = Client(settings.github_api_url)
+        self.installations: dict[int, Installation] = {}
+
+    @cached_property
+    def slug(self) -> str:
+        return str(self.client.send("GET", "/app").json()["slug"])
+
+    @property
+    def login(self) -> str:
+        return f"{self.slug}[bot]"
+
+    def installation(self, installation_id: int) -> "Installation":
+        return self.installations.setdefault(installation_id, Installation(self, installation_id))
+
+    def close(self) -> None:
+        self.client.close()
+        self.token_client.close()
+
+
+class Installation:
+    def __init__(self, app: App, installation_id: int) -> None:
+        self.app, self.id = app, installation_id
+        self.pace = Pace(app.settings.writes_per_minute, app.settings.writes_per_hour)
+        self._lock = threading.Lock()
+        self._token, self._good_until = "", 0.0
+
+    def token(self) -> str:
+        with self._lock:
+            if time.time() >= self._good_until:
+                try:
+                    minted = self.app.client.send("POST", f"/app/installations/{self.id}/access_tokens")
+                except Rejected as error:
+                    if error.status in (403, 404):
+                        raise Suspended(error.message) from None
+                    raise
+                self._token, self._good_until = minted.json()["token"], time.time() + TOKEN_SECONDS
+            return self._token
+
+    def forget_token(self) -> None:
+        self._good_until = 0
+
+    def send(
+        self, method: str, path: str, *, params: Mapping[str, Any] | None = None, body: Any = None
+    ) -> httpx.Response:
+        self.pace.admit(write=method != "GET")
+        try:
+            try:
+                response = self.app.token_client.send(method, path, token=self.token(), params=params, body=body)
+            except Rejected as error:
+                if error.status == 403 and "suspended" in error.message:
+                    raise Suspended(error.message) from None
+                if error.status != 401:
+                    raise
+                self.forget_token()
+                response = self.app.token_client.send(method, path, token=self.token(), params=params, body=body)
+        except Unavailable as error:
+            if not path.startswith("/search/"):  # search has a limit of its own
+                self.pace.block(error.retry_after)
+            raise
+        self.pace.observe(response.headers)
+        return response
+
+    def pages(self, path: str, inside: str = "", **params: Any) -> Iterator[dict[str, Any]]:
+        """The items of a list, fetched as they are wanted. `inside` names the field that wraps them."""
+        query: dict[str, Any] | None = {"per_page": 100} | {k: v for k, v in params.items() if v is not None}
+        for _ in range(MOST_PAGES):
+            response = self.send("GET", path, params=query)
+            yield from response.json()[inside] if inside else response.json()
+            if "next" not in response.links:
+                return
+            path, query = response.links["next"]["url"], None

@@ -1,0 +1,26 @@
+"""The ways in which a call to GitHub fails."""
+
+
+class GitHubError(Exception):
+    pass
+
+
+class Unavailable(GitHubError):
+    """Worth trying again, though not before `retry_after` seconds. A write may have taken effect."""
+
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+
+
+class Rejected(GitHubError):
+    """GitHub understood, and said no."""
+
+    def __init__(self, status: int, message: str, permissions: str = "") -> None:
+        needs = f" (the App needs the permission {permissions})" if permissions else ""
+        super().__init__(f"GitHub answered {status}: {message}{needs}")
+        self.status, self.message = status, message
+
+
+class Suspended(GitHubError):
+    """The installation is suspended or gone, so there is no one to tell."""

@@ -1,0 +1,50 @@
+"""Issues, and the comments and labels that pull requests share with them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from bot.github.models import Comment, Issue
+from bot.github.resource import Resource
+
+
+def timestamp(moment: datetime | None) -> str | None:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
+
+
+class Issues(Resource):
+    def one(self, number: int) -> Issue | None:
+        found = self.find(f"/issues/{number}")
+        return Issue.model_validate(found) if found else None
+
+    def opened_by(self, login: str) -> Iterator[Issue]:
+        """Open ones, newest first. Unlike search, this list is never behind."""
+        found = self.pages("/issues", creator=login, state="open")
+        return (Issue.model_validate(item) for item in found if "pull_request" not in item)
+
+    def search(self, phrase: str) -> list[Issue]:
+        """Open issues that may hold the phrase: GitHub ignores its punctuation."""
+        words = phrase.replace('"', " ").replace("\\", " ")[:200]
+        query = f'"{words}" repo:{self.full_name} is:issue is:open in:title,body'
+        found = self.installation.send("GET", "/search/issues", params={"q": query, "per_page": 30}).json()
+        return [Issue.model_validate(item) for item in found["items"]]
+
+    def create(self, title: str, body: str) -> Issue:
+        return Issue.model_validate(self.write("POST", "/issues", title=title, body=body))
+
+    def update(self, number: int, **fields: str) -> None:
+        self.write("PATCH", f"/issues/{number}", **fields)
+
+    def add_labels(self, number: int, labels: Sequence[str]) -> None:
+        self.write("POST", f"/issues/{number}/labels", labels=list(labels))
+
+    def comments(self, number: int, since: datetime | None = None) -> Iterator[Comment]:
+        return map(Comment.model_validate, self.pages(f"/issues/{number}/comments", since=timestamp(since)))
+
+    def comment(self, number: int, body: str) -> Comment:
+        return Comment.model_validate(self.write("POST", f"/issues/{number}/comments", body=body))
+
+    def revise_comment(self, comment_id: int, body: str) -> None:
+        self.write("PATCH", f"/issues/comments/{comment_id}", body=body)
+
+    def react(self, comment_id: int, reaction: str) -> None:
+        self.write("POST", f"/issues/comments/{comment_id}/reactions", content=reaction)

@@ -1,0 +1,122 @@
+"""The few fields of GitHub's answers and webhooks that we use. Anything else is ignored."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+
+Text = Annotated[str, BeforeValidator(lambda value: value or "")]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda items: [item if isinstance(item, str) else item["name"] for item in items])
+]
+
+
+def _at(*path: str, default: Any = "") -> Any:
+    return Field(default, validation_alias=AliasPath(*path))
+
+
+class Model(BaseModel):
+    # By name too, so that what we stored reads back.
+    model_config = ConfigDict(frozen=True, populate_by_name=True)
+
+
+class Comment(Model):
+    id: int
+    body: Text = ""
+    author: str = _at("user", "login")
+    html_url: str
+
+
+class Issue(Model):
+    number: int
+    title: str
+    body: Text = ""
+    state: str
+    author: str = _at("user", "login")
+    labels: Names = ()
+    html_url: str
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+
+class Pull(Issue):
+    node_id: str = ""
+    draft: bool = False
+    base_branch: str = _at("base", "ref")
+    head_branch: str = _at("head", "ref")
+    head_sha: str = _at("head", "sha")
+    head_repository_id: int = _at("head", "repo", "id", default=0)  # none once a fork is deleted
+    merged_at: datetime | None = None
+    merge_commit_sha: Text = ""
+    mergeable: bool | None = None  # None while GitHub is still working it out
+    commits: int = 0
+
+
+class RunPull(Model):
+    number: int
+    head_sha: str = _at("head", "sha")
+    base_repository_id: int = _at("base", "repo", "id", default=0)
+
+
+class Run(Model):
+    id: int
+    run_attempt: int = 1
+    name: Text = ""
+    event: str
+    status: Text = ""
+    conclusion: Text = ""
+    head_sha: str
+    head_branch: Text = ""
+    head_repository_id: int = _at("head_repository", "id", default=0)
+    head_owner: str = _at("head_repository", "owner", "login")
+    pull_requests: Annotated[tuple[RunPull, ...], BeforeValidator(lambda pulls: list(filter(None, pulls or ())))] = ()
+    html_url: str
+
+
+class Job(Model):
+    id: int
+    run_id: int
+    run_attempt: int = 1
+    name: str
+    labels: tuple[str, ...] = ()
+    status: str
+    conclusion: Text = ""
+    head_sha: str
+    html_url: Text = ""
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+
+
+class Check(Model):
+    id: int
+    name: str
+    status: str
+    conclusion: Text = ""
+    head_sha: str
+    html_url: Text = ""
+    details_url: Text = ""
+    completed_at: datetime | None = None
+    app_slug: Text = _at("app", "slug")
+    suite_branch: Text = _at("check_suite", "head_branch")
+
+    @property
+    def is_actions(self) -> bool:
+        return self.app_slug == "github-actions"
+
+
+class Status(Model):
+    id: int
+    context: str
+    state: str
+    target_url: Text = ""
+    updated_at: datetime
+
+
+class Artifact(Model):
+    id: int
+    name: str
+    size_in_bytes: int
+    expired: bool = False
+    created_at: datetime | None = None

@@ -1,0 +1,69 @@
+"""Keeps one installation inside GitHub's rate limits."""
+
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bot.github.errors import Unavailable
+
+BURST = 20  # the writes of one command, its tracker and its summary
+LONGEST_SLEEP_SECONDS = 10
+RESERVE_FOR_COMMANDS = 0.2
+
+
+@dataclass
+class Bucket:
+    size: float
+    per_second: float
+    used: float = 0
+    at: float = 0
+
+    def wait(self, now: float) -> float:
+        """Seconds until there is room for one more."""
+        self.used, self.at = max(0, self.used - (now - self.at) * self.per_second), now
+        return max(0, (self.used + 1 - self.size) / self.per_second)
+
+
+class Pace:
+    def __init__(self, writes_per_minute: int, writes_per_hour: int) -> None:
+        self._buckets = (Bucket(BURST, writes_per_minute / 60), Bucket(writes_per_hour / 4, writes_per_hour / 3600))
+        self._lock = threading.Lock()
+        self._blocked_until = 0.0
+        self.remaining: int | None = None
+        self._limit = self._reset = 0
+
+    def admit(self, *, write: bool) -> None:
+        """Return when the request may go. A long wait is the queue's job, so that raises instead."""
+        with self._lock:
+            now = time.monotonic()
+            if now < self._blocked_until:
+                raise Unavailable("GitHub's rate limit is reached", self._blocked_until - now)
+            if not write:
+                return
+            wait = max(bucket.wait(now) for bucket in self._buckets)
+            if wait > LONGEST_SLEEP_SECONDS:
+                raise Unavailable("writing more now would pass GitHub's limit", wait * BURST)
+            for bucket in self._buckets:
+                bucket.used += 1
+        time.sleep(wait)
+
+    def block(self, seconds: float) -> None:
+        self._blocked_until = time.monotonic() + seconds
+
+    def observe(self, headers: Mapping[str, str]) -> None:
+        if "x-ratelimit-remaining" in headers and headers.get("x-ratelimit-resource", "core") == "core":
+            self.remaining = int(headers["x-ratelimit-remaining"])
+            self._limit, self._reset = (
+                int(headers.get("x-ratelimit-limit", 0)),
+                int(headers.get("x-ratelimit-reset", 0)),
+            )
+
+    def background_wait(self) -> float:
+        """Seconds for which work that nobody waits for should stand back, so that commands still get through."""
+        if self.remaining is not None and self.remaining < self._limit * RESERVE_FOR_COMMANDS:
+            return min(3600, max(0, self._reset - time.time()))
+        hourly = self._buckets[1]
+        with self._lock:
+            hourly.wait(time.monotonic())
+            return max(0, (hourly.used - hourly.size * (1 - RESERVE_FOR_COMMANDS)) / hourly.per_second)

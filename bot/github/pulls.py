@@ -1,0 +1,57 @@
+"""Pull requests and their review comments."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from bot.github.errors import Rejected
+from bot.github.issues import timestamp
+from bot.github.models import Comment, Pull
+from bot.github.resource import Resource, segment
+
+_READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
+
+
+class Pulls(Resource):
+    def one(self, number: int) -> Pull:
+        return Pull.model_validate(self.get(f"/pulls/{number}"))
+
+    def from_branch(self, branch: str, owner: str = "", state: str = "all") -> list[Pull]:
+        head = f"{owner or self.full_name.partition('/')[0]}:{branch}"
+        return [Pull.model_validate(item) for item in self.pages("/pulls", head=head, state=state)]
+
+    def with_commit(self, sha: str) -> list[Pull]:
+        """Can be empty for a fork's commit."""
+        return [Pull.model_validate(item) for item in self.get(f"/commits/{segment(sha)}/pulls")]
+
+    def recently_updated(self) -> list[Pull]:
+        found = self.get("/pulls", state="open", sort="updated", direction="desc", per_page=100)
+        return [Pull.model_validate(item) for item in found]
+
+    def create(self, *, title: str, body: str, head: str, base: str, draft: bool = False) -> Pull:
+        return Pull.model_validate(
+            self.write("POST", "/pulls", title=title, body=body, head=head, base=base, draft=draft)
+        )
+
+    def update(self, number: int, **fields: str) -> None:
+        self.write("PATCH", f"/pulls/{number}", **fields)
+
+    def mark_ready(self, pull: Pull) -> None:
+        url = f"{self.installation.app.settings.github_api_url.removesuffix('/v3')}/graphql"
+        answer = self.installation.send("POST", url, body={"query": _READY, "variables": {"id": pull.node_id}}).json()
+        if answer.get("errors"):
+            raise Rejected(422, answer["errors"][0].get("message", ""))
+
+    def request_reviews(self, number: int, reviewers: Sequence[str]) -> None:
+        """Logins, and teams as `organisation/team`."""
+        people = [name for name in reviewers if "/" not in name]
+        teams = [name.partition("/")[2] for name in reviewers if "/" in name]
+        self.write("POST", f"/pulls/{number}/requested_reviewers", reviewers=people, team_reviewers=teams)
+
+    def review_comments(self, number: int, since: datetime | None = None) -> Iterator[Comment]:
+        return map(Comment.model_validate, self.pages(f"/pulls/{number}/comments", since=timestamp(since)))
+
+    def reply(self, number: int, thread_id: int, body: str) -> None:
+        self.write("POST", f"/pulls/{number}/comments/{thread_id}/replies", body=body)
+
+    def react(self, comment_id: int, reaction: str) -> None:
+        self.write("POST", f"/pulls/comments/{comment_id}/reactions", content=reaction)

@@ -1,0 +1,1 @@
+"""The queue: storing jobs, running them, retries and schedules."""

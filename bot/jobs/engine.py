@@ -1,0 +1,177 @@
+"""DBOS, behind a queue to put jobs in and a worker to run them. Nothing else imports it.
+
+Each job is a workflow of one step, so an upgrade cannot strand one half way.
+"""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from datetime import datetime
+from typing import Any
+
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+
+from bot.jobs.job import Job
+from bot.store import Database
+
+NAME = "disablebot"
+VERSION = "1"  # never the release number: DBOS does not run the jobs of another version
+POLL_SECONDS = 0.1
+READ_SLOTS = 4
+WRITE_SLOTS = 8
+_WAITING = ["ENQUEUED", "PENDING"]
+_MOST_PER_COMMIT = 500
+
+_Entry = tuple[Job, float, Future[None]]
+
+
+def _options(job: Job, delay: float) -> EnqueueOptions:
+    options = EnqueueOptions(
+        workflow_name="job",
+        queue_name=job.event.lane,
+        workflow_id=job.queue_id,
+        app_version=VERSION,
+        # Commands first. Within a kind by age, which SQLite before 3.42 knows only to the second.
+        priority=1 + (0 if job.event.urgent else 2**30) + int(time.time() * 100) % 2**29,
+    )
+    if job.event.lane == "write":
+        options["queue_partition_key"] = str(job.repo_id)
+    if delay:
+        options["delay_seconds"] = delay
+    return options
+
+
+class Queue:
+    """One thread stores all waiting jobs in one transaction, which is several times faster than one each."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        dbos_log = logging.getLogger("dbos")
+        dbos_log.handlers, dbos_log.propagate = [logging.NullHandler()], True
+        dbos_log.setLevel(logging.WARNING)
+        with database.migration_lock():
+            DBOS.migrate(database.url)
+        self._client = DBOSClient(
+            system_database_engine=database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            retry_connection_errors=False,
+        )
+        self._entries: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()
+        self.on_stored: Callable[[str], None] = lambda lane: None
+        self._writer = threading.Thread(target=self._write, name="queue-writer", daemon=True)
+        self._writer.start()
+
+    def submit(self, job: Job, delay: float = 0) -> Future[None]:
+        """Done once the job is on disk. A job whose id is known already is dropped."""
+        stored: Future[None] = Future()
+        self._entries.put((job, delay, stored))
+        return stored
+
+    def _write(self) -> None:
+        while first := self._entries.get():
+            batch = [first]
+            while len(batch) < _MOST_PER_COMMIT and not self._entries.empty():
+                if (entry := self._entries.get()) is None:
+                    self._entries.put(None)
+                    break
+                batch.append(entry)
+            self._commit(batch)
+
+    def _commit(self, batch: list[_Entry]) -> None:
+        try:
+            with self._database.engine.begin() as connection:
+                for job, delay, _ in batch:
+                    self._client.enqueue_in_transaction(connection, _options(job, delay), job.to_json())
+        except Exception as error:
+            for _, _, stored in batch:
+                stored.set_exception(error)
+            return
+        for _, _, stored in batch:
+            stored.set_result(None)
+        for lane in {job.event.lane for job, _, _ in batch}:
+            self.on_stored(lane)
+
+    def _list(self, **filters: Any) -> list[WorkflowStatus]:
+        return self._client.list_workflows(**{"load_input": False, "load_output": False} | filters)
+
+    def knows(self, job_ids: list[str]) -> set[str]:
+        return {found.workflow_id for found in self._list(workflow_ids=job_ids)} if job_ids else set()
+
+    def backlog(self, *, delayed: bool = False) -> list[float]:
+        """When each job that runs or waits for a worker was stored, in seconds since 1970."""
+        return [(found.created_at or 0) / 1000 for found in self._list(status=_WAITING + ["DELAYED"] * delayed)]
+
+    def hurry_retries(self) -> None:
+        """After a restart, whatever was wrong may have been mended."""
+        for found in self._list(status="DELAYED", load_input=True):
+            stored = found.input["args"][0] if found.input else {}
+            if stored.get("retries") and not stored.get("patient"):
+                self._client.set_workflow_delay(found.workflow_id, delay_seconds=0)
+
+    def forget_finished(self, before: datetime) -> None:
+        done = {"status": ["SUCCESS", "ERROR", "CANCELLED"], "completed_before": before.isoformat(), "limit": 500}
+        while old := self._list(**done):
+            self._client.delete_workflows([found.workflow_id for found in old])
+
+    def close(self) -> None:
+        self._entries.put(None)
+        self._writer.join()
+        self._client.destroy()
+
+
+class Worker:
+    """DBOS allows one in a process. `name` must be unique among processes; a restart under it resumes its jobs."""
+
+    def __init__(self, database: Database, jobs: Queue, name: str, run: Callable[[dict[str, Any]], None]) -> None:
+        self._stopped = False
+        self._running: set[object] = set()
+        DBOS(
+            config={
+                "name": NAME,
+                "system_database_url": database.url,
+                "enable_otlp": False,
+                "log_level": "WARNING",
+                "application_version": VERSION,
+                "executor_id": name,
+                "serializer": DBOSPortableJSONSerializer(),
+                "use_listen_notify": False,
+            }
+        )
+
+        @DBOS.step(name="run")
+        def step(stored: dict[str, Any]) -> None:
+            self._running.add(ticket := object())
+            try:
+                run(stored)
+            finally:
+                self._running.discard(ticket)
+
+        @DBOS.workflow(name="job", max_recovery_attempts=None)
+        def workflow(stored: dict[str, Any]) -> None:
+            step(stored)
+            # The repository's next job can start only once this one is recorded as done.
+            threading.Timer(0.01, self._wake, ["write", "read"]).start()
+
+        DBOS.launch()
+        DBOS.register_queue(
+            "write", partition_concurrency=1, worker_concurrency=WRITE_SLOTS, polling_interval_sec=POLL_SECONDS
+        )
+        DBOS.register_queue("read", worker_concurrency=READ_SLOTS, polling_interval_sec=POLL_SECONDS)
+        jobs.on_stored = self._wake
+        jobs.hurry_retries()
+
+    def _wake(self, *lanes: str) -> None:
+        if not self._stopped:
+            for lane in lanes:
+                DBOS.wake_queue(lane)
+
+    def take_over(self, dead_worker: str) -> int:
+        return len(DBOS.recover_workflows([dead_worker]))
+
+    def stop(self, drain_seconds: int) -> None:
+        """Take no more jobs, and let those that run finish. Any that do not are resumed at the next start."""
+        self._stopped = True
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=drain_seconds if self._running else 0)

@@ -1,0 +1,45 @@
+"""A job as it is stored, and when a failed one is tried again."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from bot.events import KINDS, Event, RepoEvent
+
+FORMAT = 1
+FIRST_RETRY_SECONDS = 2
+LONGEST_RETRY_SECONDS = 600
+
+
+def backoff(retries: int, waited: float) -> float:
+    """2, 4 and 8 seconds; from then on a fifth of the outage so far, so that a short one ends quickly."""
+    return float(min(FIRST_RETRY_SECONDS * 2 ** min(retries, 10), max(8, waited / 5), LONGEST_RETRY_SECONDS))
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str  # a delivery's id, or one made from it
+    event: Event
+    delivery: str = ""  # the delivery that started it all
+    retries: int = 0
+    created: float = field(default_factory=time.time)
+    patient: bool = False  # waits out a rate limit, so a restart must not hurry it
+
+    @property
+    def queue_id(self) -> str:
+        return f"{self.id}#{self.retries}" if self.retries else self.id
+
+    @property
+    def repo_id(self) -> int:
+        return self.event.repo.id if isinstance(self.event, RepoEvent) else 0
+
+    def again(self, *, patient: bool = False) -> Self:
+        return replace(self, retries=self.retries + 1, patient=patient)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"format": FORMAT, "kind": self.event.kind, "event": self.event.model_dump(mode="json")}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        event = KINDS[stored["kind"]].model_validate(stored["event"])
+        return cls(stored["id"], event, stored["delivery"], stored["retries"], stored["created"], stored["patient"])

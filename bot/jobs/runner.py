@@ -1,0 +1,104 @@
+"""Runs one job, and decides what follows: more jobs, another try, or telling the person who asked."""
+
+import time
+import uuid
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any
+
+import structlog
+
+from bot import features
+from bot.events import Event, GaveUp, RepoEvent
+from bot.features.context import Runtime
+from bot.git import GitError
+from bot.github import Rejected, Suspended, Unavailable
+from bot.jobs.engine import Queue
+from bot.jobs.job import Job, backoff
+from bot.redaction import redact
+from bot.store import DATABASE_TROUBLE, Record, Records
+
+APOLOGY_HOURS = 72  # the answer that a job failed must outlast the outage that made it fail
+_PASSING = (Unavailable, GitError, OSError, *DATABASE_TROUBLE)
+
+log = structlog.get_logger()
+
+
+class FailedJob(Record):
+    kind = "failed_job"
+
+    job: dict[str, Any]
+    repo_id: int
+    cause: str
+    at: datetime
+
+
+def _cause(error: Exception) -> str:
+    """Words that are fit for a public comment."""
+    if isinstance(error, Unavailable | Rejected):
+        return redact(str(error))
+    if isinstance(error, GitError):
+        return "git could not read the repository"
+    return "the server's disk or database is in trouble" if isinstance(error, _PASSING) else "a fault in the bot"
+
+
+class Runner:
+    def __init__(self, runtime: Runtime, jobs: Queue) -> None:
+        self._runtime, self._jobs = runtime, jobs
+        self.outcomes: Counter[tuple[str, str]] = Counter()
+
+    def run(self, stored: dict[str, Any]) -> None:
+        job = Job.from_json(stored)
+        repository = job.event.repo.full_name if isinstance(job.event, RepoEvent) else None
+        context = {"delivery": job.delivery or job.id, "repository": repository, "job": job.event.kind}
+        with structlog.contextvars.bound_contextvars(**context):
+            started = time.monotonic()
+            outcome = self._attempt(job)
+            self.outcomes[job.event.kind, outcome] += 1
+            log.info(f"job {outcome}", seconds=round(time.monotonic() - started, 3))
+
+    def _attempt(self, job: Job) -> str:
+        if isinstance(job.event, RepoEvent) and not job.event.urgent:
+            pace = self._runtime.app.installation(job.event.repo.installation_id).pace
+            if wait := pace.background_wait():
+                self._store(job.again(patient=True), wait)
+                return "deferred"
+
+        def later(event: Event, delay: float) -> None:
+            self._store(Job(uuid.uuid4().hex, event, job.delivery or job.id), delay)
+
+        try:
+            features.handle(self._runtime, job.event, later)
+        except Suspended:
+            return "dropped"
+        except Exception as error:
+            waited = time.time() - job.created
+            hours = APOLOGY_HOURS if isinstance(job.event, GaveUp) else self._runtime.settings.retry_hours
+            if not isinstance(error, _PASSING) or waited >= hours * 3600:
+                log.exception("giving up")
+                self._give_up(job, _cause(error))
+                return "failed"
+            if isinstance(error, GitError) and isinstance(job.event, RepoEvent):
+                self._runtime.app.installation(job.event.repo.installation_id).forget_token()
+            told_to_wait = error.retry_after if isinstance(error, Unavailable) else 0
+            delay = told_to_wait or backoff(job.retries, waited)
+            log.warning("will try again", cause=str(error), seconds=round(delay))
+            self._store(job.again(patient=bool(told_to_wait)), delay)
+            return "retried"
+        return "done"
+
+    def _give_up(self, job: Job, cause: str) -> None:
+        if apology := features.apology(job.event, job.id, cause):
+            self._store(Job(f"{job.id}/gave-up", apology, job.delivery or job.id), 0)
+        now = self._runtime.now()
+        failed = FailedJob(key=job.id, job=job.to_json(), repo_id=job.repo_id, cause=cause, at=now)
+        Records(self._runtime.database).put(failed, now + timedelta(days=self._runtime.settings.history_days))
+
+    def _store(self, job: Job, delay: float) -> None:
+        """Waits for the database: ending this job before its successor is stored would lose the work."""
+        while True:
+            try:
+                return self._jobs.submit(job, delay).result()
+            except DATABASE_TROUBLE:
+                log.warning("waiting for the database")
+                time.sleep(1)

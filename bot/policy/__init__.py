@@ -1,0 +1,1 @@
+"""The bot's decisions, as pure functions of history, settings and a clock."""

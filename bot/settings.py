@@ -1,0 +1,122 @@
+"""The operator's settings: `DISABLEBOT_*` environment variables, or a `.env` file."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import SettingsError as UnparsedSetting
+
+PREFIX = "DISABLEBOT_"
+
+
+class SettingsError(Exception):
+    """Names the setting that is wrong, and never its value."""
+
+
+class JenkinsBinding(BaseModel):
+    """Lets one repository's commit statuses lead to one folder of Jenkins jobs."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    repository: str
+    url: str = Field(pattern=r"^https?://[^/@?#]+/[^?#]*$")
+    user: str = ""
+    token: SecretStr = SecretStr("")
+    quote_in_public: bool = False
+    restart: bool = False
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "disablebot"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
+    )
+
+    app_id: str = Field("", description="The GitHub App's id or client id.")
+    private_key: SecretStr = Field(SecretStr(""), description="The App's private key, in PEM form.")
+    private_key_path: Path | None = Field(None, description="A file that holds the private key.")
+    webhook_secret: SecretStr = Field(SecretStr(""), description="The secret that GitHub signs webhooks with.")
+    github_api_url: str = Field(
+        "https://api.github.com",
+        pattern=r"^https?://",
+        description="For Enterprise Server, `https://HOST/api/v3`.",
+    )
+    database_url: SecretStr = Field(
+        SecretStr(""), description="`postgresql://...` or `sqlite:///...`; unset means SQLite in the data folder."
+    )
+    data_dir: Path = Field(
+        default_factory=_default_data_dir,
+        description="Holds the clones and the SQLite file; unset means `~/.local/share/disablebot`.",
+    )
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8000, ge=0, le=65535, description="The port to listen on.")
+    log_level: str = Field(
+        "info", pattern="(?i)^(debug|info|warning|error)$", description="debug, info, warning or error."
+    )
+    jenkins: tuple[JenkinsBinding, ...] = Field((), description="A JSON list of the Jenkins folders that may be read.")
+    retry_hours: float = Field(6, gt=0, description="How long a job is retried while GitHub is unavailable.")
+    history_days: int = Field(90, ge=1, description="How long test results and activity are kept.")
+    writes_per_minute: int = Field(60, ge=1, description="The pace of writes to GitHub, for each installation.")
+    writes_per_hour: int = Field(400, ge=1, description="The same over an hour. GitHub allows 500.")
+
+    @field_validator("github_api_url")
+    @classmethod
+    def _without_last_slash(cls, url: str) -> str:
+        return url.rstrip("/")
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @property
+    def github_url(self) -> str:
+        """Where the web pages and git are."""
+        api = urlsplit(self.github_api_url)
+        return f"{api.scheme}://{api.netloc if api.path else api.netloc.removeprefix('api.')}"
+
+    @property
+    def database(self) -> str:
+        url = self.database_url.get_secret_value() or f"sqlite:///{self.data_dir / 'disablebot.sqlite3'}"
+        scheme, _, rest = url.partition("://")
+        return f"postgresql+psycopg://{rest}" if scheme in ("postgres", "postgresql") else url
+
+    def missing_credentials(self) -> list[str]:
+        given = {
+            "APP_ID": self.app_id,
+            "PRIVATE_KEY_PATH": self.private_key_path or self.private_key.get_secret_value(),
+            "WEBHOOK_SECRET": self.webhook_secret.get_secret_value(),
+        }
+        return [PREFIX + name for name, value in given.items() if not value]
+
+    def pem(self) -> str:
+        from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+        name = f"{PREFIX}PRIVATE_KEY_PATH" if self.private_key_path else f"{PREFIX}PRIVATE_KEY"
+        try:
+            if self.private_key_path:
+                pem = self.private_key_path.expanduser().read_text(encoding="utf-8-sig")
+            else:
+                pem = self.private_key.get_secret_value().replace("\\n", "\n")
+            load_pem_private_key(pem.encode(), password=None)
+        except OSError as error:
+            raise SettingsError(f"{name}: cannot read {self.private_key_path}: {error.strerror}") from None
+        except (ValueError, TypeError):
+            raise SettingsError(f"{name} is not a private key. Use the .pem file from the App's settings.") from None
+        return pem
+
+
+def load(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        faults = (f"{PREFIX}{'.'.join(map(str, fault['loc'])).upper()}: {fault['msg']}" for fault in error.errors())
+        raise SettingsError("; ".join(faults)) from None
+    except UnparsedSetting:
+        raise SettingsError(f"{PREFIX}JENKINS is not JSON. See docs/deployment.md for an example.") from None

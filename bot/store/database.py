@@ -1,0 +1,84 @@
+"""The connection to SQLite or Postgres, and migrations."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import InterfaceError, OperationalError, TimeoutError
+
+_MIGRATION_LOCK = 0x64697361626C65
+
+# The database is restarting, locked or out of disk: worth trying again.
+DATABASE_TROUBLE = (OperationalError, InterfaceError, TimeoutError)
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.is_sqlite = url.startswith("sqlite")
+        self.engine = sa.create_engine(
+            url,
+            pool_pre_ping=not self.is_sqlite,
+            max_overflow=20,
+            hide_parameters=True,
+            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 10},
+        )
+        if self.is_sqlite:
+            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+
+    @contextmanager
+    def migration_lock(self) -> Iterator[None]:
+        """Held by one process at a time, so that several may start at once."""
+        if self.is_sqlite:
+            file = Path(self.engine.url.database or "")
+            file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with Path(f"{file}.lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not file.exists():
+                    file.touch(mode=0o600)
+                yield
+        else:
+            with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                # A waiting statement would hold up an index that the lock's owner builds concurrently.
+                while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_MIGRATION_LOCK))):
+                    connection.execute(sa.select(sa.func.pg_sleep(0.1)))
+                try:
+                    yield
+                finally:
+                    connection.execute(sa.select(sa.func.pg_advisory_unlock(_MIGRATION_LOCK)))
+
+    def migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+        with self.migration_lock(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # or a crash would leave half of the tables
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+    def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+        """An insert that can be told what to do on a conflict."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    def rows(self, query: sa.Executable) -> list[sa.Row[Any]]:
+        with self.engine.connect() as connection:
+            return list(connection.execute(query))
+
+    def execute(self, statement: sa.Executable) -> int:
+        with self.engine.begin() as connection:
+            return connection.execute(statement).rowcount
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _prepare_sqlite(connection: Any, _record: object) -> None:
+    connection.isolation_level = "IMMEDIATE"
+    connection.execute("PRAGMA foreign_keys=ON")

@@ -1,0 +1,126 @@
+"""One repository's CI jobs and test results."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import fields
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from bot import platforms
+from bot.failures.model import Kind, Outcome, Result
+from bot.policy.history import CiJob, Reading, Sighting, Source
+from bot.store.database import Database
+from bot.store.tables import activity, ci_jobs, records, results
+
+MAX_NAME = 600  # characters; an entry of a Postgres index holds about 2,700 bytes
+_NAMES_PER_QUERY = 500
+_JOB_FIELDS = [field.name for field in fields(CiJob)]
+_JOB_COLUMNS = [ci_jobs.c[name] for name in _JOB_FIELDS]
+_FAILURES = (Outcome.FAILED, Outcome.FLAKY)
+_platform = lru_cache(maxsize=1024)(platforms.from_stored)
+
+
+def _job(row: sa.Row[Any]) -> CiJob:
+    values = dict(zip(_JOB_FIELDS, row, strict=False))
+    typed = {"source": Source, "platform": _platform, "reading": Reading, "kind": Kind}
+    return CiJob(**values | {name: convert(values[name]) for name, convert in typed.items()})
+
+
+class History:
+    def __init__(self, database: Database, repo_id: int) -> None:
+        self._database, self._repo_id = database, repo_id
+
+    def _values(self, job: CiJob) -> dict[str, Any]:
+        return {name: getattr(job, name) for name in _JOB_FIELDS} | {
+            "repo_id": self._repo_id,
+            "platform": str(job.platform),
+        }
+
+    def add(self, jobs: Iterable[CiJob]) -> None:
+        """Jobs that are known already stay as they are."""
+        if rows := [self._values(job) for job in jobs]:
+            with self._database.engine.begin() as connection:
+                connection.execute(self._database.insert(ci_jobs).on_conflict_do_nothing(), rows)
+
+    def save(self, job: CiJob, found: Iterable[Result]) -> None:
+        """Store a job with what its log said, in place of any earlier reading."""
+        values = self._values(job)
+        upsert = self._database.insert(ci_jobs).values(values)
+        upsert = upsert.on_conflict_do_update(index_elements=["repo_id", "source", "external_id"], set_=values)
+        # One name in two binaries: the failure is what matters.
+        by_name = {result.test[:MAX_NAME]: result for result in sorted(found, key=lambda one: one.outcome in _FAILURES)}
+        with self._database.engine.begin() as connection:
+            job_id = connection.execute(upsert.returning(ci_jobs.c.id)).scalar_one()
+            connection.execute(sa.delete(results).where(results.c.job_id == job_id))
+            shared = {"job_id": job_id, "repo_id": self._repo_id, "finished_at": job.finished_at}
+            kept = ("outcome", "container", "signature", "excerpt")
+            rows = [shared | {"test": test} | {key: getattr(one, key) for key in kept} for test, one in by_name.items()]
+            if rows:
+                connection.execute(sa.insert(results), rows)
+
+    def _jobs(self, *conditions: sa.ColumnElement[bool], most: int | None = None) -> list[CiJob]:
+        query = sa.select(*_JOB_COLUMNS).where(ci_jobs.c.repo_id == self._repo_id, *conditions)
+        query = query.order_by(ci_jobs.c.finished_at.desc(), ci_jobs.c.external_id.desc()).limit(most)
+        return [_job(row) for row in reversed(self._database.rows(query))]
+
+    def jobs_at(self, sha: str) -> list[CiJob]:
+        return self._jobs(ci_jobs.c.sha == sha)
+
+    def jobs_on(self, branch: str, since: datetime) -> list[CiJob]:
+        return self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since)
+
+    def last_green(self, like: CiJob) -> CiJob | None:
+        """The same job's last success on the same branch before this one."""
+        same = (ci_jobs.c.branch == like.branch, ci_jobs.c.name == like.name, ci_jobs.c.workflow == like.workflow)
+        found = self._jobs(*same, ~ci_jobs.c.failed, ci_jobs.c.finished_at <= like.finished_at, most=1)
+        return found[0] if found else None
+
+    def _sightings(self, *conditions: sa.ColumnElement[bool]) -> list[Sighting]:
+        own = (
+            results.c.job_id,
+            results.c.test,
+            results.c.outcome,
+            results.c.container,
+            results.c.signature,
+            results.c.excerpt,
+        )
+        query = sa.select(*_JOB_COLUMNS, *own).join_from(results, ci_jobs).where(*conditions)
+        jobs: dict[int, CiJob] = {}
+        found = []
+        for row in self._database.rows(query):
+            job_id, test, outcome, *details = row[len(_JOB_COLUMNS) :]
+            job = jobs[job_id] = jobs.get(job_id) or _job(row)
+            found.append(Sighting(job, test, Outcome(outcome), *details))
+        return sorted(found, key=lambda seen: (seen.at, seen.job.external_id, seen.test))
+
+    def sightings_at(self, sha: str) -> list[Sighting]:
+        return self._sightings(ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.sha == sha)
+
+    def sightings_of(self, tests: Collection[str], since: datetime) -> dict[str, list[Sighting]]:
+        """For each test, oldest first."""
+        names = list(tests)
+        found: dict[str, list[Sighting]] = {name: [] for name in names}
+        for start in range(0, len(names), _NAMES_PER_QUERY):
+            among = results.c.test.in_(names[start : start + _NAMES_PER_QUERY])
+            for seen in self._sightings(results.c.repo_id == self._repo_id, among, results.c.finished_at >= since):
+                found[seen.test].append(seen)
+        return found
+
+    def failed_tests(self, since: datetime, mass_failure: int) -> list[sa.Row[Any]]:
+        """Each test, job name and branch of a failure in a healthy job that was no fork's."""
+        query = sa.select(results.c.test, ci_jobs.c.name, ci_jobs.c.branch).join_from(results, ci_jobs).distinct()
+        recent = (results.c.repo_id == self._repo_id, results.c.outcome.in_(_FAILURES), results.c.finished_at >= since)
+        healthy = (~ci_jobs.c.fork, ci_jobs.c.failures <= mass_failure, ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD)))
+        return self._database.rows(query.where(*recent, *healthy))
+
+
+def forget_old(database: Database, now: datetime, days: int) -> None:
+    """In small steps, so that the door never waits long for the database."""
+    cutoff = now - timedelta(days=days)
+    old = sa.select(ci_jobs.c.id).where(ci_jobs.c.finished_at < cutoff).limit(200)
+    while database.execute(sa.delete(ci_jobs).where(ci_jobs.c.id.in_(old))):
+        pass
+    database.execute(sa.delete(activity).where(activity.c.at < cutoff))
+    database.execute(sa.delete(records).where(records.c.expires_at < now))

@@ -1,0 +1,38 @@
+"""The repositories that the App is installed on, by id, because names change."""
+
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from bot.events import RepoRef
+from bot.store.database import Database
+from bot.store.tables import repositories
+
+State = Literal["active", "suspended", "archived", "removed"]
+
+
+def _ref(row: sa.Row[Any]) -> RepoRef:
+    return RepoRef.model_validate(row._asdict())
+
+
+class Repositories:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, repo_id: int) -> RepoRef | None:
+        return next(map(_ref, self._database.rows(sa.select(repositories).where(repositories.c.id == repo_id))), None)
+
+    def active(self) -> list[RepoRef]:
+        query = sa.select(repositories).where(repositories.c.state == "active").order_by(repositories.c.full_name)
+        return [_ref(row) for row in self._database.rows(query)]
+
+    def save(self, repo: RepoRef, state: State = "active") -> None:
+        values = repo.model_dump() | {"state": state}
+        insert = self._database.insert(repositories).values(values)
+        self._database.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+
+    def set_state(self, state: State, *, installation_id: int, repo_id: int | None = None) -> None:
+        chosen = [repositories.c.installation_id == installation_id, repositories.c.state != "removed"]
+        if repo_id is not None:
+            chosen.append(repositories.c.id == repo_id)
+        self._database.execute(sa.update(repositories).where(*chosen).values(state=state))

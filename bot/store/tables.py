@@ -1,0 +1,110 @@
+"""The tables as they are today. Changing one takes a migration."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite would drop its zone."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Words(sa.TypeDecorator[str]):
+    """Text from outside. Postgres refuses NUL, and neither database takes half a surrogate pair."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+metadata = sa.MetaData()
+
+repositories = sa.Table(
+    "repositories",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("installation_id", sa.BigInteger, nullable=False),
+    sa.Column("full_name", Words, nullable=False),
+    sa.Column("default_branch", Words, nullable=False),
+    sa.Column("private", sa.Boolean, nullable=False),
+    sa.Column("state", Words, nullable=False),
+)
+
+ci_jobs = sa.Table(
+    "ci_jobs",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("repo_id", sa.BigInteger, nullable=False),
+    sa.Column("source", Words, nullable=False),
+    sa.Column("external_id", sa.BigInteger, nullable=False),
+    sa.Column("run_id", sa.BigInteger, nullable=False),
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("workflow", Words, nullable=False),
+    sa.Column("name", Words, nullable=False),
+    sa.Column("platform", Words, nullable=False),
+    sa.Column("sha", Words, nullable=False),
+    sa.Column("branch", Words, nullable=False),
+    sa.Column("pull", sa.Integer, nullable=False),
+    sa.Column("fork", sa.Boolean, nullable=False),
+    sa.Column("failed", sa.Boolean, nullable=False),
+    sa.Column("url", Words, nullable=False),
+    sa.Column("finished_at", Moment, nullable=False),
+    sa.Column("reading", Words, nullable=False),
+    sa.Column("kind", Words, nullable=False),
+    sa.Column("cause", Words, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("passes", sa.Integer, nullable=False),
+    sa.UniqueConstraint("repo_id", "source", "external_id", name="ci_jobs_identity"),
+    sa.Index("ci_jobs_by_commit", "repo_id", "sha"),
+    sa.Index("ci_jobs_by_branch", "repo_id", "branch", "finished_at"),
+    sa.Index("ci_jobs_by_age", "finished_at"),
+)
+
+results = sa.Table(
+    "results",
+    metadata,
+    sa.Column("job_id", sa.BigInteger, sa.ForeignKey("ci_jobs.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("test", Words, primary_key=True),
+    sa.Column("repo_id", sa.BigInteger, nullable=False),
+    sa.Column("finished_at", Moment, nullable=False),
+    sa.Column("outcome", Words, nullable=False),
+    sa.Column("container", Words, nullable=False),
+    sa.Column("signature", Words, nullable=False),
+    sa.Column("excerpt", Words, nullable=False),
+    sa.Index("results_by_test", "repo_id", "test", "finished_at"),
+    sa.Index("results_by_outcome", "repo_id", "outcome", "finished_at"),
+)
+
+records = sa.Table(
+    "records",
+    metadata,
+    sa.Column("repo_id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("kind", Words, primary_key=True),
+    sa.Column("key", Words, primary_key=True),
+    sa.Column("document", sa.Text, nullable=False),
+    sa.Column("expires_at", Moment),
+)
+
+activity = sa.Table(
+    "activity",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("repo_id", sa.BigInteger, nullable=False),
+    sa.Column("at", Moment, nullable=False),
+    sa.Column("outcome", Words, nullable=False),
+    sa.Column("text", Words, nullable=False),
+    sa.Column("url", Words, nullable=False),
+    sa.Index("activity_by_time", "repo_id", "at"),
+)
