@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
+class Unreadable(ValueError):
+    """The input is broken or past a limit. The text names the cause and the next step."""
+
+
 class Outcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
@@ -28,6 +32,7 @@ class Result:
     container: str = ""  # the Bazel target or CTest test that it ran in
     excerpt: str = ""  # the lines that show the failure, with secrets removed
     signature: str = ""  # equal for failures of one kind, whatever their addresses, times and values
+    also_in: tuple[str, ...] = ()  # further containers in which it had this outcome
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Report:
     cause: str = ""  # the lines that show a build or infrastructure failure
     devices: tuple[str, ...] = ()  # the GPU architectures that the log says were present
     complete: bool = True  # False when a limit cut the reading short
+    red: bool = False  # the log shows a failure, even if of no kind that we know
 
     @property
     def failed(self) -> list[str]:

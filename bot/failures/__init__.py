@@ -1,0 +1,20 @@
+"""Logs and reports as test results."""
+
+from bot.failures.checks import Annotation, read_check_output
+from bot.failures.merging import merge
+from bot.failures.model import Kind, Outcome, Report, Result, Unreadable
+from bot.failures.names import names_in
+from bot.failures.scanning import scan
+
+__all__ = [
+    "Annotation",
+    "Kind",
+    "Outcome",
+    "Report",
+    "Result",
+    "Unreadable",
+    "merge",
+    "names_in",
+    "read_check_output",
+    "scan",
+]

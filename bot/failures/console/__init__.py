@@ -1,0 +1,55 @@
+"""Console logs: one reader for each test runner's output, and one for the job around them."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cache
+
+from bot.failures.console import devices
+from bot.failures.console.bazel import Bazel
+from bot.failures.console.catch2 import Catch2
+from bot.failures.console.ctest import CTest
+from bot.failures.console.gtest import GoogleTest
+from bot.failures.console.job import Job
+from bot.failures.console.lines import Sieve
+from bot.failures.console.lit import Lit
+from bot.failures.console.pytest import Pytest
+from bot.failures.console.scope import Reader, Scope
+from bot.failures.console.unittest import Unittest
+from bot.failures.ledger import Ledger
+from bot.failures.model import Report
+
+READERS: tuple[type[Reader], ...] = (GoogleTest, CTest, Bazel, Lit, Catch2, Pytest, Unittest)
+_JOB, _DEVICES = len(READERS), len(READERS) + 1
+
+
+@cache
+def _sieve() -> Sieve:
+    return Sieve([*(reader.CUES for reader in READERS), Job.CUES, devices.CUES])
+
+
+def read_log(chunks: Iterable[bytes], watch: Collection[str]) -> Report:
+    ledger = Ledger(watch)
+    job, present = read_into(ledger, chunks)
+    kind, cause = job.verdict()
+    return replace(ledger.report(kind=kind, cause=cause, red=job.red), devices=present)
+
+
+def read_into(ledger: Ledger, chunks: Iterable[bytes]) -> tuple[Job, tuple[str, ...]]:
+    root = Scope(ledger)
+    job = Job(root)
+    present: dict[str, None] = {}
+    for line, groups in _sieve().lines(chunks):
+        if line.start < job.echo_ends:
+            continue
+        if not groups:  # the end of the log
+            job.finish(line)
+            break
+        scope = root.route(line)
+        for group in groups:
+            if group == _JOB:
+                job.read(line, nested=scope is not root)
+            elif group == _DEVICES:
+                present |= dict.fromkeys(devices.named_in(line.text))
+            else:
+                scope.reader(READERS[group]).read(line)
+    return job, tuple(present)

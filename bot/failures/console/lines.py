@@ -1,0 +1,155 @@
+"""Finds the few lines of a log that matter, without splitting or decoding the rest."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import hyperscan
+
+BLOCK = 1 << 20
+REACH = 1 << 16  # how far a line can see before and after itself
+HALF_LINE = 1 << 12  # a longer line is read in pieces, each this far around a cue
+
+_ESCAPES = re.compile(
+    r"\x1b(?:\[8mha:[^\x1b]*|\[[0-?]*[ -/]*[@-~]|[\]_][^\x07\x1b]*(?:\x07|\x1b\\)?|[()][0-9A-B])"
+    r"|[\x00-\x08\x0e-\x1f\ufeff]"
+)
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_WRAPPER = re.compile(
+    r"(?:[^\t]{1,200}\t[^\t]{1,200}\t(?=\d{4}-))?"  # `gh run view --log`
+    rf"(?:(?:\d{{4}}-\d\d-\d\d[T ]{_CLOCK}|\[(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}\])(?: |$)|{_CLOCK}(?:  ?|$))*"
+    r"(?:#\d+ \d+\.\d+ |[\w.-]{1,60}[-_]\d+ +\| )?"  # docker build, docker compose
+    r"(?:\[(?!gw\d)(?!Pipeline\])[A-Za-z][\w .:,()/=+-]{0,80}\] )?"  # a branch of a parallel Jenkins stage
+)
+_NEWLINE = re.compile(r"\r*\n|\r")
+_LINE = re.compile(rb"([^\r\n]*)(?:\r*\n|\r|$)")
+
+
+def clean(text: str) -> str:
+    """A line as the tool wrote it, without colours and what the CI system put in front."""
+    if not text.isprintable():
+        text = _ESCAPES.sub("", text)
+    wrapper = _WRAPPER.match(text)
+    return text[wrapper.end() if wrapper else 0 :].rstrip()
+
+
+class Line:
+    """One line, and a view of its neighbours. Positions count bytes from the start of the log."""
+
+    __slots__ = ("_buffer", "_offset", "end", "prefix", "start", "text")
+
+    def __init__(self, buffer: bytes, offset: int, start: int, end: int) -> None:
+        self._buffer, self._offset = buffer, offset
+        self.start, self.end = offset + start, offset + end
+        self.text = clean(buffer[start:end].decode(errors="replace"))
+        self.prefix = ""  # what marks the lines of its stream, such as CTest's `12: `
+
+    def raw(self, start: int, end: int) -> bytes:
+        start, end = max(start, self.start - REACH, 0), min(end, self.end + REACH)
+        return self._buffer[start - self._offset : max(start, end) - self._offset]
+
+    def since(self, position: int, prefix: str | None = None) -> list[str]:
+        """The lines of its stream from `position`, or from as far back as it can see, up to itself."""
+        texts = _NEWLINE.split(self.raw(position, self.start).decode(errors="replace"))[:-1]
+        whole = texts if max(position, 0) >= self.start - REACH else texts[1:]
+        return list(_of_stream(whole, self.prefix if prefix is None else prefix))
+
+    def previous(self, count: int) -> list[str]:
+        position = self.start - 300 * (count + 1)
+        return self.since(position)[position > 0 :][-count:]
+
+    def following(self, until: Callable[[str], object] = lambda _: False, limit: int = 1000) -> list[str]:
+        """The next lines of its stream, up to the first for which `until` holds."""
+        found = _LINE.finditer(self._buffer, self.end - self._offset, self.end - self._offset + REACH)
+        next(found)  # its own ending
+        lines: list[str] = []
+        for text in _of_stream((each[1].decode(errors="replace") for each in found), self.prefix):
+            if len(lines) == limit or until(text):
+                break
+            lines.append(text)
+        return lines
+
+
+def _of_stream(texts: Iterable[str], prefix: str) -> Iterator[str]:
+    for text in texts:
+        text = clean(text[: 2 * HALF_LINE])
+        if text.startswith(prefix) or text == prefix.rstrip():
+            yield text[len(prefix) :]
+
+
+class Sieve:
+    """Looks for all the cues at once. Cues are literal, and come in groups, one for each reader."""
+
+    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
+        cues = [(number, cue) for number, group in enumerate(groups) for cue in dict.fromkeys(group)]
+        self._groups = len(groups)
+        self._database = hyperscan.Database()
+        self._database.compile(
+            expressions=[cue.encode() for _, cue in cues], ids=[number for number, _ in cues], flags=0, literal=True
+        )
+        self._longest = max(len(cue) for _, cue in cues)
+
+    def lines(self, chunks: Iterable[bytes]) -> Iterator[tuple[Line, list[int]]]:
+        """Each line that holds a cue, with its cues' groups; and last an empty line at the end, with none."""
+        scratch = hyperscan.Scratch(self._database)  # one for each call, since calls run in several threads
+        margin = REACH + 2 * HALF_LINE
+        buffer, offset, searched, read = b"", 0, 0, 0
+        for block in _blocks(chunks):
+            dropped = max(0, searched - margin)
+            buffer = buffer[dropped:] + block
+            offset, searched, read = offset + dropped, searched - dropped, max(0, read - dropped)
+            limit = max(searched, len(buffer) - margin) if block else len(buffer)
+            hits = self._hits(buffer, searched, limit + HALF_LINE + 1, scratch)
+            index = 0
+            while index < len(hits) and (at := hits[index][0]) < limit:
+                if at < read:
+                    index += 1
+                    continue
+                start, end = _bounds(buffer, at, read)
+                groups = []
+                while index < len(hits) and hits[index][0] <= end:
+                    if hits[index][1] not in groups:
+                        groups.append(hits[index][1])
+                    index += 1
+                read = end + 1
+                yield Line(buffer, offset, start, end), groups
+            searched = limit
+        yield Line(buffer, offset, len(buffer), len(buffer)), []
+
+    def _hits(self, buffer: bytes, start: int, end: int, scratch: hyperscan.Scratch) -> list[tuple[int, int]]:
+        """The position of each cue's last byte, and its group."""
+        start = max(0, start - self._longest)
+        hits: list[tuple[int, int]] = []
+
+        def note(group: int, _start: int, after: int, _flags: int, _context: object) -> None:
+            hits.append((start + after - 1, group))
+
+        self._database.scan(buffer[start:end], match_event_handler=note, scratch=scratch)
+        hits.sort()
+        return hits
+
+
+def _bounds(buffer: bytes, at: int, earliest: int) -> tuple[int, int]:
+    """A bare CR ends a line too: progress bars write over themselves with it."""
+    start = max(earliest, at - HALF_LINE)
+    start = buffer.rfind(b"\n", start, at) + 1 or start
+    start = buffer.rfind(b"\r", start, at) + 1 or start
+    end = min(len(buffer), at + HALF_LINE)
+    for ending in (b"\n", b"\r"):
+        if (found := buffer.find(ending, at, end)) >= 0:
+            end = found
+    return start, end
+
+
+def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Pieces of about BLOCK bytes, and then an empty one."""
+    pending: list[bytes] = []
+    size = 0
+    for chunk in chunks:
+        for start in range(0, len(chunk), BLOCK):
+            pending.append(chunk[start : start + BLOCK])
+            size += len(pending[-1])
+            if size >= BLOCK:
+                yield b"".join(pending)
+                pending, size = [], 0
+    yield b"".join([*pending, b"\n"])
+    yield b""

@@ -1,0 +1,104 @@
+"""LLVM's lit. A test is named by its path in the suite, without the suite's name."""
+
+import re
+from dataclasses import replace
+
+from bot.failures.console.lines import Line
+from bot.failures.console.scope import Reader, Scope
+from bot.failures.evidence import TIMED_OUT, Evidence, describe, signature
+from bot.failures.ledger import Ledger
+
+FAILURES = ("FAIL", "XPASS", "UNRESOLVED", "TIMEOUT")
+_HEADINGS = {
+    "Failed": "FAIL",
+    "Failing": "FAIL",
+    "Unexpectedly Passed": "XPASS",
+    "Unexpected Passing": "XPASS",
+    "Unresolved": "UNRESOLVED",
+    "Timed Out": "TIMEOUT",
+    "Passed With Retry": "FLAKYPASS",
+    "Passed": "PASS",
+    "Unsupported": "UNSUPPORTED",
+    "Expectedly Failed": "XFAIL",
+    "Skipped": "SKIPPED",
+    "Excluded": "EXCLUDED",
+}
+MAX_SHARDS = 100
+
+_SUITE = r"[^\s:'][^:']{0,200}? :: "
+RESULT = re.compile(
+    rf"(?:Testing:[ \d.]*)?({'|'.join(dict.fromkeys(_HEADINGS.values()))}): {_SUITE}(.+?)(?: \(\d+ of \d+[^()]*\))?$"
+)
+_OUTPUT = re.compile(rf"\*{{20}} TEST '{_SUITE}(.+)' FAILED \*{{20}}")
+_HEADING = re.compile(r"([A-Z][A-Za-z ]{1,30}) Tests \((\d{1,9})\):$")
+LISTED = re.compile(rf"\s*{_SUITE}(.+)")
+_TOTAL = re.compile(r" +(?:Passed|Expected Passes) *: +(\d{1,9})(?: \(|$)")
+_RULE = "*" * 20
+
+
+def _ends_output(text: str) -> object:
+    return text == _RULE or RESULT.match(text)
+
+
+def _evidence(status: str, line: Line, is_result: bool) -> Evidence:
+    has_output = is_result and any(map(_OUTPUT.match, [line.text, *line.following(limit=1)]))
+    evidence = describe([line.text, *line.following(_ends_output)] if has_output else [line.text])
+    if status == "TIMEOUT":
+        return replace(evidence, signature=TIMED_OUT)
+    if status != "FAIL":
+        return replace(evidence, signature=signature(status))
+    return evidence if has_output else replace(evidence, signature="")
+
+
+class Lit(Reader):
+    CUES = (" :: ", " Tests (", "  Passed", "Expected Passes", "*****\n", "*****\r")
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self._listing, self._left = "", 0
+        self._shards: list[Ledger] = []
+        self._passes = 0
+
+    def read(self, line: Line) -> None:
+        text = line.text
+        if result := RESULT.match(text):
+            self._left = 0
+            self._passes += result[1] == "PASS"
+            self._record(result[2], result[1], line, count=True)
+        elif output := _OUTPUT.match(text):
+            self._read_output(output[1], line)
+        elif heading := _HEADING.match(text):
+            self._listing, self._left = _HEADINGS.get(heading[1], ""), int(heading[2])
+        elif self._left and (listed := LISTED.match(text)):
+            self._left -= 1
+            if not self._is_named_inside(listed[1]):
+                self._record(listed[1], self._listing, line, count=False)
+        elif total := _TOTAL.match(text):
+            self.ledger.passed += max(0, int(total[1]) - self._passes)
+            self._passes = 0
+            self.scope.last_success = line.start
+
+    def _record(self, test: str, status: str, line: Line, count: bool) -> None:
+        if status in FAILURES:
+            self.ledger.fail(test, "lit", lambda: _evidence(status, line, is_result=count))
+        elif status == "FLAKYPASS":
+            self.ledger.flaky(test, "lit")
+        elif status == "PASS":
+            self.ledger.succeed(test, "lit", count=count)
+            self.scope.last_success = line.start
+        elif status:
+            self.ledger.skip(test, "lit")
+
+    def _read_output(self, test: str, line: Line) -> None:
+        self.ledger.fail(test, "lit", lambda: _evidence("FAIL", line, is_result=True))
+        if re.search(r"/\d+/\d+$", test) and len(self._shards) < MAX_SHARDS:
+            self._shards.append(self.ledger.inside(test))
+        self.scope.open_block(test, self.ledger.inside(test), lambda later: _ends_output(later.text))
+
+    def _is_named_inside(self, path: str) -> bool:
+        """For googletest binaries, lit reports a shard as it runs, and then lists `binary/Suite/Case`."""
+        parts = path.split("/")[-5:]
+        cases = [
+            f"{'/'.join(parts[start:dot])}.{'/'.join(parts[dot:])}" for dot in range(len(parts)) for start in range(dot)
+        ]
+        return any(case in shard.entries for shard in self._shards for case in cases)

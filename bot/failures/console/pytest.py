@@ -1,0 +1,205 @@
+"""pytest, with xdist, rerunfailures, subtests, and PyTorch's retries in a new process."""
+
+import re
+from dataclasses import dataclass
+
+from bot.failures.console.lines import Line
+from bot.failures.console.running import Running
+from bot.failures.console.scope import Ending, Reader, Scope
+from bot.failures.evidence import FAULT_CUES, Evidence, describe
+from bot.failures.ledger import MAX_EXCERPTS, Ledger
+
+_WORDS = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUBFAIL(?:ED)?"
+_NODE = re.compile(r"[^\s:\[\]'\"]+\.\w+::[^\s\[]+|[^\s:\[\]'\"]+\.py(?= - |$)")
+STATUS_FIRST = re.compile(
+    rf"(?:\[gw\d+\] (?:\[[ \d%/]+\] )?|(?:\[.*\] )?(?:\(.*\) )?(?=SUBFAIL ))?({_WORDS})"
+    r"(?:(?:\[.*?\] ?)?(?:\(.*?\))?)? (?:\[[\d.]+s\] )?(?=[^\s:]+\.\w+(?:::| - |$))"
+)
+_STATUS = re.compile(rf"(?:^|[ ']|(?<=[^A-Z_]))({_WORDS})(?:[(\[].*|', \{{.*| \(.*| +\[.*\])?$")
+_SESSION_END = re.compile(r"(?:=+ )?((?:\d+ [a-z ]+|no tests \w+)(?:, \d+ [a-z ]+)*) in [\d.]+ ?s")
+_SECTION = re.compile(r"_+ (?:ERROR (?:at \w+ of|collecting) )?(\S.*?) _+$")
+_BANNER = re.compile(r"=+ (.+?) =+$")
+_PLACE = re.compile(r"(\S+\.py):\d+:")
+_FRAME = re.compile(r'\s*File "(.+\.py)", line \d+,? in (test\w*)')
+_CONSISTENT = re.compile(r"FAILED CONSISTENTLY: (.+)")
+
+
+def split_node(text: str) -> tuple[str, str]:
+    """The node id at the start of the text, and the rest. A parameter may hold spaces, brackets and ` - `."""
+    if not (node := _NODE.match(text)):
+        return "", text
+    end = node.end()
+    if text[end : end + 1] == "[":
+        closings = [each.end() for each in re.finditer(r"\](?= |$)", text)][:50]
+        balanced = (at for at in closings if text.count("[", end, at) == text.count("]", end, at))
+        end = next(balanced, closings[0] if closings else len(text))
+    return text[:end], text[end:]
+
+
+def _title(node: str) -> str:
+    """How pytest heads the section about a test."""
+    path, bracket, parameters = node.partition("[")
+    return (".".join(path.split("::")[1:]) or path) + bracket + parameters
+
+
+def _ends_section(text: str) -> object:
+    return _BANNER.match(text) or (_SECTION.match(text) and not text.startswith("_ _ ")) or _SESSION_END.match(text)
+
+
+@dataclass(slots=True)
+class _Section:
+    file: str
+    evidence: Evidence
+    inner: Ledger  # what another runner reported in the test's captured output
+
+
+class Pytest(Reader):
+    CUES = (
+        *(".py::", "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "RERUN", "SUBFAIL", "rootdir: "),
+        *("= test session starts", "= FAILURES =", "= ERRORS =", "= PASSES =", "= XFAILURES =", " summary "),
+        *(" passed", " failed", " error in ", " errors in ", " skipped", " deselected", " collected in ", " ran in "),
+        *(" xfailed", " xpassed", "_\n", "_\r", "_\x1b", "in new process", "Fatal Python error", *FAULT_CUES),
+    )
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self._last_failed = ""
+        self._reset()
+
+    def _reset(self) -> None:
+        self._part, self._root = "", ""
+        self._running: Running | None = None
+        self._failed: dict[str, bool] = {}  # in this session, and whether its section has been found
+        self._rerun: set[str] = set()
+        self._sections: dict[str, list[_Section]] = {}
+        self._section_count = self._passes = 0
+        self._parallel = False
+
+    def read(self, line: Line) -> None:
+        text = line.text
+        if end := _SESSION_END.match(text):
+            self._end_session(end[1], line)
+        elif banner := _BANNER.match(text):
+            if banner[1] == "test session starts":
+                self.finish(line, Ending.EXITED)
+            self._part = banner[1]
+            if self._part != "test session starts":
+                self._running = None
+        elif self._part in ("FAILURES", "ERRORS") and (section := _SECTION.match(text)):
+            if not text.startswith("_ _ "):
+                self._read_section(section[1], line)
+        elif first := STATUS_FIRST.match(text):
+            self._parallel |= text.startswith("[gw")
+            node, message = split_node(text[first.end() :])
+            if "::" in node or (node and first[1] == "ERROR"):
+                self._record(node, first[1], line, message.removeprefix(" - ") if message[:3] == " - " else "")
+        elif ".py::" in text and (started := split_node(text))[0]:
+            self._read_progress(*started, line)
+        elif self._running and (status := _STATUS.search(text)) and not self._parallel:
+            self._record(self._running.test, status[1], line)  # under -s, the test's output comes before its status
+        else:
+            self._read_other(line)
+
+    def finish(self, line: Line, ending: Ending) -> None:
+        if self._running and not self._parallel and self._running.is_to_blame(ending):
+            self.ledger.fail(self._running.test, "pytest", self._running.death(line, ending))
+        self._claim_sections()
+        self._reset()
+
+    def _read_progress(self, node: str, rest: str, line: Line) -> None:
+        if status := _STATUS.search(rest) or re.match(rf"(?: <- \S+)? ({_WORDS})\b", rest):
+            self._record(node, status[1], line)
+        elif self._part == "test session starts" or any(cue in rest for cue in FAULT_CUES):
+            self._running = Running(node, line.start, line.prefix, line.text)
+            self._running.note_fault(line)
+
+    def _read_other(self, line: Line) -> None:
+        text = line.text
+        if text.startswith("rootdir: "):
+            self._root = text.removeprefix("rootdir: ").partition(", ")[0]
+        elif consistent := _CONSISTENT.match(text):  # its path may have one more directory in front
+            node = consistent[1]
+            known = node.partition("/")[2]
+            self.ledger.fail(known if known in self.ledger.entries else node, "pytest", Evidence())
+        elif text.startswith("Test succeeded in new process") and self._last_failed:
+            self.ledger.flaky(self._last_failed, "pytest")
+        elif self._running:
+            self._running.note_fault(line)
+        elif self._root and ("Fatal Python error" in text or "+ Timeout +" in text):
+            self._blame_frame(line)
+
+    def _blame_frame(self, line: Line) -> None:
+        """Without -v, only the dump of the stack names a test that killed the interpreter."""
+        for frame in filter(None, map(_FRAME.match, line.following(limit=200))):
+            if frame[1].startswith(self._root) and "site-packages" not in frame[1]:
+                file = frame[1][len(self._root) + 1 :].replace("\\", "/")
+                self._running = Running(f"{file}::{frame[2]}", line.start, line.prefix, line.text)
+                self._running.note_fault(line)
+                return
+
+    def _record(self, node: str, status: str, line: Line, message: str = "") -> None:
+        self._running = None
+        if status in ("FAILED", "ERROR", "SUBFAIL", "SUBFAILED"):
+            self._last_failed = node
+            self.ledger.fail(node, "pytest", Evidence())
+            if self.ledger.has_failed(node):
+                self._failed.setdefault(node, False)
+                self._claim_section(node)
+                self.ledger.fail(node, "pytest", lambda: describe([line.text], message))
+        elif status == "RERUN":
+            if len(self._rerun) < MAX_EXCERPTS:
+                self._rerun.add(node)
+        elif status != "PASSED":
+            self._rerun.discard(node)
+            self.ledger.skip(node, "pytest")
+        elif node in self._rerun:
+            self.ledger.flaky(node, "pytest")
+        elif node not in self._failed:
+            is_repeat = "summary" in self._part
+            self._passes += not is_repeat
+            self.ledger.succeed(node, "pytest", count=not is_repeat)
+            self.scope.last_success = line.start
+
+    def _read_section(self, title: str, line: Line) -> None:
+        inner = self.ledger.apart()
+        self.scope.open_block("", inner, lambda later: _ends_section(later.text))
+        if self._section_count < MAX_EXCERPTS:
+            self._section_count += 1
+            lines = line.following(_ends_section)
+            file = next((place[1] for place in map(_PLACE.match, lines) if place), "")
+            title = re.sub(r"^([\w.]+) [(\[].*", r"\1", title)  # a subtest's
+            self._sections.setdefault(title, []).append(_Section(file, describe([line.text, *lines]), inner))
+
+    def _claim_section(self, node: str) -> None:
+        sections = self._sections.get(_title(node))
+        if sections and not self._failed[node]:
+            self._failed[node] = True
+            section = next((each for each in sections if node.startswith(f"{each.file}::")), sections[0])
+            sections.remove(section)
+            self.ledger.fail(node, "pytest", section.evidence)
+            if section.inner.entries:
+                self.ledger.inside(node).absorb(section.inner)
+
+    def _claim_sections(self) -> None:
+        for node in self._failed:
+            self._claim_section(node)
+        named = set(map(_title, self._failed))
+        for title, sections in self._sections.items():  # with -rN or -rs, no line holds the whole id
+            for section in sections if title not in named else ():
+                name, bracket, parameters = title.partition("[")
+                node = f"{section.file}::{name.replace('.', '::')}{bracket}{parameters}"
+                if title.endswith(".py") or (section.file and " " not in name):
+                    self.ledger.fail(title if title.endswith(".py") else node, "pytest", section.evidence)
+
+    def _end_session(self, totals: str, line: Line) -> None:
+        if not re.search(r"passed|failed|error|skipped|deselected|collected|no tests", totals):
+            return
+        if passed := re.search(r"(\d{1,9}) passed", totals):
+            self.ledger.passed += max(0, int(passed[1]) - self._passes)
+        self.ledger.ran = True
+        for node in sorted(self._rerun - self._failed.keys()):
+            self.ledger.flaky(node, "pytest")
+        if not re.search(r"\d (?:failed|error)", totals):
+            self.scope.last_success = line.start
+        self._running = None
+        self.finish(line, Ending.EXITED)

@@ -1,0 +1,108 @@
+"""Whose output a line is: the job's own, or that of a test which runs other tests."""
+
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import ClassVar, TypeVar, cast
+
+from bot.failures.console.lines import Line
+from bot.failures.ledger import Ledger
+
+MAX_DEPTH = 4
+MAX_STREAMS = 1024
+
+_STREAM = re.compile(r"(\d{1,7}):(?: |$)")
+_SHELL_TRACE = ("+ ", "++ ", "+++ ", "##[command]")
+
+
+class Ending(Enum):
+    """Why output stopped, which decides whether a test that was still running is to blame."""
+
+    EXITED = auto()
+    TIMED_OUT = auto()
+    STOPPED = auto()  # from outside: cancelled, killed, or the machine was lost
+
+
+class Reader:
+    """Reads one runner's output in one scope. It is shown only the lines that hold one of its cues."""
+
+    CUES: ClassVar[tuple[str, ...]]
+
+    def __init__(self, scope: "Scope") -> None:
+        self.scope, self.ledger = scope, scope.ledger
+
+    def read(self, line: Line) -> None:
+        raise NotImplementedError
+
+    def finish(self, line: Line, ending: Ending) -> None:
+        """No more output will come from the processes seen so far."""
+
+
+R = TypeVar("R", bound=Reader)
+
+
+class Scope:
+    """A container's output comes either as one block, or as a stream of lines that start with its number."""
+
+    def __init__(self, ledger: Ledger, depth: int = 0) -> None:
+        self.ledger, self.depth = ledger, depth
+        self.last_success = -1  # where a test last passed or was skipped
+        self.streams: dict[str, Scope] = {}
+        self.stream_names: dict[str, str] = {}
+        self.name = ""
+        self._block: tuple[Scope, Callable[[Line], object]] | None = None
+        self._readers: dict[type[Reader], Reader] = {}
+
+    def reader(self, kind: type[R]) -> R:
+        if kind not in self._readers:
+            self._readers[kind] = kind(self)
+        return cast(R, self._readers[kind])
+
+    def route(self, line: Line) -> "Scope":
+        """The scope that the line belongs to. The line loses its stream's prefix."""
+        if line.text.startswith(_SHELL_TRACE) and " Timeout +" not in line.text:
+            line.text = ""
+        if self._block:
+            inner, is_end = self._block
+            if not is_end(line):
+                return inner.route(line)
+            self.close_block(line)
+        if (stream := _STREAM.match(line.text)) and self.depth < MAX_DEPTH:
+            number = stream[1]
+            if number not in self.streams:
+                if len(self.streams) >= MAX_STREAMS:
+                    self.close_stream(next(iter(self.streams)), line)
+                name = self.stream_names.get(number, "")
+                self.streams[number] = self._child(name, self.ledger.inside(name) if name else self.ledger.apart())
+            line.prefix += f"{number}: "
+            line.text = line.text[stream.end() :]
+            return self.streams[number].route(line)
+        return self
+
+    def open_block(self, name: str, ledger: Ledger, is_end: Callable[[Line], object]) -> None:
+        if self.depth < MAX_DEPTH:
+            self._block = self._child(name, ledger), is_end
+
+    def close_block(self, line: Line, ending: Ending = Ending.EXITED) -> None:
+        if self._block:
+            self._block[0].finish(line, ending)
+            self._block = None
+
+    def close_stream(self, number: str, line: Line, name: str = "", ending: Ending = Ending.EXITED) -> None:
+        if inner := self.streams.pop(number, None):
+            inner.finish(line, ending)
+            if not inner.name:
+                (self.ledger.inside(name) if name else self.ledger).absorb(inner.ledger)
+
+    def finish(self, line: Line, ending: Ending) -> None:
+        self.close_block(line, ending)
+        for number in list(self.streams):
+            self.close_stream(number, line, ending=ending)
+        for reader in self._readers.values():
+            reader.finish(line, ending)
+        self._readers = {}
+
+    def _child(self, name: str, ledger: Ledger) -> "Scope":
+        child = Scope(ledger, self.depth + 1)
+        child.name = name
+        return child

@@ -1,0 +1,52 @@
+"""Several reports of one job as one."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bot.failures.model import Kind, Outcome, Report, Result
+
+_WORST_FIRST = (Outcome.FAILED, Outcome.FLAKY, Outcome.PASSED, Outcome.SKIPPED)
+
+
+def merge(reports: Iterable[Report]) -> Report:
+    """A test's worst outcome stands, and a failed case stands for the container that it ran in."""
+    parts = list(reports)
+    results = one_per_test(result for part in parts for result in part.results)
+    explained = {
+        (container, result.outcome)
+        for result in results
+        if result.outcome in (Outcome.FAILED, Outcome.FLAKY)
+        for container in (result.container, *result.also_in)
+        if container != result.test
+    }
+    deciding = min(parts, key=_precedence, default=Report(Kind.NONE))
+    return Report(
+        kind=deciding.kind,
+        results=tuple(result for result in results if (result.test, result.outcome) not in explained),
+        passed=sum(part.passed for part in parts),
+        cause=deciding.cause,
+        devices=tuple(dict.fromkeys(device for part in parts for device in part.devices)),
+        complete=all(part.complete for part in parts),
+        red=any(part.red for part in parts),
+    )
+
+
+def one_per_test(results: Iterable[Result]) -> tuple[Result, ...]:
+    by_test: dict[str, list[Result]] = {}
+    for result in results:
+        by_test.setdefault(result.test, []).append(result)
+    return tuple(same[0] if len(same) == 1 else _worst(same) for same in by_test.values())
+
+
+def _worst(results: list[Result]) -> Result:
+    outcome = min((result.outcome for result in results), key=_WORST_FIRST.index)
+    worst = [result for result in results if result.outcome is outcome]
+    containers = list(dict.fromkeys(name for each in worst for name in (each.container, *each.also_in) if name))
+    best_shown = max(worst, key=lambda result: (bool(result.signature), bool(result.excerpt)))
+    return replace(best_shown, container=containers[0] if containers else "", also_in=tuple(containers[1:]))
+
+
+def _precedence(report: Report) -> int:
+    if report.kind is Kind.INFRA and report.failed:  # it saw the failed tests, and still blames the machine
+        return -1
+    return (Kind.TEST, Kind.BUILD, Kind.INFRA, Kind.NONE).index(report.kind)
