@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from bot.platforms import Platform
 from bot.wording import Message
@@ -40,6 +41,13 @@ class Exclusion:
     line: int
     reason: str = ""
     tracker: str = ""
+
+
+class Difference(NamedTuple):
+    """What a commit did to the exclusions."""
+
+    added: tuple[Exclusion, ...]
+    removed: tuple[Exclusion, ...]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from bot import platforms
 from bot.platforms import ALL, Platform
 
 if TYPE_CHECKING:
+    from bot.exclusions.mechanism import Ask
     from bot.exclusions.rules import Rule
 
 
@@ -24,3 +25,20 @@ def applies(rule: "Rule", test: str, asked: Sequence[Platform], jobs: Sequence[s
     own = platforms_of(rule)
     on_its_platforms = all(any(one.covers(platform) for one in own) for platform in asked)
     return on_its_platforms and any_matches(rule.tests, [test]) and any_matches(rule.jobs, jobs)
+
+
+def rule_for(rules: Sequence["Rule"], ask: "Ask") -> "Rule | None":
+    """The first rule that says where this test goes. One with no condition only describes its list."""
+    for rule in rules:
+        chooses = rule.mechanism or (rule.file and (rule.tests or rule.paths or rule.jobs or rule.base))
+        if (
+            chooses
+            and applies(rule, ask.subject.name, ask.platforms, ask.request.jobs)
+            and (not rule.paths or any_matches(rule.paths, (one.file for one in ask.subject.definitions)))
+        ):
+            return rule
+    return None
+
+
+def describing(rules: Sequence["Rule"], path: str) -> list["Rule"]:
+    return [rule for rule in rules if rule.file and (rule.file == path or fnmatchcase(path, rule.file))]

@@ -1,0 +1,93 @@
+"""What `disable` and `enable` share: ask for a plan, then write it or print it."""
+
+import argparse
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.cli import checkout
+from bot.cli.errors import Refused
+from bot.exclusions import Edit, Plan, Refusal, Request, Test, Why, patch
+from bot.platforms import ALL
+from bot.tree import Tree
+
+if TYPE_CHECKING:
+    from bot.exclusions.rules import Rule
+
+Planner = Callable[[Tree, Request, Sequence["Rule"]], Plan | Refusal]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tests", metavar="TEST", nargs="+", help="a test's name, a Bazel label or a glob")
+    parser.add_argument(
+        "--in", dest="files", metavar="FILE", action="append", default=[], help="edit this file; may be repeated"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="print a patch and write nothing, as --rev does")
+    checkout.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace, verb: str, planner: Planner, reason: str = "", tracker: str = "") -> int:
+    with checkout.opened(arguments) as here:
+        rules, tracker_in_files = here.settings()
+        request = Request(
+            tests=tuple(Test(name.strip()) for name in arguments.tests),
+            platforms=here.platforms(arguments.on) or (ALL,),
+            reason=reason,
+            tracker=tracker,
+            files=here.files(arguments.files),
+            force=arguments.force,
+            tracker_in_files=tracker_in_files,
+        )
+        plan = planner(here.tree, request, rules)
+
+    writes = here.root is not None and not arguments.dry_run
+    report = sys.stdout if writes else sys.stderr
+    if isinstance(plan, Refusal):
+        if plan.why is not Why.ALREADY:
+            raise Refused(_explained(plan, verb, request))
+        print(plan.message, file=report)
+        return 0
+    if here.root and writes:
+        _write(here.root, plan.edits)
+    else:
+        sys.stdout.buffer.write(patch(plan.edits))
+    for change in plan.changes:
+        where = ", ".join(map(str, change.platforms))
+        print(f"{change.file}:{change.line}: {verb}{'d' if writes else 's'} {change.subject} on {where}", file=report)
+        for words in (change.how, *change.beyond):
+            print(f"  {words}", file=report)
+    for note in plan.notes:
+        print(note, file=report)
+    return 0
+
+
+def _explained(refusal: Refusal, verb: str, request: Request) -> str:
+    lines = [str(refusal.message)]
+    if refusal.why is Why.NEEDS_TRACKER:
+        lines.append("Give one with --tracker.")
+    for choice in refusal.choices[:10]:
+        words = ["disablebot", verb, choice.test, "--on", ",".join(map(str, request.platforms))]
+        lines.append("  " + shlex.join(words + (["--in", choice.file] if choice.file else [])))
+    return "\n".join(lines)
+
+
+def _write(root: Path, edits: Sequence[Edit]) -> None:
+    """Every file is written beside its place before any is moved in, so a full disk loses nothing."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for edit in edits:
+            file = root / edit.path
+            draft = file.with_name(f".{file.name}.disablebot")
+            with draft.open("xb") as stream:
+                drafts[file] = draft
+                stream.write(edit.after)
+            shutil.copymode(file, draft)
+        for file, draft in drafts.items():
+            draft.replace(file)
+    except OSError as error:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+        raise Refused(f"cannot write {error.filename}: {error.strerror}. --dry-run prints the patch.") from None

@@ -1,0 +1,64 @@
+"""`disablebot list`"""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from bot.cli import checkout
+from bot.exclusions import Exclusion, list_exclusions
+
+_MOST_PLATFORMS = 4
+_WIDEST_TEST, _WIDEST_PLATFORMS, _WIDEST_REASON = 70, 36, 70
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tests", metavar="TEST", nargs="*", help="only what keeps these tests from running")
+    parser.add_argument(
+        "--on", metavar="PLATFORM", action="append", default=[], help="only there; `all` for what is off everywhere"
+    )
+    parser.add_argument("--in", dest="files", metavar="FILE", action="append", default=[], help="only this file")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    checkout.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with checkout.opened(arguments) as here:
+        rules, _ = here.settings()
+        found = list_exclusions(
+            here.tree, arguments.tests, here.platforms(arguments.on), rules, here.files(arguments.files)
+        )
+    if arguments.json:
+        print(json.dumps([vars(one) | {"platforms": list(map(str, one.platforms))} for one in found], indent=2))
+    else:
+        for line in _table(found):
+            print("".join(char if char.isprintable() else "?" for char in line))
+    return 0
+
+
+def _platforms(exclusion: Exclusion) -> str:
+    names = [str(platform).replace("+if ", " if ") for platform in exclusion.platforms]
+    more = len(names) - _MOST_PLATFORMS
+    return ", ".join(names) if more <= 1 else f"{', '.join(names[:_MOST_PLATFORMS])} and {more} more"
+
+
+def _why(exclusion: Exclusion) -> str:
+    reason = exclusion.reason if len(exclusion.reason) <= _WIDEST_REASON else exclusion.reason[:_WIDEST_REASON] + "..."
+    return reason if exclusion.tracker in reason else f"{reason} {exclusion.tracker}".strip()
+
+
+def _table(found: Sequence[Exclusion]) -> Iterator[str]:
+    """One block for each file."""
+    for (file, mechanism), group in groupby(
+        sorted(found, key=lambda one: (one.file, one.mechanism)), lambda one: (one.file, one.mechanism)
+    ):
+        rows = [(one.line, one.test, _platforms(one), _why(one)) for one in group]
+        tests = min(_WIDEST_TEST, max(len(row[1]) for row in rows))
+        platforms = min(_WIDEST_PLATFORMS, max(len(row[2]) for row in rows))
+        yield f"{file} ({mechanism})"
+        yield from (
+            f"{line:>6}  {test:{tests}}  {where:{platforms}}  {why}".rstrip() for line, test, where, why in rows
+        )
+        yield ""
+    files = len({one.file for one in found})
+    yield f"{len(found)} exclusion{'s' * (len(found) != 1)} in {files} file{'s' * (files != 1)}"

@@ -1,0 +1,79 @@
+"""Reads a commit by its meaning: which exclusions it added and removed, and whether it did anything else."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from bot.exclusions import scope
+from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Subject
+from bot.exclusions.model import Difference, Exclusion, Request, Test
+from bot.exclusions.repository import Repository
+from bot.exclusions.source import Note
+from bot.exclusions.subjects import entries_in
+from bot.platforms import ALL
+
+_MOST_ENTRIES = 200
+_STRING_OR_COMMENT = r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|{}.*"""
+_DIRECTIVE = r"(?!\s*(?:if|ifdef|ifndef|elif|else|endif|define|undef|include)\b|!)"
+_SLASHES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".h", ".hpp")
+
+
+def _gained(old: list[Entry], new: list[Entry]) -> list[Exclusion]:
+    found = []
+    for entry in new:
+        had = [one for other in old if _key(other) == _key(entry) for one in other.platforms]
+        if more := scope.without(entry.platforms, had):
+            found.append(replace(entry.exclusion, platforms=more))
+    return found
+
+
+def _key(entry: Entry) -> tuple[str, str]:
+    return entry.test, entry.mechanism
+
+
+def _stripped(repo: Repository, path: str, tests: Collection[str]) -> Repository | None:
+    """The repository without this file's entries for these tests."""
+    for _ in range(_MOST_ENTRIES):
+        found = [(way, entry) for way, entry in entries_in(repo, path) if entry.test in tests and not entry.requirement]
+        if not found:
+            return repo
+        way, entry = found[0]
+        test = Test(entry.test, literal=True)
+        subject = Subject(test, lambda: [Definition(test.name, path)])  # noqa: B023 (used within this turn)
+        try:
+            repo = repo.after(way.lift(repo, entry, Ask(subject, (ALL,), Note(), Request((test,), (ALL,)))).apply())
+        except Cannot:
+            return None
+    return None
+
+
+def _substance(repo: Repository, path: str) -> str:
+    """A file without its comments and layout. lit's directives are comments, so those count."""
+    text = source.text if (source := repo.source(path)) else ""
+    mark = "//" if path.endswith(_SLASHES) else f"#{_DIRECTIVE}"
+    text = re.sub(_STRING_OR_COMMENT.format(mark + r"(?!.*\b(?:RUN|CHECK[\w-]*|REQUIRES|DEFINE):)"), r"\1", text)
+    if text.lstrip("\ufeff \t\r\n").startswith(("{", "#define", "#if")):  # JSON, whose comments are strings
+        text = re.sub(r'(?m)^\s*"(?:===|note\b|[^"\n]* [^"\n-]* )[^"\n]*",?\s*$', "", text, flags=re.IGNORECASE)
+    if path.endswith((".py", ".yaml", ".yml")):  # where indentation has a meaning
+        return "\n".join(line.rstrip(", \t\r") for line in text.split("\n") if line.strip())
+    return re.sub(r"[\s,]", "", text)
+
+
+def difference(before: Repository, after: Repository, paths: Collection[str]) -> Difference | None:
+    if len(before.sources(paths)) != len(paths) or len(after.sources(paths)) != len(paths):
+        return None
+    added: list[Exclusion] = []
+    removed: list[Exclusion] = []
+    for path in paths:
+        old, new = ([entry for _, entry in entries_in(repo, path) if not entry.requirement] for repo in (before, after))
+        gained, lost = _gained(old, new), _gained(new, old)
+        tests = {one.test for one in (*gained, *lost)}
+        bare_before, bare_after = _stripped(before, path, tests), _stripped(after, path, tests)
+        if not bare_before or not bare_after:
+            return None
+        before, after = bare_before, bare_after
+        added += gained
+        removed += lost
+    if not (added or removed) or any(_substance(before, path) != _substance(after, path) for path in paths):
+        return None
+    return Difference(tuple(added), tuple(removed))

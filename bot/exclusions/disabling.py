@@ -1,0 +1,198 @@
+"""Plans a disable: is the test already off, which edits could switch it off, and which is best."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from bot.exclusions import choosing, scope, steering
+from bot.exclusions.drafting import Draft, message, require_one, unreadable
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject
+from bot.exclusions.model import Choice, Test, Why
+from bot.exclusions.repository import Repository, folder_of
+from bot.exclusions.subjects import containers_of, entries_for, subject_of
+from bot.exclusions.table import mechanisms
+from bot.platforms import Platform
+
+MOST_EXPANDED = 20
+_MOST_STEPS = 64
+
+
+def disable(draft: Draft, test: Test) -> None:
+    subject = subject_of(draft.repo, test)
+    require_one(subject)
+    if test.literal and not subject.definitions:
+        if not (test.may_widen and test.container):
+            raise _not_found(draft.repo, subject)
+        return _take_container(draft, subject, test.container)
+
+    ask = draft.ask(subject)
+    off = _entries_that_count(draft, subject)
+    done = [one for one in ask.platforms if _is_off(off, one)]
+    if done:
+        reasons = [entry for entry in off if scope.both(entry.platforms, done)]
+        draft.notes.append(message("already_off", test=test.name, platforms=done, entries=reasons[:3]))
+    if todo := tuple(one for one in ask.platforms if one not in done):
+        _switch_off(draft, replace(ask, platforms=todo), off)
+    return None
+
+
+def _entries_that_count(draft: Draft, subject: Subject) -> list[Entry]:
+    """What keeps the test from running already. With `force`, nothing does until it would be written twice."""
+    if draft.request.force:
+        return []
+    found = entries_for(draft.repo, subject)
+    if len(containers := containers_of(draft.repo, subject)) == 1:
+        found += entries_for(draft.repo, subject_of(draft.repo, Test(containers[0], literal=True)))
+    if subject.is_pattern:  # an entry for one of its tests does not cover the others
+        found = [(way, entry) for way, entry in found if _holds_pattern(entry, subject.name)]
+    return [entry for _, entry in found if not entry.still_runs]
+
+
+def _holds_pattern(entry: Entry, pattern: str) -> bool:
+    return entry.matching.names(entry.test, pattern) or entry.matching.matches(entry.test, pattern)
+
+
+def _is_off(entries: list[Entry], platform: Platform) -> bool:
+    return scope.covers([one for entry in entries for one in entry.platforms], [platform])
+
+
+def _offers(repo: Repository, ask: Ask) -> tuple[list[tuple[Mechanism, Offer]], list[Cannot]]:
+    """Every usable edit, and the objections of mechanisms that know the test and cannot do it."""
+    files, kinds = ask.request.files, ()
+    if not files and (rule := steering.rule_for(repo.rules, ask)):
+        files, kinds = tuple(filter(None, [rule.file])), tuple(filter(None, [rule.mechanism]))
+        ask = replace(ask, steered=bool(files))
+    found, objections = [], []
+    for way in mechanisms(repo, ask.subject.name):
+        try:
+            found += [
+                (way, offer)
+                for offer in way.offers(repo, ask)
+                if choosing.usable(offer, ask)
+                and (not files or any(offer.file == file or fnmatchcase(offer.file, file) for file in files))
+                and offer.mechanism.startswith(kinds or "")
+            ]
+        except Cannot as objection:
+            objections.append(objection)
+    return found, objections
+
+
+def _switch_off(draft: Draft, ask: Ask, off: list[Entry]) -> None:
+    taken: list[Offer] = []
+    left = ask.platforms  # the asked platforms that no edit has answered yet
+    for _ in range(_MOST_STEPS):
+        gone = [one for offer in taken for one in offer.platforms]
+        if not (rest := left or scope.without(ask.platforms, gone)):
+            break
+        step = replace(ask, platforms=rest)
+        found, objections = _offers(draft.repo, step)
+        found = [(way, offer) for way, offer in found if not scope.covers(gone, scope.both(offer.platforms, rest))]
+        if not found and not taken:
+            return _no_direct_way(draft, ask, objections)
+        if not left:
+            others = [offer for _, offer in found if offer.family and offer.family == taken[0].family]
+            found = [(way, offer) for way, offer in found if choosing.adds_to(taken[0], offer, ask)]
+            if others and not found:
+                where = scope.both([one for offer in others for one in offer.platforms], rest)
+                draft.notes.append(message("left_running", test=ask.subject.name, platforms=where))
+        if not found:
+            break
+        offer = choosing.best(draft.repo, [offer for _, offer in found], step)
+        _require_readable(draft.repo, offer)
+        _take(draft, next(way for way, one in found if one is offer), offer, step, off)
+        taken.append(offer)
+        left = tuple(one for one in left if not any(choosing.answers(offered, one) for offered in offer.platforms))
+
+    gone = [one for offer in taken for one in offer.platforms]
+    if missed := [one for one in left if not scope.both([one], gone)]:
+        raise _no_direct_edit(draft.repo, replace(ask, platforms=tuple(missed)))
+    if partly := scope.without(left, gone):
+        draft.notes.append(message("only_partly", test=ask.subject.name, asked=left, platforms=gone, rest=partly))
+    return None
+
+
+def _take(draft: Draft, way: Mechanism, offer: Offer, ask: Ask, off: list[Entry]) -> None:
+    subject = ask.subject
+    own = [entry for entry in way.entries(draft.repo, offer.file) if way.owns(entry, subject)]
+    twins = [entry for entry in own if entry.mechanism == offer.mechanism and entry.platforms == offer.platforms]
+    there = scope.both(offer.platforms, ask.platforms)
+    if subject.is_pattern:
+        twins = [entry for entry in twins if _holds_pattern(entry, subject.name)]
+    if reasons := twins or (off if scope.covers([one for entry in off for one in entry.platforms], there) else []):
+        reasons = [entry for entry in reasons if scope.both(entry.platforms, there)]
+        draft.notes.append(message("already_off", test=subject.name, platforms=there, entries=reasons[:3]))
+        return
+    if subject.is_pattern:
+        known = sorted({one.name for one in subject.definitions})
+        covered = message("wildcard_covers", pattern=subject.name, tests=known)
+        offer = replace(offer, beyond=(covered, *offer.beyond), takes_other_tests=True)
+    elif not subject.definitions:
+        draft.notes.append(message("not_seen", test=subject.name))
+    draft.take(way, offer, ask, enabling=False)
+
+
+def _require_readable(repo: Repository, offer: Offer) -> None:
+    """The right place may be in a file that did not parse."""
+    for path, problem in repo.unreadable.items():
+        beside = folder_of(path) == folder_of(offer.file) and offer.fit < 100
+        if not repo.named_files and (beside or (offer.standing > Standing.CUSTOM and offer.file == path)):
+            raise unreadable(problem)
+
+
+def _no_direct_way(draft: Draft, ask: Ask, objections: list[Cannot]) -> None:
+    subject = ask.subject
+    if objections:
+        raise objections[0]
+    if subject.is_pattern and 0 < len(names := sorted({one.name for one in subject.definitions})) <= MOST_EXPANDED:
+        draft.notes.append(message("wildcard_covers", pattern=subject.name, tests=names))
+        for name in names:
+            disable(draft, Test(name))
+        return None
+    containers = containers_of(draft.repo, subject) if subject.definitions or subject.test.container else []
+    if not containers or draft.repo.unreadable.keys() & {*ask.request.files}:
+        raise _no_direct_edit(draft.repo, ask)
+    if len(containers) > 1:
+        files = sorted({one.file for one in subject.definitions})
+        words = message("two_containers", test=subject.name, files=files, containers=containers)
+        raise Cannot(Why.AMBIGUOUS, words, *map(Choice, containers))
+    if not subject.test.may_widen:
+        words = message("only_container", test=subject.name, container=containers[0])
+        raise Cannot(Why.ONLY_WIDER, words, Choice(containers[0]))
+    return _take_container(draft, subject, containers[0])
+
+
+def _take_container(draft: Draft, subject: Subject, container: str) -> None:
+    first = len(draft.changes)
+    # A second case of the same container goes by the first one's edit.
+    earlier = [change for change in draft.changes if change.takes_other_tests and _took(change.beyond, container)]
+    if earlier:
+        draft.changes += [replace(change, test=subject.name) for change in earlier if change.test == earlier[0].test]
+        return
+    disable(draft, Test(container, literal=True))
+    whole = message("whole_container", container=container)
+    draft.changes[first:] = [
+        replace(change, test=subject.name, beyond=(whole, *change.beyond), takes_other_tests=True)
+        for change in draft.changes[first:]
+    ]
+
+
+def _took(beyond: tuple[object, ...], container: str) -> bool:
+    return message("whole_container", container=container) in beyond
+
+
+def _not_found(repo: Repository, subject: Subject) -> Cannot:
+    for problem in repo.unreadable.values():
+        source = repo.source(problem.path)
+        if problem.path in repo.named_files or (source and subject.name.rpartition(":")[2][:12] in source.text):
+            return unreadable(problem)
+    return Cannot(Why.NOT_FOUND, message("not_found", test=subject.name, literal=subject.test.literal))
+
+
+def _no_direct_edit(repo: Repository, ask: Ask) -> Cannot:
+    subject = ask.subject
+    if not subject.definitions and not (ask.request.files and not repo.unreadable):
+        return _not_found(repo, subject)
+    for problem in repo.unreadable.values():
+        return unreadable(problem)
+    return Cannot(
+        Why.UNSUPPORTED, message("no_way", test=subject.name, platforms=ask.platforms, files=ask.request.files)
+    )

@@ -1,0 +1,131 @@
+"""What disabling and enabling share: a plan in the making, each step of which is read back."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from bot.exclusions import scope
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject
+from bot.exclusions.model import Change, Choice, Plan, Refusal, Request, Test, Why
+from bot.exclusions.repository import Repository, project_of
+from bot.exclusions.source import Note, Unreadable
+from bot.exclusions.subjects import MAX_NAME
+from bot.exclusions.table import mechanisms
+from bot.platforms import Platform
+from bot.tree import Tree
+from bot.wording import Message
+
+if TYPE_CHECKING:
+    from bot.exclusions.rules import Rule
+
+MAX_TESTS = 200
+
+
+def message(name: str, **facts: object) -> Message:
+    return Message("exclusions/plan", name, facts)
+
+
+def unreadable(problem: Unreadable) -> Cannot:
+    return Cannot(Why.UNREADABLE, message("unreadable", file=problem.path, line=problem.line, problem=problem.problem))
+
+
+@dataclass
+class Draft:
+    repo: Repository
+    request: Request
+    changes: list[Change] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+
+    def ask(self, subject: Subject) -> Ask:
+        request = self.request
+        note = Note(request.reason, request.tracker if request.tracker_in_files else "")
+        return Ask(subject, request.platforms, note, request, steered=bool(request.files))
+
+    def take(self, way: Mechanism, offer: Offer, ask: Ask, *, enabling: bool) -> None:
+        """Make the edit, and check that it changed this test's entries and no others."""
+        texts = offer.apply()
+        before, after = self.repo, self.repo.after(texts)
+        subject = ask.subject
+        ways = mechanisms(before, subject.name)
+
+        def read(repo: Repository) -> tuple[Counter[tuple[str, Platform]], list[Entry]]:
+            found = [(one, entry) for one in ways for path in texts for entry in one.entries(repo, path)]
+            own = [entry for one, entry in found if one.covers(repo, entry, subject)]
+            others = (entry for one, entry in found if not one.covers(repo, entry, subject))
+            return Counter((entry.test, platform) for entry in others for platform in entry.platforms), own
+
+        (others_before, own_before), broken = read(before), {*before.unreadable}
+        others_after, own_after = read(after)
+        was, now = ([one for entry in own for one in entry.platforms] for own in (own_before, own_after))
+        less, more = (now, was) if enabling else (was, now)
+        worked = own_before != own_after if enabling else scope.covers(now, offer.platforms)
+        contained = scope.covers(more, less) and scope.covers([*less, *offer.platforms], self._within(more, offer))
+        if not worked or not contained or others_before != others_after or {*after.unreadable} & {*texts} - broken:
+            raise Cannot(Why.UNSUPPORTED, message("read_back_failed", test=subject.name, file=offer.file))
+
+        self.repo = after
+        wider = [one for one in offer.platforms if not scope.covers(self.request.platforms, [one])]
+        beyond = (self._wider(wider, enabling=enabling),) if wider else ()
+        self.changes.append(
+            Change(
+                test=subject.name,
+                subject=offer.subject or subject.name,
+                platforms=offer.platforms,
+                mechanism=offer.mechanism,
+                file=offer.file,
+                line=_changed_line(before, after, offer.file, own_before if enabling else own_after),
+                how=offer.how,
+                beyond=(*beyond, *offer.beyond),
+                takes_other_tests=offer.takes_other_tests,
+            )
+        )
+
+    def _within(self, platforms: Sequence[Platform], offer: Offer) -> Sequence[Platform]:
+        """An entry may name platforms on which its test never ran; only the asked vendors' are held to the offer."""
+        return scope.both(platforms, [Platform(one.vendor, one.os) for one in offer.platforms])
+
+    def _wider(self, wider: list[Platform], *, enabling: bool) -> Message:
+        asked = self.request.platforms
+        around = [one for one in wider if scope.both([one], asked)]
+        others = [one for one in wider if one not in around]
+        return message("wider", asked=asked, around=around, others=others, enabling=enabling)
+
+
+def _changed_line(before: Repository, after: Repository, path: str, entries: list[Entry]) -> int:
+    """The line of the entry that is nearest to where the file first differs."""
+    old, new = (source.text.split("\n") if (source := repo.source(path)) else [] for repo in (before, after))
+    first = next(
+        (number for number, (one, other) in enumerate(zip(old, new, strict=False), 1) if one != other), len(old)
+    )
+    return min((entry.line for entry in entries if entry.file == path), key=lambda n: abs(n - first), default=first)
+
+
+def require_one(subject: Subject) -> None:
+    """Refuse a name that is not fit to write, or that stands for two tests."""
+    name = subject.name
+    if not name.strip("*?./: ") or len(name) > MAX_NAME or not name.isprintable():
+        raise Cannot(Why.UNSUPPORTED, message("bad_name", test=name[:80], most=MAX_NAME))
+    if not subject.is_pattern and len(names := sorted({one.name for one in subject.definitions})) > 1:
+        raise Cannot(Why.AMBIGUOUS, message("two_tests", test=name, names=names), *map(Choice, names))
+
+
+def plan(tree: Tree, request: Request, rules: Sequence["Rule"], step: Callable[[Draft, Test], None]) -> Plan | Refusal:
+    """Take `step` for each test. One refusal refuses all, so that nothing is half done."""
+    draft = Draft(Repository(tree, rules, request.files), request)
+    try:
+        if not request.tests or not request.platforms or len(request.tests) > MAX_TESTS:
+            raise Cannot(Why.UNSUPPORTED, message("bad_request", most=MAX_TESTS))
+        if missing := [path for path in request.files if not draft.repo.source(path)]:
+            raise Cannot(Why.NOT_FOUND, message("no_such_file", files=missing))
+        for test in dict.fromkeys(request.tests):
+            step(draft, test)
+    except Cannot as cannot:
+        return cannot.refusal
+    except Unreadable as problem:
+        return unreadable(problem).refusal
+    if not (edits := draft.repo.edits()):
+        return Refusal(Why.ALREADY, message("several", messages=draft.notes))
+    projects = {project_of(edit.path) for edit in edits}
+    component = projects.pop().rpartition("/")[2] if len(projects) == 1 else ""
+    return Plan(edits, tuple(draft.changes), tuple(draft.notes), component)

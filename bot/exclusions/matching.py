@@ -1,0 +1,96 @@
+"""How test runners compare a list's entry with a test's name, and how to write a name for each."""
+
+import re
+from enum import StrEnum
+from fnmatch import fnmatchcase
+
+_REGEX_SIGNS = re.compile(r"[\\^$|?*+()\[\]{}]")
+_REPEATED_GROUP = re.compile(r"\)[*+{]")  # can take for ever to match
+_FILE_NAME = re.compile(r"\.(c|cc|cpp|cu|hip|py|sh|ll|mlir|hlo|test|txt|yaml|yml|json)$")
+_MOST_REPEATS = 4
+
+
+def glob_matches(pattern: str, name: str) -> bool:
+    """googletest's globs, in which only `*` and `?` are special."""
+    if "*" not in pattern and "?" not in pattern:
+        return pattern == name
+    return fnmatchcase(name, pattern.replace("[", "[[]"))
+
+
+def _regex_finds(pattern: str, name: str, *, whole: bool) -> bool:
+    if not _REGEX_SIGNS.search(pattern) and "." not in pattern:
+        return pattern == name if whole else pattern in name
+    if _REPEATED_GROUP.search(pattern) or pattern.count("*") + pattern.count("+") > _MOST_REPEATS:
+        return pattern == name
+    try:
+        return bool((re.fullmatch if whole else re.search)(pattern, name))
+    except (re.error, OverflowError, RecursionError):
+        return pattern == name
+
+
+class Matching(StrEnum):
+    EXACT = "exact"
+    GLOB = "glob"  # googletest's filter
+    REGEX = "regex"  # found anywhere in the name, as by `ctest -E`
+    WHOLE_REGEX = "whole-regex"
+    STARRED_REGEX = "starred-regex"  # a whole regex once `*` has become `.*`
+    SUBSTRING = "substring"  # pytest's `-k`
+    NODE = "node"  # a pytest node, with all below it
+    TARGET = "target"  # a Bazel target pattern
+
+    def matches(self, entry: str, name: str) -> bool:
+        match self:
+            case Matching.GLOB:
+                return glob_matches(entry, name)
+            case Matching.REGEX | Matching.WHOLE_REGEX:
+                return _regex_finds(entry, name, whole=self is Matching.WHOLE_REGEX)
+            case Matching.STARRED_REGEX:
+                return _regex_finds(entry.replace("*", ".*"), name, whole=True)
+            case Matching.SUBSTRING:
+                return entry.lower() in name.lower()
+            case Matching.NODE:
+                return name.startswith(entry)
+            case Matching.TARGET if wide := re.fullmatch(r"(.*?)(/\.\.\.)?(:all|:\*|(?<=\.\.\.))", entry):
+                return name.startswith((f"{wide[1]}:", f"{wide[1]}/") if wide[2] else f"{wide[1]}:")
+        return entry == name
+
+    def spell(self, name: str, *, pattern: bool = False) -> str | None:
+        """The entry that stands for this name, or for this glob. None when there is no way to write it."""
+        if not name or name != name.strip() or not name.isprintable():
+            return None
+        match self:
+            case Matching.GLOB:
+                unsafe = re.search(r"[:\s]|^-" if pattern else r"[:\s*?]|^-", name)
+                return None if unsafe else name
+            case Matching.REGEX | Matching.WHOLE_REGEX | Matching.STARRED_REGEX:
+                starred = self is Matching.STARRED_REGEX
+                wild = {"*": "*" if starred else ".*", "?": "."} if pattern else {"*": r"\x2a"} if starred else {}
+                regex = _REGEX_SIGNS.sub(lambda sign: wild.get(sign[0], "\\" + sign[0]), name)
+                return f"^{regex}$" if pattern and self is Matching.REGEX else regex
+            case Matching.SUBSTRING:
+                function = name.rpartition("::")[2]
+                usable = re.fullmatch(r"[\w.\[\]/+-]+", function) and function not in ("and", "or", "not")
+                return function if usable else None
+        return None if pattern else name
+
+    def names(self, entry: str, name: str) -> bool:
+        """Whether the entry is this name's own, rather than a wildcard over it."""
+        if self in (Matching.REGEX, Matching.WHOLE_REGEX):
+            entry = entry.removeprefix("^").removesuffix("$").replace("\\.", ".")
+        own = (name, self.spell(name), (self.spell(name, pattern=True) or "").removeprefix("^").removesuffix("$"))
+        return entry in own
+
+
+def shape(name: str) -> str:
+    """The kind of test that a name looks like, so that it goes only to lists of its like."""
+    if name.startswith(("//", "@")):
+        return "label"
+    if "::" in name and " " not in name:
+        return "function"
+    if _FILE_NAME.search(name):
+        return "path" if "/" in name else "file"
+    if re.fullmatch(r"[\w/*?]+\.[\w*?]+(/\S*)?", name):
+        return "case"
+    if "/" in name.partition(" ")[0].partition("[")[0]:
+        return "path"
+    return "function" if re.match("test[_A-Z]", name) else "word"

@@ -1,0 +1,28 @@
+"""Every mechanism. A module is imported only for a tree that has its kind of file, so commands start fast."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from bot.exclusions.matching import shape
+from bot.exclusions.mechanism import Mechanism
+from bot.exclusions.repository import Repository
+
+
+class Row(NamedTuple):
+    module: str  # below bot.exclusions; it has a `MECHANISM`
+    files: tuple[str, ...]  # globs, one of which the tree must match
+    labels: bool = False  # whether it can hold Bazel labels
+
+
+BUILD_FILES = ("BUILD", "BUILD.bazel")
+CMAKE_FILES = ("CMakeLists.txt", "*.cmake")
+
+TABLE: tuple[Row, ...] = (
+)
+
+
+def mechanisms(repo: Repository, name: str = "") -> list[Mechanism]:
+    """Those that may matter in this tree, for a test of this name or for any."""
+    rows = (row for row in TABLE if row.labels or shape(name) != "label")
+    present = (row for row in rows if row.files == ("*",) or repo.select(*row.files) or repo.rules or repo.named_files)
+    return [import_module(f"bot.exclusions.{row.module}").MECHANISM for row in present]
