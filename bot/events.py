@@ -92,6 +92,7 @@ class Pushed(RepoEvent):
     branch: str
     sha: str
     created: bool = False
+    settled: bool = False  # a second look, once GitHub has worked out which PRs conflict
 
 
 class JobFailed(RepoEvent):
@@ -99,6 +100,7 @@ class JobFailed(RepoEvent):
     lane = "read"
 
     job: Job
+    tries: int = 0  # a log may lag behind its job
 
 
 class RunFinished(RepoEvent):

@@ -53,23 +53,27 @@ def _one_line(value: object) -> str:
     return re.sub(r"\s*[\n\x85\u2028\u2029]\s*", " ", _CONTROLS.sub("", str(value)))
 
 
+def defused(value: object) -> str:
+    """One line that cannot mention, close, link or command: for a title or a commit message, which are not Markdown."""
+    return re.sub(r"(@(?=\w)|#(?=\d)|(?i:\bgh-)(?=\d)|^\s*/(?!/)|:(?=//))", rf"\1{_JOINER}", _one_line(value))
+
+
 def escape(value: object) -> Markdown:
     """One line that shows as typed, and cannot mention, close, link, format or command."""
     text = re.sub(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", r"\\\g<0>", _one_line(value))
-    text = re.sub(r"(@(?=\w)|#(?=\d)|(?i:\bgh-)(?=\d)|^\s*/|:(?=//))", rf"\1{_JOINER}", text)
-    return Markdown(text)
+    return Markdown(defused(text))
 
 
 def _backticks(text: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _defused(text: str) -> str:
+def _without_markers(text: str) -> str:
     return text.replace("<!--", f"<{_JOINER}!--")
 
 
 def code(value: object) -> Markdown:
-    text = _defused(_one_line(value)) or " "
+    text = _without_markers(_one_line(value)) or " "
     ticks, pad = _backticks(text, 1), " " * ("`" in text)
     return Markdown(f"{ticks}{pad}{text}{pad}{ticks}")
 
@@ -80,7 +84,7 @@ def cell(value: object) -> Markdown:
 
 
 def fenced(value: object, language: str = "text") -> Markdown:
-    text = _defused(_CONTROLS.sub("", str(value))).strip("\n")
+    text = _without_markers(_CONTROLS.sub("", str(value))).strip("\n")
     fence = _backticks(text, 3)
     return Markdown(f"{fence}{language}\n{text}\n{fence}")
 
@@ -124,6 +128,7 @@ def _environment(*, plain: bool) -> "jinja2.Environment":
         "cell": cell,
         "fenced": fenced,
         "link": link,
+        "markdown": lambda message: _shown(message, plain=plain),
         "series": series,
         "codes": lambda values, *args, **kwargs: series(map(code, values), *args, **kwargs),
         "counted": lambda count, noun, nouns="": f"{count:,} {noun if count == 1 else nouns or noun + 's'}",

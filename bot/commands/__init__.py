@@ -2,6 +2,7 @@
 
 from bot.commands.model import Disable, Enable, Help, Invalid, Keep, Retest, Selection, Status, Summary
 from bot.commands.parser import MAX_COMMANDS, Call, parse
+from bot.commands.spelling import spell
 from bot.commands.table import COMMANDS, Access, Spec
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "Status",
     "Summary",
     "parse",
+    "spell",
 ]

@@ -37,13 +37,52 @@ _DAYS = {"d": 1, "w": 7, "m": 30}
 _PLATFORM_SHAPE = re.compile(r"(?i)(?:gfx|gxf|mi|sm_?|navi|rx|[abhv])-?\d[0-9a-z]{0,4}(?:-\w+)?|gfx|.*\w\+\w+")
 _TEST_SHAPE = re.compile(r"(?=.*\w)(?:.*(?:\w[._/]\w|::|//|\*|[a-z][A-Z]|\w\[)|:\w)")
 _FILLERS = frozenset(
-    "please pls plz thanks thx the test tests case cases this these it them that failing failed only just also all-of".split()
+    [
+        "please",
+        "pls",
+        "plz",
+        "thanks",
+        "thx",
+        "the",
+        "test",
+        "tests",
+        "case",
+        "cases",
+        "this",
+        "these",
+        "it",
+        "them",
+        "that",
+        "failing",
+        "failed",
+        "only",
+        "just",
+        "also",
+        "all-of",
+    ]
 )
 _BEFORE_PLATFORM = ("on", "for", "under")
 _BEFORE_REASON = ("-", "--", "\u2013", "\u2014", ":", "reason", "reason:")
 # Any other lone word is taken for a test's name: that can only end in a refusal, never in a wrong edit.
 _ONE_WORD_REASONS = frozenset(
-    "flaky flakey flakes flake broken hangs hang crashes crash fails timeout timeouts unstable intermittent again temporarily".split()
+    [
+        "flaky",
+        "flakey",
+        "flakes",
+        "flake",
+        "broken",
+        "hangs",
+        "hang",
+        "crashes",
+        "crash",
+        "fails",
+        "timeout",
+        "timeouts",
+        "unstable",
+        "intermittent",
+        "again",
+        "temporarily",
+    ]
 )
 
 

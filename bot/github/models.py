@@ -63,6 +63,7 @@ class RunPull(Model):
 class Run(Model):
     id: int
     run_attempt: int = 1
+    run_started_at: datetime | None = None
     name: Text = ""
     event: str
     status: Text = ""

@@ -94,8 +94,8 @@ class Queue:
         for lane in {job.event.lane for job, _, _ in batch}:
             self.on_stored(lane)
 
-    def _list(self, **filters: Any) -> list[WorkflowStatus]:
-        return self._client.list_workflows(**{"load_input": False, "load_output": False} | filters)
+    def _list(self, *, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
+        return self._client.list_workflows(load_input=load_input, load_output=False, **filters)
 
     def knows(self, job_ids: list[str]) -> set[str]:
         return {found.workflow_id for found in self._list(workflow_ids=job_ids)} if job_ids else set()
@@ -112,7 +112,11 @@ class Queue:
                 self._client.set_workflow_delay(found.workflow_id, delay_seconds=0)
 
     def forget_finished(self, before: datetime) -> None:
-        done = {"status": ["SUCCESS", "ERROR", "CANCELLED"], "completed_before": before.isoformat(), "limit": 500}
+        done: dict[str, Any] = {
+            "status": ["SUCCESS", "ERROR", "CANCELLED"],
+            "completed_before": before.isoformat(),
+            "limit": 500,
+        }
         while old := self._list(**done):
             self._client.delete_workflows([found.workflow_id for found in old])
 

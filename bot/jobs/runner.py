@@ -8,11 +8,12 @@ from typing import Any
 
 import structlog
 
-from bot import features
-from bot.events import Event, GaveUp, RepoEvent
+from bot.events import Chore, Event, GaveUp, RepoEvent
+from bot.features import routing
 from bot.features.context import Runtime
 from bot.git import GitError
 from bot.github import Rejected, Suspended, Unavailable
+from bot.jobs.chores import CHORES
 from bot.jobs.engine import Queue
 from bot.jobs.job import Job, backoff
 from bot.redaction import redact
@@ -68,7 +69,10 @@ class Runner:
             self._store(Job(uuid.uuid4().hex, event, job.delivery or job.id), delay)
 
         try:
-            features.handle(self._runtime, job.event, later)
+            if isinstance(job.event, Chore):
+                CHORES[job.event.name][0](self._runtime, self._jobs)
+            else:
+                routing.handle(self._runtime, job.event, later)
         except Suspended:
             return "dropped"
         except Exception as error:
@@ -88,7 +92,7 @@ class Runner:
         return "done"
 
     def _give_up(self, job: Job, cause: str) -> None:
-        if apology := features.apology(job.event, job.id, cause):
+        if apology := routing.apology(job.event, job.id, cause):
             self._store(Job(f"{job.id}/gave-up", apology, job.delivery or job.id), 0)
         now = self._runtime.now()
         failed = FailedJob(key=job.id, job=job.to_json(), repo_id=job.repo_id, cause=cause, at=now)

@@ -7,12 +7,12 @@ import structlog
 
 from bot.events import Chore, Upkeep
 from bot.features.context import Runtime
+from bot.jobs.chores import CHORES
 from bot.jobs.engine import Queue
 from bot.jobs.job import Job
 from bot.store import Repositories
 
 UPKEEP_SECONDS = 3600
-CHORE_SECONDS = {"sweep": 6 * 3600}
 LOOK_SECONDS = 10
 
 log = structlog.get_logger()
@@ -21,7 +21,7 @@ log = structlog.get_logger()
 def due(runtime: Runtime) -> Iterator[Job]:
     """A job's id names its period, so it runs once however many workers ask for it."""
     now = int(runtime.now().timestamp())
-    for name, seconds in CHORE_SECONDS.items():
+    for name, (_, seconds) in CHORES.items():
         yield Job(f"{name}-{now // seconds}", Chore(name=name))
     for repo in Repositories(runtime.database).active():
         # Each repository has its own minute, so that they do not all ask GitHub at once.

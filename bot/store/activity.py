@@ -32,4 +32,4 @@ class Activity:
     def latest(self, most: int) -> list[Entry]:
         query = sa.select(activity.c.at, activity.c.outcome, activity.c.text, activity.c.url)
         query = query.where(activity.c.repo_id == self._repo_id).order_by(activity.c.at.desc(), activity.c.id.desc())
-        return [Entry(*row) for row in self._database.rows(query.limit(most))]
+        return [Entry(**row._asdict()) for row in self._database.rows(query.limit(most))]

@@ -1,6 +1,6 @@
 """One repository's CI jobs and test results."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -19,13 +19,17 @@ _NAMES_PER_QUERY = 500
 _JOB_FIELDS = [field.name for field in fields(CiJob)]
 _JOB_COLUMNS = [ci_jobs.c[name] for name in _JOB_FIELDS]
 _FAILURES = (Outcome.FAILED, Outcome.FLAKY)
-_platform = lru_cache(maxsize=1024)(platforms.from_stored)
+_TYPED: dict[str, Callable[[str], Any]] = {
+    "source": Source,
+    "platform": lru_cache(1024)(platforms.from_stored),
+    "reading": Reading,
+    "kind": Kind,
+}
 
 
 def _job(row: sa.Row[Any]) -> CiJob:
     values = dict(zip(_JOB_FIELDS, row, strict=False))
-    typed = {"source": Source, "platform": _platform, "reading": Reading, "kind": Kind}
-    return CiJob(**values | {name: convert(values[name]) for name, convert in typed.items()})
+    return CiJob(**values | {name: convert(values[name]) for name, convert in _TYPED.items()})
 
 
 class History:

@@ -1,0 +1,18 @@
+"""Commands for people to copy."""
+
+import re
+from collections.abc import Iterable
+
+_PLAIN = re.compile(r"(?=.*(?:\w[._/]\w|//|[a-z][A-Z]))[\w/@][\w./:@+-]*\w")
+
+
+def _quoted(name: str) -> str:
+    if _PLAIN.fullmatch(name):
+        return name
+    ticks = "`" * max((len(run) + 1 for run in re.findall("`+", name)), default=1)
+    return f"{ticks} {name} {ticks}" if "`" in name else f"`{name}`"
+
+
+def spell(command: str, platforms: Iterable[object], tests: Iterable[str], file: str = "") -> str:
+    words = [f"/{command}", ",".join(map(str, platforms)), *map(_quoted, tests), f"in {_quoted(file)}" if file else ""]
+    return " ".join(filter(None, words))

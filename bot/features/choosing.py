@@ -1,0 +1,184 @@
+"""Which tests `/disable` means, and where: from its words, the failing jobs, or the issue's text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot import commands, failures, platforms
+from bot.exclusions import Test
+from bot.failures import Kind
+from bot.features.ask import Ask
+from bot.features.ci import heads, origins, reading
+from bot.features.ci.intake import Intake
+from bot.features.context import Declined, Repo
+from bot.features.ledger import Item
+from bot.platforms import Platform
+from bot.policy import evidence, names
+from bot.policy.history import CiJob, Sighting, grouped
+from bot.wording import Markdown, say
+
+MOST_UNNAMED_TESTS = 20
+
+
+@dataclass(frozen=True)
+class Chosen:
+    items: list[Item]
+    failures: list[Sighting]
+    remarks: Sequence[Markdown] = ()
+
+
+def choose(repo: Repo, ask: Ask, command: commands.Disable) -> Chosen:
+    if command.job_url:
+        jobs = _linked_jobs(repo, ask, command.job_url)
+        seen = [one for one in repo.history.sightings_at(jobs[0].sha) if one.job in jobs]
+        return _named(command, seen) if command.tests else _failing(command, jobs, seen, certain=True)
+    if ask.pull is None:
+        command = command if command.tests else replace(command, tests=tests_in_issue(repo, ask))
+        return _named(command, _recent(repo, command.tests))
+
+    head = heads.look(repo, ask.pull, command.platforms)
+    first_word = command.reason.partition(" ")[0]
+    if not command.tests and any(first_word in (one.test, one.container) for one in head.sightings if first_word):
+        command = replace(command, tests=(Test(first_word),), reason=command.reason.partition(" ")[2])
+    if command.tests:
+        return _named(command, head.sightings, _recent(repo, command.tests))
+    if not any(one.failed and evidence.is_on(command.platforms or [platforms.ALL], one.job) for one in head.sightings):
+        head = heads.look(repo, ask.pull, command.platforms, thorough=True)
+    return _failing(command, head.attempts, head.sightings, latest=head.jobs, running=head.running)
+
+
+def tests_in_issue(repo: Repo, ask: Ask) -> tuple[Test, ...]:
+    issue = repo.github.issues.one(ask.thread.number)
+    found = failures.names_in(f"{issue.title}\n\n{issue.body}") if issue else []
+    if not found:
+        raise Declined(say("disable", "no_test_in_issue"))
+    if len(found) > MOST_UNNAMED_TESTS:
+        raise Declined(say("disable", "too_many", tests=found, most=MOST_UNNAMED_TESTS))
+    return tuple(Test(name, literal=True) for name in found)
+
+
+def _recent(repo: Repo, tests: Sequence[Test]) -> list[Sighting]:
+    rules = repo.config.automatic
+    found = repo.history.sightings_of([test.name for test in tests], repo.days_ago(rules.flaky_days))
+    return [
+        one for seen in found.values() for one in seen if one.job.branch and not one.job.is_sick(rules.mass_failure)
+    ]
+
+
+def _linked_jobs(repo: Repo, ask: Ask, url: str) -> list[CiJob]:
+    """Only ids are taken from the URL, and looked up in this repository."""
+    found = re.fullmatch(
+        rf"(?i){re.escape(repo.url)}/actions/runs/(\d{{1,18}})(?:/attempts/\d+)?(?:/job/(\d{{1,18}}))?/?(?:[?#].*)?",
+        url,
+    )
+    if not found:
+        attempts = heads.look(repo, ask.pull, thorough=True).attempts if ask.pull else []
+        build = re.sub(r"(/\d+)/[a-zA-Z/]*$", r"\1", url)
+        if linked := [job for job in attempts if f"{job.url}/".startswith(f"{build}/")]:
+            return linked
+        raise Declined(say("disable", "foreign_job"))
+    if found[2]:
+        jobs = list(filter(None, [repo.github.checks.job(int(found[2]))]))
+    else:
+        run = repo.github.checks.run(int(found[1]))
+        jobs = repo.github.checks.jobs(run.id, run.run_attempt)
+    if not (jobs := [job for job in jobs if job.conclusion in reading.FAILED]):
+        raise Declined(say("disable", "job_not_failed"))
+    origin = origins.of_run(repo, jobs[0].run_id)
+    if origin.fork and origin.pull != ask.thread.number:
+        raise Declined(say("disable", "other_fork"))
+    return Intake(repo, jobs[0].head_sha, origin).take([reading.of_actions(repo, job, origin) for job in jobs])
+
+
+def _where(seen: Sighting) -> Platform:
+    return (seen.job.platform & names.backend_of(seen.container or seen.test)) or seen.job.platform
+
+
+def _named(command: commands.Disable, here: Sequence[Sighting], elsewhere: Sequence[Sighting] = ()) -> Chosen:
+    items, shown = [], []
+    for test in command.tests:
+
+        def is_it(seen: Sighting, test: Test = test) -> bool:
+            named = (
+                seen.test == test.name
+                if test.literal
+                else any(names.matches(test.name, one) for one in (seen.test, seen.container) if one)
+            )
+            return (
+                named
+                and seen.failed
+                and (not command.platforms or any(evidence.may_be_on(one, _where(seen)) for one in command.platforms))
+            )
+
+        failed = list(filter(is_it, here)) or list(filter(is_it, elsewhere))
+        where = command.platforms or platforms.widest(map(_where, failed)) or (names.backend_of(test.name),)
+        if not command.platforms and platforms.ALL in where:
+            raise Declined(
+                say(
+                    "disable",
+                    "which_platform",
+                    test=test.name,
+                    example=commands.spell("disable", ["gfx942"], [test.name]),
+                )
+            )
+        logged = [seen.test if names.matches(test.name, seen.test) else seen.container for seen in failed]
+        containers = {seen.container for seen in failed if seen.test in logged}
+        container = containers.pop() if len(containers) == 1 else ""
+        on, logged_as = list(map(str, where)), list(dict.fromkeys(logged))[:MOST_UNNAMED_TESTS]
+        items.append(Item(test=test.name, on=on, literal=test.literal, container=container, logged_as=logged_as))
+        shown += failed
+    return Chosen(items, shown)
+
+
+def _failing(
+    command: commands.Disable,
+    jobs: Sequence[CiJob],
+    sightings: Sequence[Sighting],
+    *,
+    latest: Sequence[CiJob] = (),
+    running: Sequence[str] = (),
+    certain: bool = False,
+) -> Chosen:
+    """`certain` says that the person picked the jobs, whatever their names say."""
+    usable = [seen for seen in sightings if seen.failed and seen.job.kind is not Kind.INFRA]
+    pairs: list[tuple[Sighting, Platform]] = []
+    remarks = []
+    for asked in command.platforms or [platforms.ALL]:
+        found = [seen for seen in usable if asked.covers(_where(seen))]
+        found = found or [
+            seen
+            for seen in usable
+            if evidence.may_be_on(asked, _where(seen)) or (certain and asked.overlaps(_where(seen)))
+        ]
+        # What still fails; failing that, what failed in an earlier attempt or passed on a retry.
+        found = [seen for seen in found if seen.job in latest and not seen.passed] or found
+        pairs += [(seen, asked if command.platforms else _where(seen)) for seen in found]
+        if vague := list(
+            dict.fromkeys(seen.job for seen in found if asked.gpu and not Platform(asked.gpu).covers(_where(seen)))
+        ):
+            remarks.append(say("disable", "vague_job", jobs=vague, asked=asked))
+        if not found:
+            remarks.append(say("disable", "nothing_there", asked=asked))
+
+    red = [job for job in latest or jobs if job.failed]
+    there = [job for job in red if certain or evidence.is_on(command.platforms or [platforms.ALL], job)]
+    silent = [job for job in there if not any(seen.job == job for seen, _ in pairs)]
+    if not pairs:
+        raise Declined(
+            say("disable", "no_failures", platforms=command.platforms, silent=silent, elsewhere=red, running=running)
+        )
+    if silent:
+        remarks.append(say("disable", "left_out", jobs=silent))
+    by_test = grouped(pairs, lambda pair: (pair[0].test, pair[0].container))
+    if len(tests := list(dict.fromkeys(test for test, _ in by_test))) > MOST_UNNAMED_TESTS:
+        raise Declined(say("disable", "too_many", tests=tests, most=MOST_UNNAMED_TESTS))
+    items = []
+    for (test, container), own in by_test.items():
+        where = platforms.widest(platform for _, platform in own)
+        if not command.platforms and platforms.ALL in where:
+            raise Declined(
+                say("disable", "which_platform", test=test, example=commands.spell("disable", ["gfx942"], [test]))
+            )
+        # The container failed too, so it may go when the repository has no way to name one case.
+        items.append(Item(test=test, on=list(map(str, where)), literal=True, container=container, may_widen=True))
+    return Chosen(items, list(dict.fromkeys(seen for seen, _ in pairs)), remarks)

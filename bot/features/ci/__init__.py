@@ -1,0 +1,1 @@
+"""Reading CI into history."""

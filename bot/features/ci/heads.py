@@ -1,0 +1,89 @@
+"""How CI stands at a PR's head now: GitHub says which jobs there are, and history what their logs said."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot import platforms
+from bot.features.ci import origins, reading
+from bot.features.ci.intake import Intake
+from bot.features.context import Repo
+from bot.github import Pull
+from bot.platforms import Platform
+from bot.policy.history import CiJob, Reading, Sighting, Source, latest_jobs
+
+
+@dataclass(frozen=True)
+class Head:
+    sha: str
+    attempts: list[CiJob]  # every finished job, re-runs included
+    sightings: list[Sighting]
+    running: list[str]
+    stopped: list[str]  # cancelled, or waiting for a person
+    unheard: bool  # some green job is not in history yet
+
+    @property
+    def jobs(self) -> list[CiJob]:
+        return latest_jobs(self.attempts)
+
+    @property
+    def failed(self) -> list[CiJob]:
+        return [job for job in self.jobs if job.failed]
+
+
+def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, thorough: bool = False) -> Head:
+    """Failures that no webhook told of are read now, unless they lie away from the platforms `near`.
+
+    `thorough` also asks for commit statuses, tries unread logs again, and fetches green jobs that history lacks.
+    """
+    origin, sha = origins.of_pull(repo, pull), pull.head_sha
+    known = {(job.source, job.external_id): job for job in repo.history.jobs_at(sha)}
+    checks = repo.github.checks.on_commit(sha)
+    uses_statuses = (
+        thorough
+        or any(source is Source.STATUS for source, _ in known)
+        or any(binding.repository.lower() == repo.ref.full_name.lower() for binding in repo.runtime.settings.jenkins)
+    )
+    statuses = repo.github.checks.statuses(sha) if uses_statuses else []
+
+    retry = (Reading.NOT_TRIED, Reading.UNREAD) if thorough else (Reading.NOT_TRIED,)
+    fresh = [job for job in known.values() if job.failed and job.reading in retry]
+    fresh += [
+        reading.of_status(sha, one, origin)
+        for one in statuses
+        if one.state != "pending" and (Source.STATUS, one.id) not in known
+    ]
+    # A partial re-run gives new ids to the jobs that it did not repeat.
+    heard = {(job.name, job.finished_at, job.failed) for job in known.values()}
+    red_names = {job.name for job in known.values() if job.failed}
+    unheard = False
+    for check in checks:
+        failed = check.conclusion in reading.FAILED
+        is_known = (Source.ACTIONS if check.is_actions else Source.CHECK, check.id) in known
+        if is_known or check.conclusion not in reading.FINISHED or (check.name, check.completed_at, failed) in heard:
+            continue
+        if near and not any(platform.overlaps(platforms.of_job(check.name).platform) for platform in near):
+            continue
+        if not check.is_actions:
+            fresh.append(reading.of_check(repo, check, origin))
+        elif not (failed or thorough or check.name in red_names):
+            unheard = True
+        elif job := repo.github.checks.job(check.id):
+            of_run = origins.of_run(repo, job.run_id)
+            fresh.append(
+                reading.of_actions(
+                    repo, job, of_run if of_run.branch else origin.model_copy(update={"workflow": of_run.workflow})
+                )
+            )
+    if fresh:
+        Intake(repo, sha, origin).take(fresh)
+
+    running = [check.name for check in checks if check.status != "completed"]
+    running += [status.context for status in statuses if status.state == "pending"]
+    stopped = [
+        check.name
+        for check in checks
+        if check.conclusion in ("cancelled", "action_required", "stale", "startup_failure")
+    ]
+    return Head(
+        sha, repo.history.jobs_at(sha), repo.history.sightings_at(sha), sorted(running), sorted(stopped), unheard
+    )

@@ -1,0 +1,155 @@
+"""CI results come in: record each job, read every red log, and read a green one only when it can tell us something."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+
+from bot.events import CheckFinished, CommitRead, Installed, JobFailed, RunFinished, StatusFinished
+from bot.features import ledger
+from bot.features.ci import origins, reading
+from bot.features.ci.origins import Origin
+from bot.features.context import Repo
+from bot.github import Run
+from bot.github.issues import timestamp
+from bot.policy.history import CiJob, Reading, Source, family_of
+
+LOG_LAG_SECONDS = (2, 5, 30, 120)
+MOST_GREEN_LOGS = 100  # for one commit at one time
+FIRST_DAY_RUNS = 30
+
+# A job's event and its run's often come together, and need not both download the log.
+_COMMIT_LOCKS = [threading.Lock() for _ in range(64)]
+
+
+class Intake:
+    def __init__(self, repo: Repo, sha: str, origin: Origin) -> None:
+        self.repo, self.sha, self.origin = repo, sha, origin
+
+    @cached_property
+    def _recent_failures(self) -> Sequence[tuple[str, str, str]]:
+        rules = self.repo.config.automatic
+        return [
+            (row.test, row.name, row.branch)
+            for row in self.repo.history.failed_tests(self.repo.days_ago(rules.flaky_days), rules.mass_failure)
+        ]
+
+    @cached_property
+    def _disables(self) -> list[ledger.Disable]:
+        return ledger.live(self.repo)
+
+    def watch(self) -> set[str]:
+        """The tests whose passes are worth keeping."""
+        limit = self.repo.config.automatic.mass_failure
+        here = (
+            seen.test
+            for seen in self.repo.history.sightings_at(self.sha)
+            if seen.failed and not seen.job.is_sick(limit)
+        )
+        return {
+            *here,
+            *(test for test, _, _ in self._recent_failures),
+            *(name for one in self._disables for name in one.wish.watched),
+        }
+
+    def take(self, jobs: Sequence[CiJob], *, greens: bool = True) -> list[CiJob]:
+        """The given jobs that failed, once read."""
+        with _COMMIT_LOCKS[hash(self.sha) % len(_COMMIT_LOCKS)]:
+            self.repo.history.add(jobs)
+            given = {(job.source, job.external_id) for job in jobs}
+            failed = [
+                job
+                for job in self.repo.history.jobs_at(self.sha)
+                if job.failed and (job.source, job.external_id) in given
+            ]
+            unread = (Reading.NOT_TRIED, Reading.UNREAD)
+            failed = [reading.read(self.repo, job, self.watch()) if job.reading in unread else job for job in failed]
+            if telling := self._telling_greens() if greens else []:
+                watch = self.watch()
+                for job in telling:
+                    reading.read(self.repo, job, watch)
+        return failed
+
+    def _telling_greens(self) -> list[CiJob]:
+        jobs = self.repo.history.jobs_at(self.sha)
+        limit = self.repo.config.automatic.mass_failure
+        names = {job.name for job in jobs if job.failures and not job.is_sick(limit)}
+        greens = [job for job in jobs if not job.failed and job.reading is Reading.NOT_TRIED]
+        greens = [job for job in greens if job.source is Source.ACTIONS or reading.jenkins_build(self.repo, job.url)]
+        if self.origin.branch:
+            names |= {name for _, name, branch in self._recent_failures if branch}
+            names |= {name for one in self._disables if one.state is ledger.State.PROPOSED for name in one.wish.jobs}
+        elif own := next(
+            (one for one in self._disables if self.origin.pull in (one.number, one.probe and one.probe.number)), None
+        ):
+            if not {family_of(name) for name in own.wish.jobs} & {family_of(job.name) for job in jobs}:
+                return greens[:MOST_GREEN_LOGS]  # no job is known to run the test, so any might
+            names |= set(own.wish.jobs)
+        families = {family_of(name) for name in names}
+        return [job for job in greens if family_of(job.name) in families][:MOST_GREEN_LOGS]
+
+    def announce(self) -> None:
+        if self.origin.pull or self.origin.branch:
+            self.repo.later(
+                CommitRead(repo=self.repo.ref, sha=self.sha, pull=self.origin.pull, branch=self.origin.branch)
+            )
+
+
+def on_job_failed(repo: Repo, event: JobFailed) -> None:
+    origin = origins.of_run(repo, event.job.run_id)
+    if not (origin.pull or origin.branch):
+        return
+    intake = Intake(repo, event.job.head_sha, origin)
+    [job] = intake.take([reading.of_actions(repo, event.job, origin)])
+    if job.reading is Reading.UNREAD and "404" in job.cause and event.tries < len(LOG_LAG_SECONDS):
+        repo.later(event.model_copy(update={"tries": event.tries + 1}), LOG_LAG_SECONDS[event.tries])
+    intake.announce()
+
+
+def _take_run(repo: Repo, run: Run) -> Intake:
+    origin = origins.of_run(repo, run)
+    intake = Intake(repo, run.head_sha, origin)
+    if (origin.pull or origin.branch) and run.conclusion != "skipped":
+        jobs = [job for job in repo.github.checks.jobs(run.id, run.run_attempt) if job.conclusion in reading.FINISHED]
+        if run.run_attempt > 1 and run.run_started_at:
+            # A partial re-run lists the jobs that it did not repeat, under new ids.
+            jobs = [
+                job
+                for job in jobs
+                if job.run_attempt == run.run_attempt and (job.started_at or run.run_started_at) >= run.run_started_at
+            ]
+        if failed := intake.take([reading.of_actions(repo, job, origin) for job in jobs]):
+            reading.read_artifacts(repo, failed, jobs, intake.watch())
+    return intake
+
+
+def on_run(repo: Repo, event: RunFinished) -> None:
+    _take_run(repo, event.run).announce()
+
+
+def on_check(repo: Repo, event: CheckFinished) -> None:
+    check = event.check
+    if origin := origins.of_commit(repo, check.head_sha, search=check.conclusion in reading.FAILED):
+        intake = Intake(repo, check.head_sha, origin)
+        intake.take([reading.of_check(repo, check, origin)] if check.conclusion in reading.FINISHED else [])
+        intake.announce()
+
+
+def on_status(repo: Repo, event: StatusFinished) -> None:
+    if origin := origins.of_commit(repo, event.sha, event.branches, search=event.status.state in reading.FAILED):
+        intake = Intake(repo, event.sha, origin)
+        intake.take([reading.of_status(event.sha, event.status, origin)])
+        intake.announce()
+
+
+def on_installed(repo: Repo, _event: Installed) -> None:
+    """Learn from recent runs, without commenting on anything that is past."""
+    created = f">={timestamp(repo.days_ago(repo.config.automatic.flaky_days))}"
+    if failed := repo.github.checks.runs(FIRST_DAY_RUNS, status="failure", created=created):
+        # Without the passes among them, a flake would look broken.
+        created = f">={timestamp(failed[-1].run_started_at)}" if failed[-1].run_started_at else created
+        passed = repo.github.checks.runs(
+            3 * FIRST_DAY_RUNS, status="success", branch=repo.ref.default_branch, created=created
+        )
+        workflows = {run.name for run in failed}
+        for run in [*reversed(failed), *(run for run in reversed(passed) if run.name in workflows)]:
+            _take_run(repo, run)

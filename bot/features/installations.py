@@ -1,0 +1,85 @@
+"""Which repositories the App is on, what they are called now, and whether their config can be read."""
+
+from bot import markers
+from bot.config import ConfigError
+from bot.events import InstallationChanged, Installed, Pushed, RepoRef, RepositoryChanged, Upkeep
+from bot.features import replies
+from bot.features.context import Later, Repo, Runtime
+from bot.github import Rejected
+from bot.github.repository import Repository
+from bot.store import Record, Repositories
+from bot.store.repositories import State
+from bot.wording import Message, say
+
+_STATES: dict[str, State] = {"deleted": "removed", "suspend": "suspended", "unsuspend": "active"}
+
+
+class BrokenConfig(Record):
+    kind = "broken_config"
+
+    issue: int
+
+
+def on_installation(runtime: Runtime, event: InstallationChanged, later: Later) -> None:
+    repositories = Repositories(runtime.database)
+    runtime.app.installation(event.installation_id).forget_token()  # it holds the old permissions and repositories
+    if state := _STATES.get(event.action):
+        repositories.set_state(state, installation_id=event.installation_id)
+    for repo_id in event.removed:
+        repositories.set_state("removed", installation_id=event.installation_id, repo_id=repo_id)
+    for added in event.added:
+        later(Installed(repo=added), 0)
+
+
+def on_repository(runtime: Runtime, event: RepositoryChanged, _later: Later) -> None:
+    if event.action == "deleted":
+        Repositories(runtime.database).save(event.repo, "removed")
+    else:
+        look_up(runtime, event.repo)
+
+
+def look_up(runtime: Runtime, ref: RepoRef) -> RepoRef | None:
+    """Ask GitHub rather than trust an event, which may be late. None when there is no work to do there."""
+    found = Repository(runtime.app.installation(ref.installation_id), ref.full_name).describe()
+    if not found or found["id"] != ref.id:
+        Repositories(runtime.database).set_state("removed", installation_id=ref.installation_id, repo_id=ref.id)
+        return None
+    ref = RepoRef.model_validate(found | {"installation_id": ref.installation_id})
+    Repositories(runtime.database).save(ref, "archived" if found.get("archived") else "active")
+    return None if found.get("archived") else ref
+
+
+def current(runtime: Runtime, ref: RepoRef, *, recheck: bool) -> RepoRef | None:
+    known = Repositories(runtime.database).get(ref.id)
+    if known is None and ref.default_branch:
+        Repositories(runtime.database).save(known := ref)
+    return look_up(runtime, ref) if recheck or known != ref else ref
+
+
+def check_config(repo: Repo, event: Pushed | Upkeep) -> None:
+    """A broken file stops all that the bot does unasked, so one issue says so until it is mended."""
+    if isinstance(event, Pushed) and event.branch != repo.ref.default_branch:
+        return
+    repo.forget_config()
+    told = repo.records.get(BrokenConfig, "issue")
+    try:
+        _ = repo.config
+    except ConfigError as error:
+        if not told:
+            repo.records.put(BrokenConfig(key="issue", issue=_open_issue(repo, error)))
+    else:
+        if told and told.issue:
+            repo.github.issues.update(told.issue, state="closed", state_reason="completed")
+        if told:
+            repo.records.delete(BrokenConfig, "issue")
+
+
+def _open_issue(repo: Repo, error: ConfigError) -> int:
+    text, mark = say("commands", "broken_config", error=error), markers.marker("broken-config")
+    repo.note("failed", text)
+    try:
+        earlier = next((issue for issue in repo.github.issues.opened_by(repo.bot) if mark in issue.body), None)
+        title = str(Message("commands", "config_issue_title"))
+        return (earlier or repo.github.issues.create(title, replies.fitted(text, mark))).number
+    except Rejected:  # issues are off; each command still gets this answer
+        return 0

@@ -1,0 +1,1 @@
+"""Making the bot's own pull requests."""

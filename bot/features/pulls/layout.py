@@ -1,0 +1,73 @@
+"""A PR's title, and its sections laid into the repository's own template."""
+
+import re
+from collections.abc import Mapping
+
+from markdown_it import MarkdownIt
+
+from bot.config.schema import PLACEHOLDER
+from bot.github.resource import MAX_TITLE
+from bot.tree import Tree
+from bot.wording import defused
+
+MAX_TEMPLATE_BYTES = 16_000
+
+_TEMPLATE_PATH = re.compile(r"(?i)(\.github/|docs/|)pull_request_template(\.md|\.txt|/[^/]+\.md|)")
+_CLOSES = re.compile(
+    r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b(?=:?\s+(?:[\w./-]*#\d|https?://\S+/issues/\d))"
+)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_PARSER = MarkdownIt("commonmark").disable("inline")
+
+
+def template_in(tree: Tree) -> str | None:
+    """In the order in which GitHub looks."""
+    found = [match for path in tree.paths() if "_" in path and (match := _TEMPLATE_PATH.fullmatch(path))]
+    found.sort(key=lambda match: ("/" in match[2], [".github/", "", "docs/"].index(match[1].lower())))
+    data = tree.read(found[0][0]) if found else None
+    return data.decode("utf-8-sig", errors="replace") if data is not None and len(data) <= MAX_TEMPLATE_BYTES else None
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[^a-z]", "", heading.lower()).removesuffix("s")
+
+
+def fill(template: str | None, sections: Mapping[str, str]) -> str:
+    """A template with none of these headings is for other kinds of change, and is left out."""
+    text = re.sub(r"\r\n?", "\n", template or "")
+    text = _CLOSES.sub("See", re.sub(r"(?m)^(\s*(?:[-*+]|\d+[.)]) +)\[[xX]\]", r"\1[ ]", text))
+    lines, tokens = text.split("\n"), _PARSER.parse(text)
+    headings = [
+        (token.map, tokens[at + 1].content)
+        for at, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map
+    ]
+    unplaced = {_key(name): (name, content) for name, content in sections.items()}
+    if not any(_key(heading) in unplaced for _, heading in headings):
+        headings, lines = [], []
+
+    starts = [span[0] for span, _ in headings] + [len(lines)]
+    parts, after_ours = ["\n".join(lines[: starts[0]])], 1
+    for (span, heading), end in zip(headings, starts[1:], strict=True):
+        if _key(heading) in unplaced:
+            # The template's hints to the author go; boxes to tick stay.
+            rest = _COMMENT.sub("", "\n".join(lines[span[1] : end])).split("\n")
+            boxes = "\n".join(line for line in rest if re.match(r"\s*(?:[-*+]|\d+[.)]) +\[ \]", line))
+            parts += ["\n".join(lines[span[0] : span[1]]), unplaced.pop(_key(heading))[1], boxes]
+            after_ours = len(parts)
+        else:
+            parts.append("\n".join(lines[span[0] : end]))
+    parts[after_ours:after_ours] = [f"## {name}\n\n{content}" for name, content in unplaced.values()]
+    return "\n\n".join(part.strip("\n") for part in parts if part.strip())
+
+
+def substitute(text: str, values: Mapping[str, str]) -> str:
+    """One pass, so that a value is never read as a placeholder. Nothing here runs as a template."""
+    return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
+
+
+def title(pattern: str, values: Mapping[str, str]) -> str:
+    for name in (name for name, value in values.items() if not value):
+        pattern = re.sub(rf"[\[(]\{{{name}\}}[\])]|\{{{name}\}}:", "", pattern)
+    text = " ".join(defused(substitute(pattern, values)).split())
+    return text if len(text) <= MAX_TITLE else text[: MAX_TITLE - 1] + "…"

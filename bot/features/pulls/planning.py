@@ -1,0 +1,101 @@
+"""A wish to a plan of edits."""
+
+from collections.abc import Sequence
+
+from bot import exclusions, platforms
+from bot.exclusions import Change, Edit, Plan, Refusal, Request, Test, Why
+from bot.exclusions.rules import base_branch
+from bot.features.context import Repo
+from bot.features.ledger import Item, Wish
+from bot.policy.history import grouped
+from bot.tree import MemoryTree, Tree
+from bot.wording import Message
+
+
+def test_of(item: Item) -> Test:
+    return Test(item.test, item.literal, item.container, item.may_widen)
+
+
+def requests(repo: Repo, wish: Wish) -> list[Request]:
+    """One for each set of platforms, so that no test goes off where only another one failed."""
+    return [
+        Request(
+            tests=tuple(map(test_of, items)),
+            platforms=where,
+            reason=wish.reason,
+            tracker=wish.tracker,
+            files=tuple(wish.files),
+            jobs=tuple(wish.jobs),
+            force=wish.force,
+            tracker_in_files=repo.config.trackers.in_files,
+        )
+        for where, items in grouped(wish.items, lambda item: item.platforms).items()
+    ]
+
+
+def rebased(repo: Repo, wish: Wish) -> Wish:
+    """The wish on the branch that the config keeps its list on, if that is another one."""
+    bases = {base_branch(repo.config.rules, request) for request in requests(repo, wish)}
+    base = bases.pop() if len(bases) == 1 else None
+    if not base or base == wish.base:
+        return wish
+    # The list's branch need not hold the tests, so a name from a log is checked where they are.
+    tree = repo.tree(wish.base)
+    items = [
+        item.model_copy(update={"literal": False})
+        if item.literal and not set(item.test) & set("*?") and exclusions.is_defined(tree, test_of(item))
+        else item
+        for item in wish.items
+    ]
+    return wish.model_copy(update={"base": base, "items": items})
+
+
+def plan(repo: Repo, wish: Wish) -> Plan | Refusal:
+    planner = exclusions.plan_disable if wish.action == "disable" else exclusions.plan_enable
+    base = repo.tree(wish.base)
+    tree: Tree = base
+    edits: dict[str, Edit] = {}
+    changes: list[Change] = []
+    notes: list[Message] = []
+    components: set[str] = set()
+    already: Refusal | None = None
+    for request in requests(repo, wish):
+        match planner(tree, request, repo.config.rules):
+            case Plan() as part:
+                for edit in part.edits:
+                    edits[edit.path] = Edit(edit.path, edits.get(edit.path, edit).before, edit.after)
+                tree = MemoryTree({edit.path: edit.after for edit in edits.values()}, base)
+                changes, notes = [*changes, *part.changes], [*notes, *part.notes]
+                components.add(part.component)
+            case Refusal(Why.ALREADY) as already:
+                notes.append(already.message)
+            case refusal:
+                return refusal
+    if already and not edits:
+        return already
+    return Plan(tuple(edits.values()), tuple(changes), tuple(notes), components.pop() if len(components) == 1 else "")
+
+
+def settled(wish: Wish, changes: Sequence[Change]) -> Wish:
+    """The wish with what its edits came to, and without the tests that needed none."""
+    items = []
+    for item in wish.items:
+        if own := [change for change in changes if change.test == item.test]:
+            outcome = {
+                "subject": own[0].subject,
+                "off": [str(one) for one in platforms.widest(one for change in own for one in change.platforms)],
+                "files": sorted({change.file for change in own}),
+                "widened": any(change.takes_other_tests for change in own),
+            }
+            items.append(item.model_copy(update=outcome))
+    return wish.model_copy(update={"items": items or wish.items})
+
+
+def undoing(wish: Wish) -> Wish:
+    """The wish that takes back a disable's own edits, and nobody else's."""
+    items = [
+        Item(test=item.subject or item.test, on=item.off or item.on, logged_as=item.watched)
+        for item in {(item.subject or item.test, *item.off): item for item in wish.items}.values()
+    ]
+    files = sorted({file for item in wish.items for file in item.files})
+    return Wish(action="enable", base=wish.base, items=items, tracker=wish.tracker, files=files, jobs=wish.jobs)

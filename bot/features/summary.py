@@ -1,0 +1,158 @@
+"""One comment a PR that says which failures are new, flaky or already broken, revised in place."""
+
+from dataclasses import dataclass
+
+from bot import commands, markers
+from bot.events import CommitRead, PullChanged
+from bot.failures import Kind, Outcome
+from bot.features import ledger, replies, retest
+from bot.features.ask import Ask
+from bot.features.ci import heads
+from bot.features.context import Repo
+from bot.features.ledger import Disable
+from bot.github import Pull, Rejected
+from bot.github.resource import MAX_BODY
+from bot.platforms import ALL
+from bot.policy.history import CiJob, Sighting, grouped
+from bot.policy.verdicts import Judgement, Verdict, judge
+from bot.store import Record, Records
+from bot.wording import Markdown, say
+
+MARK = markers.marker("summary")
+ROWS_PER_GROUP = (30, 10, 3, 1)  # fewer and fewer, until the comment fits
+
+
+class Sticky(Record):
+    kind = "summary"  # its key is the PR's number
+
+    comment_id: int = 0
+    digest: str = ""
+    wanted: bool | None = None  # what `/summary` said on this PR
+
+
+class OptOut(Record):
+    kind = "summary_opt_out"  # its key is a login; it holds in every repository
+
+
+@dataclass(frozen=True)
+class Row:
+    seen: Sighting
+    judgement: Judgement
+    command: str
+    disable: Disable | None
+
+
+def on_results(repo: Repo, event: CommitRead) -> None:
+    if event.pull and (_has_comment(repo, event.pull) or any(job.failed for job in repo.history.jobs_at(event.sha))):
+        refresh(repo, repo.github.pulls.one(event.pull))
+
+
+def on_pull(repo: Repo, event: PullChanged) -> None:
+    if event.action == "synchronize" and _has_comment(repo, event.number):
+        refresh(repo, repo.github.pulls.one(event.number))
+
+
+def on_command(repo: Repo, ask: Ask, command: commands.Summary) -> Markdown:
+    sticky, person = _sticky(repo, ask.thread.number), ask.thread.sender.lower()
+    if command.for_good and command.wanted:
+        Records(repo.runtime.database).delete(OptOut, person)
+    elif command.for_good:
+        Records(repo.runtime.database).put(OptOut(key=person))
+    if not command.for_good or ask.thread.sender == ask.thread.opener:
+        repo.records.put(sticky.model_copy(update={"wanted": command.wanted}))
+        if ask.pull:
+            ask.afterwards.append(CommitRead(repo=repo.ref, sha=ask.pull.head_sha, pull=ask.pull.number))
+    return say("summary", "choice", command=command, enabled=repo.config.summary.enabled)
+
+
+def _sticky(repo: Repo, number: int) -> Sticky:
+    return repo.records.get(Sticky, number) or Sticky(key=str(number))
+
+
+def _has_comment(repo: Repo, number: int) -> bool:
+    return bool(_sticky(repo, number).comment_id)
+
+
+def _is_wanted(repo: Repo, pull: Pull, sticky: Sticky) -> bool:
+    rules = repo.config.summary
+    if not rules.enabled or rules.opt_out_label.lower() in map(str.lower, pull.labels):
+        return False
+    return (
+        not Records(repo.runtime.database).get(OptOut, pull.author.lower()) if sticky.wanted is None else sticky.wanted
+    )
+
+
+def refresh(repo: Repo, pull: Pull) -> None:
+    sticky = _sticky(repo, pull.number)
+    own = ledger.of_pull(repo, pull.number)
+    if not pull.is_open or (own and own.number != pull.number):  # a probe reports for itself
+        return
+    wanted = _is_wanted(repo, pull, sticky)
+    if not wanted and not repo.config.retest.automatic:
+        if sticky.comment_id:  # or it would go on showing an old result
+            _write(repo, pull, sticky, say("summary", "stopped"))
+        return
+    head = heads.look(repo, pull)
+    failed = [job for job in head.failed if job.name not in head.running]
+    rows = _rows(repo, pull, head, failed)
+    silent = [job for job in failed if not any(row.seen.job == job for row in rows)]
+    if rows and not silent and not head.running and all(row.judgement.verdict is Verdict.FLAKY for row in rows):
+        retest.once_for_flakes(repo, pull, failed)
+    if wanted and (failed or sticky.comment_id):
+        _write(repo, pull, sticky, _text(repo, pull, head, rows, silent))
+
+
+def _rows(repo: Repo, pull: Pull, head: heads.Head, failed: list[CiJob]) -> list[Row]:
+    rules = repo.config.automatic
+    healthy = {job for job in failed if job.kind is not Kind.INFRA and job.failures <= rules.mass_failure}
+    failures = [seen for seen in head.sightings if seen.outcome is Outcome.FAILED and seen.job in healthy]
+    since = repo.days_ago(rules.flaky_days)
+    history = repo.history.sightings_of({seen.test for seen in failures}, since)
+    on_base = {job.name: job for job in repo.history.jobs_on(pull.base_branch, repo.days_ago(3))} if failures else {}
+    disables = ledger.live(repo, pull.base_branch)
+    rows = []
+    for seen in failures:
+        platform = seen.job.platform
+        judgement = judge(seen, history[seen.test], pull.base_branch, on_base.get(seen.job.name), rules.mass_failure)
+        command = commands.spell("disable", [platform] if platform != ALL else ["PLATFORM"], [seen.test])
+        covering = (
+            one for one in disables if any(item.covers(seen.test, platform, seen.container) for item in one.wish.items)
+        )
+        rows.append(Row(seen, judgement, command, next(covering, None)))
+    return rows
+
+
+def _text(repo: Repo, pull: Pull, head: heads.Head, rows: list[Row], silent: list[CiJob]) -> str:
+    limit = repo.config.automatic.mass_failure
+    sick = [job for job in silent if job.kind is Kind.INFRA or job.failures > limit]
+    facts = {
+        "head": head,
+        "base": pull.base_branch,
+        "url": repo.url,
+        "groups": {str(verdict): own for verdict, own in grouped(rows, lambda row: row.judgement.verdict).items()},
+        "sick": [(job, [seen.test for seen in head.sightings if seen.failed and seen.job == job]) for job in sick],
+        "others": [job for job in silent if job not in sick],
+    }
+    texts = (say("summary", "summary", most=most, **facts) for most in ROWS_PER_GROUP)
+    return next((text for text in texts if len(text) < MAX_BODY - 3000), None) or say(
+        "summary", "summary", most=0, **facts
+    )
+
+
+def _write(repo: Repo, pull: Pull, sticky: Sticky, text: str) -> None:
+    body = replies.fitted(text, MARK)
+    if markers.digest(body) == sticky.digest:
+        return
+    if not sticky.comment_id and (found := replies.find(repo, pull.number, MARK)):
+        sticky.comment_id = found.id
+    if not sticky.comment_id:
+        sticky.comment_id = repo.github.issues.comment(pull.number, body).id
+    else:
+        try:
+            repo.github.issues.revise_comment(sticky.comment_id, body)
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            sticky.comment_id, sticky.wanted = 0, False  # whoever deleted it does not want another
+    sticky.digest = markers.digest(body) if sticky.comment_id else ""
+    repo.remember(sticky, 365)

@@ -1,0 +1,127 @@
+"""Each disable has a tracker, which shows its state on each branch."""
+
+import re
+
+from bot import exclusions, markers
+from bot.events import IssueChanged, Proposed, Upkeep
+from bot.features import ledger, replies
+from bot.features.context import Repo
+from bot.features.ledger import Disable, State, Wish
+from bot.features.pulls import describing, layout, planning, publishing
+from bot.github import Issue, Rejected
+from bot.policy import names, owners
+from bot.store import Record
+from bot.wording import Markdown, Message, say
+
+MOST_OWNERS = 10
+
+
+class Shown(Record):
+    kind = "tracker"  # its key is the issue's number
+
+    digest: str
+
+
+def number_of(repo: Repo, tracker: str) -> int:
+    """0 for a ticket, or an issue of another repository."""
+    found = re.fullmatch(rf"(?i){re.escape(repo.url)}/issues/(\d{{1,9}})", tracker)
+    return int(found[1]) if found else 0
+
+
+def disables_at(repo: Repo, number: int) -> list[Disable]:
+    """The live disables that this issue tracks, or that this PR made or probes."""
+    return [
+        one
+        for one in ledger.live(repo)
+        if number in (one.number, number_of(repo, one.wish.tracker), one.probe and one.probe.number)
+    ]
+
+
+def find(repo: Repo, wish: Wish) -> Issue | None:
+    """An open issue whose title names the test, or else whose text names it and few others."""
+    mark, test = _mark(wish), wish.tests[0]
+    if own := next((issue for issue in repo.github.issues.opened_by(repo.bot) if mark in issue.body), None):
+        return own
+    found = repo.github.issues.search(test)
+    in_title = (issue for issue in found if names.is_named_in(test, issue.title))
+    in_text = (issue for issue in found if names.is_named_in(test, issue.body) and len(issue.body) < 20_000)
+    return next(in_title, None) or next(in_text, None)
+
+
+def _mark(wish: Wish) -> str:
+    return markers.marker("tracker", markers.digest(sorted(wish.tests)))
+
+
+def find_or_open(repo: Repo, wish: Wish, news: Markdown | None = None) -> str:
+    """The tracker's URL, or nothing where issues are off. `news` is what a new issue says first."""
+    try:
+        if found := find(repo, wish):
+            return found.html_url
+        if not repo.config.trackers.create:
+            return ""
+        tree = repo.tree(wish.base)
+        files = [file for item in wish.items[:5] for file in exclusions.definition_files(tree, planning.test_of(item))]
+        handles = owners.owners(tree, files)[:MOST_OWNERS] if repo.config.trackers.mention_owners else []
+        body = say("trackers", "issue", wish=wish, news=news, owners=[Markdown(handle) for handle in handles])
+        title = layout.title("{title}", {"title": str(Message("trackers", "title", {"wish": wish}))})
+        issue = repo.github.issues.create(title, replies.fitted(body, _mark(wish)))
+    except Rejected as error:
+        repo.note("declined", say("trackers", "no_issue", wish=wish, cause=str(error)))
+        return ""
+    repo.note("done", say("trackers", "opened_note", issue=issue), issue.html_url)
+    return issue.html_url
+
+
+def on_proposed(repo: Repo, event: Proposed) -> None:
+    if (disable := repo.records.get(Disable, event.number)) and disable.is_live:
+        tree, wish = repo.tree(disable.wish.base), disable.wish
+        for item in wish.items:
+            item.defined = exclusions.is_defined(tree, planning.test_of(item))
+        if not wish.tracker and (tracker := find_or_open(repo, wish)):
+            wish.tracker = tracker
+            publishing.revise(repo, repo.github.pulls.one(disable.number), tracker=describing.tracker_line(wish))
+        ledger.save(repo, disable)
+        show(repo, disable)
+
+
+def show(repo: Repo, disable: Disable) -> None:
+    """Bring the tracker's table up to date, and close the bot's own issue once its tests all run again."""
+    if not (number := number_of(repo, disable.wish.tracker)):
+        return
+    tracked = [one for one in ledger.disables(repo) if number_of(repo, one.wish.tracker) == number]
+    table = say("trackers", "states", disables=tracked, config=repo.config)
+    shown = Shown(key=str(number), digest=markers.digest(table))
+    if repo.records.get(Shown, number) == shown or not (issue := repo.github.issues.one(number)):
+        return
+    try:
+        if issue.author == repo.bot:
+            settled = not any(one.is_live for one in tracked) and disable.state in (State.BACK, State.WITHDRAWN)
+            closing = {"state": "closed", "state_reason": "completed"} if settled and issue.is_open else {}
+            repo.github.issues.update(number, body=markers.revise(issue.body, "states", table), **closing)
+        elif comment := replies.find(repo, number, mark := markers.marker("states")):
+            repo.github.issues.revise_comment(comment.id, replies.fitted(table, mark))
+        else:
+            repo.github.issues.comment(number, replies.fitted(table, mark))
+    except Rejected as error:  # locked, say
+        repo.note("failed", say("trackers", "not_shown", number=number, cause=str(error)), issue.html_url)
+    repo.remember(shown)
+
+
+def update(repo: Repo, disable: Disable) -> None:
+    ledger.save(repo, disable)
+    show(repo, disable)
+
+
+def tell(repo: Repo, disable: Disable, text: str, *about: object) -> None:
+    """Say something once, on the tracker or else on the PR."""
+    replies.say_once(repo, number_of(repo, disable.wish.tracker) or disable.number, text, *about)
+
+
+def on_issue(repo: Repo, event: IssueChanged) -> None:
+    """A closed tracker says that the fault is mended, so the tests are due."""
+    if event.sender != repo.bot:
+        for disable in disables_at(repo, event.number):
+            if disable.state is State.OFF:
+                disable.due_at = repo.now()
+                ledger.save(repo, disable)
+                repo.later(Upkeep(repo=repo.ref))

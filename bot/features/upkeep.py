@@ -1,0 +1,168 @@
+"""Keeps disables true to the repository: follows their PRs, mends conflicts, and notices when a test runs again."""
+
+from datetime import timedelta
+
+from bot import exclusions, markers
+from bot.events import CommitRead, PullChanged, Pushed, Upkeep
+from bot.exclusions import Plan, Refusal, Why
+from bot.features import ledger, replies, trackers
+from bot.features.context import Repo
+from bot.features.ledger import Disable, Item, State
+from bot.features.pulls import describing, planning, proposing, publishing
+from bot.git.clone import NoSuchBranch
+from bot.github import Pull
+from bot.policy import automatic, evidence
+from bot.wording import Markdown, say
+
+MERGEABILITY_SECONDS = 20
+
+
+def wait_days(repo: Repo, disable: Disable) -> float:
+    return (disable.wait_days or repo.config.reenable.after_days) * 2.0 ** min(disable.failed_probes, 6)
+
+
+def catch_up(repo: Repo, disable: Disable) -> Pull:
+    """Take the state of the disable's PR from GitHub, whatever order its events came in."""
+    pull, before = repo.github.pulls.one(disable.number), disable.state
+    if pull.merged_at and before not in (State.OFF, State.BACK):
+        disable.state, disable.merged_at, disable.ended_at = State.OFF, pull.merged_at, None
+        disable.wish.base = pull.base_branch
+        disable.due_at = pull.merged_at + timedelta(days=wait_days(repo, disable))
+        disable.failure_rate = proposing.failure_rate(repo, disable.wish, disable.origin) or disable.failure_rate
+    elif not pull.is_open and before is State.PROPOSED:
+        disable.state, disable.ended_at = State.CLOSED, repo.now()
+    elif pull.is_open and not disable.is_live:
+        disable.state, disable.ended_at = State.PROPOSED, None
+    if disable.state is not before:
+        trackers.update(repo, disable)
+    return pull
+
+
+def on_pull(repo: Repo, event: PullChanged) -> None:
+    if event.action in ("closed", "reopened") and (disable := repo.records.get(Disable, event.number)):
+        catch_up(repo, disable)
+        trackers.show(repo, disable)
+
+
+def on_push(repo: Repo, event: Pushed) -> None:
+    unsure = False
+    for disable in ledger.live(repo, event.branch):
+        unsure |= _check(repo, disable)
+    if unsure and not event.settled:
+        repo.later(event.model_copy(update={"settled": True}), MERGEABILITY_SECONDS)
+
+
+def on_upkeep(repo: Repo, _event: Upkeep) -> None:
+    for disable in ledger.live(repo):
+        if disable.state is State.PROPOSED and (pull := catch_up(repo, disable)).is_open:
+            _keep_evidence_current(repo, disable, pull)
+        if disable.is_live:
+            _check(repo, disable)
+        trackers.show(repo, disable)
+
+
+def on_results(repo: Repo, event: CommitRead) -> None:
+    for disable in ledger.live(repo, event.branch) if event.branch else ():
+        if disable.state is State.PROPOSED:
+            _keep_evidence_current(repo, disable)
+
+
+def _check(repo: Repo, disable: Disable) -> bool:
+    """True when GitHub has yet to say whether the PR conflicts."""
+    try:
+        if disable.state is State.PROPOSED:
+            return _keep_edit_current(repo, disable)
+        gone = [item for item in disable.wish.items if _is_over(repo, disable, item)]
+    except NoSuchBranch:
+        gone = disable.wish.items if disable.state is State.OFF else []
+    if gone:
+        repo.note(
+            "done",
+            say("trackers", "back_note", tests=[item.test for item in gone], base=disable.wish.base),
+            disable.url,
+        )
+        if len(gone) < len(disable.wish.items):
+            disable.wish.items = [item for item in disable.wish.items if item not in gone]
+        else:
+            if disable.probe and (probe := repo.github.pulls.one(disable.probe.number)).is_open:
+                publishing.withdraw(repo, probe, say("probes", "needless"))
+            disable.state, disable.ended_at, disable.probe = State.BACK, repo.now(), None
+        trackers.update(repo, disable)
+    return False
+
+
+def _is_over(repo: Repo, disable: Disable, item: Item) -> bool:
+    tree = repo.tree(disable.wish.base)
+    if item.defined and not exclusions.is_defined(tree, planning.test_of(item)):
+        return True
+    if exclusions.list_exclusions(tree, [item.subject or item.test], item.platforms, repo.config.rules):
+        return False
+    # A file that no longer parses lists nothing either.
+    undo = planning.undoing(disable.wish.model_copy(update={"items": [item]}))
+    undo.files = [file for file in undo.files if file in tree.paths()]
+    plan = planning.plan(repo, undo)
+    return isinstance(plan, Refusal) and plan.why in (Why.ALREADY, Why.NOT_FOUND)
+
+
+def _keep_edit_current(repo: Repo, disable: Disable) -> bool:
+    base = disable.wish.base
+    plan = planning.plan(repo, disable.wish)
+    if isinstance(plan, Plan) and proposing.base_files(plan) == disable.base_files:
+        return False
+    if not (pull := catch_up(repo, disable)).is_open:
+        return False
+    if isinstance(plan, Refusal) and plan.why in (Why.ALREADY, Why.NOT_FOUND):
+        _withdraw(repo, disable, pull, say("pulls", "obsolete", refusal=plan, base=base))
+    elif pull.mergeable is False:
+        if isinstance(plan, Refusal):
+            replies.say_once(repo, pull.number, say("pulls", "cannot_refresh", refusal=plan, base=base), "conflict")
+        elif refresh(repo, pull, plan):
+            disable.base_files = proposing.base_files(plan)
+            ledger.save(repo, disable)
+    return pull.mergeable is None
+
+
+def refresh(repo: Repo, pull: Pull, plan: Plan) -> bool:
+    """Replace the bot's commit by the same edit on today's base, unless a person has pushed."""
+    if not publishing.is_untouched(repo, pull):
+        replies.say_once(repo, pull.number, say("pulls", "person_pushed", base=pull.base_branch), "conflict")
+        return False
+    sha = publishing.commit(repo, pull.base_branch, plan.edits, pull.title)
+    # The API cannot move a branch on condition, so look at the last moment.
+    if repo.github.commits.head(pull.head_branch) != pull.head_sha:
+        return False
+    repo.github.commits.move_branch(pull.head_branch, sha)
+    publishing.revise(repo, repo.github.pulls.one(pull.number), result=say("pulls", "not_confirmed"))
+    repo.note("done", say("pulls", "refreshed_note", pull=pull), pull.html_url)
+    return True
+
+
+def _withdraw(repo: Repo, disable: Disable, pull: Pull, reason: Markdown) -> None:
+    """What a person asked for, or has pushed to, is theirs to close."""
+    if not disable.automatic or not publishing.is_untouched(repo, pull):
+        replies.say_once(repo, pull.number, reason, "withdrawn")
+        return
+    publishing.withdraw(repo, pull, reason)
+    disable.state, disable.ended_at = State.WITHDRAWN, repo.now()
+    trackers.update(repo, disable)
+
+
+def _keep_evidence_current(repo: Repo, disable: Disable, pull: Pull | None = None) -> None:
+    table = describing.evidence_table(repo, disable.wish, disable.origin)
+    if markers.digest(table) == disable.evidence or not (pull := pull or catch_up(repo, disable)).is_open:
+        return
+    publishing.revise(repo, pull, evidence=table)
+    disable.evidence = markers.digest(table)
+    ledger.save(repo, disable)
+    if disable.automatic and all(_has_recovered(repo, disable, item) for item in disable.wish.items):
+        _withdraw(repo, disable, pull, say("pulls", "recovered", tests=disable.wish.tests))
+
+
+def _has_recovered(repo: Repo, disable: Disable, item: Item) -> bool:
+    rules = repo.config.automatic
+    found = repo.history.sightings_of([item.test], disable.opened_at - timedelta(days=rules.flaky_days))[item.test]
+    history = [seen for seen in automatic.trusted(found, rules) if seen.job.branch == disable.wish.base]
+    return all(
+        automatic.has_recovered([seen for seen in history if evidence.is_on([one], seen.job)], rules)
+        for one in item.platforms
+    )

@@ -1,0 +1,138 @@
+"""When the bot acts unasked, and how often."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Literal
+
+from bot.config.schema import Automatic
+from bot.exclusions.model import Change
+from bot.platforms import ALL, Platform
+from bot.platforms.names import VENDORS
+from bot.policy.confidence import failure_rate, passes_needed
+from bot.policy.history import Sighting, grouped, in_order
+from bot.policy.names import suite_of
+from bot.policy.verdicts import passed_at_same_commit, passing_failures, red_streak
+
+SURE_OF_RECOVERY = 0.99  # closing the PR of a flake that is still there costs more than a late withdrawal
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Literal["flaky", "broken"]
+    failures: tuple[Sighting, ...]  # oldest first
+    last_pass: Sighting | None = None  # for a broken test, the one before its failures
+
+    @property
+    def test(self) -> str:
+        return self.failures[-1].test
+
+    @property
+    def platform(self) -> Platform:
+        return self.failures[-1].job.platform
+
+
+def trusted(history: Iterable[Sighting], rules: Automatic) -> list[Sighting]:
+    """A fork writes its own logs, a sick job says nothing of one test, and a skip is neither pass nor failure."""
+    return in_order(
+        s for s in history if not s.job.fork and not s.job.is_sick(rules.mass_failure) and (s.failed or s.passed)
+    )
+
+
+def assess(history: Iterable[Sighting], branch: str, now: datetime, rules: Automatic) -> list[Finding]:
+    """What is wrong with one test on one branch: at most one finding for each platform."""
+    recent = [seen for seen in trusted(history, rules) if seen.at >= now - timedelta(days=rules.flaky_days)]
+    findings = []
+    for here in grouped(recent, lambda seen: seen.job.platform).values():
+        lanes = list(grouped((seen for seen in here if seen.job.branch == branch), lambda seen: seen.job.lane).values())
+        in_pulls = [seen for seen in here if seen.job.pull]
+        flaky = (_flaky(lane, lanes, in_pulls, rules) for lane in lanes)
+        broken = (_broken(lane, rules) for lane in lanes)
+        if finding := next(filter(None, flaky), None) or next(filter(None, broken), None):
+            findings.append(finding)
+    return findings
+
+
+def _broken(lane: Sequence[Sighting], rules: Automatic) -> Finding | None:
+    streak = red_streak(lane)
+    if len({seen.job.run for seen in streak}) < rules.broken_failures:
+        return None
+    return Finding("broken", tuple(streak), next((seen for seen in reversed(lane) if seen.passed), None))
+
+
+def _flaky(
+    lane: Sequence[Sighting], lanes: Sequence[Sequence[Sighting]], in_pulls: Sequence[Sighting], rules: Automatic
+) -> Finding | None:
+    passes = [seen for seen in (*lane, *in_pulls) if seen.passed]
+    for signature in dict.fromkeys(seen.signature for seen in reversed(lane) if seen.failed):
+        own = [seen for spell in passing_failures(lane, signature, rules.broken_failures) for seen in spell]
+        if not own or not any(seen.passed and seen.at >= own[0].at for seen in lane):
+            continue
+        others = (
+            s
+            for other in lanes
+            if other is not lane
+            for spell in passing_failures(other, signature, rules.broken_failures)
+            for s in spell
+        )
+        failures = in_order([*own, *others, *_innocent(in_pulls, lane, signature)])
+        if len({seen.job.run for seen in failures}) < rules.flaky_failures or has_recovered(lane, rules):
+            continue
+        # Passes in between, and not just after: those would be the mending of a breakage.
+        between = any(seen.passed and failures[0].at < seen.at < failures[-1].at for seen in lane)
+        if between or any(
+            seen.job.attempt > 1 or seen.failed for one in failures for seen in passed_at_same_commit(one, passes)
+        ):
+            return Finding("flaky", tuple(failures))
+    return None
+
+
+def _innocent(in_pulls: Sequence[Sighting], lane: Sequence[Sighting], signature: str) -> list[Sighting]:
+    """The failures on PRs that neither the PR nor a broken base explains."""
+    alike = [seen for seen in in_pulls if seen.failed and seen.signature == signature]
+    retried = [seen for seen in alike if passed_at_same_commit(seen, in_pulls)]
+    green_gaps = [(a.at, b.at) for a, b in pairwise(lane) if not a.failed and not b.failed]
+    # One PR may be at fault, and so may one spell of the base; two PRs in two green spells are neither.
+    by_gap = {gap: seen for seen in alike for gap in green_gaps if gap[0] < seen.at < gap[1] and seen not in retried}
+    by_pull = {seen.job.pull: seen for seen in by_gap.values()}
+    return retried + (list(by_pull.values()) if len(by_pull) > 1 else [])
+
+
+def has_recovered(here: Sequence[Sighting], rules: Automatic) -> bool:
+    """Whether a test has passed, since it last failed on this platform, more often than luck explains."""
+    last_failure = max((index for index, seen in enumerate(here) if seen.failed), default=None)
+    if last_failure is None:
+        return False
+    rate = failure_rate(here[: last_failure + 1])
+    return len(here) - last_failure - 1 >= max(rules.recovered_passes, passes_needed(rate, SURE_OF_RECOVERY) or 0)
+
+
+def related(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Those that share a PR: one test or suite, flakes that fail alike, and what one commit broke."""
+    groups: list[tuple[set[tuple[str, str]], list[Finding]]] = []
+    for finding in findings:
+        cause = finding.failures[0].job.sha if finding.kind == "broken" else finding.failures[-1].signature
+        keys: set[tuple[str, str]] = {(finding.kind, key) for key in (suite_of(finding.test), cause) if key}
+        members = [finding]
+        for group in [group for group in groups if group[0] & keys]:
+            groups.remove(group)
+            keys, members = keys | group[0], group[1] + members
+        groups.append((keys, members))
+    return [members for _, members in groups]
+
+
+def limit_reached(open_pulls: int, opened_at: Iterable[datetime], now: datetime, rules: Automatic) -> str:
+    """The config key that holds another automatic PR back, if any does."""
+    if open_pulls >= rules.max_open:
+        return "max_open"
+    return "max_per_day" if sum(now - at < timedelta(days=1) for at in opened_at) >= rules.max_per_day else ""
+
+
+def widening(change: Change, asked: Iterable[Platform], rules: Automatic) -> str:
+    """The config key that this change would need, if it lacks one. From an architecture to its family is fine."""
+    if change.takes_other_tests and not rules.widen_to_binary:
+        return "widen_to_binary"
+    chips_only = all(platform.gpu and platform.gpu not in VENDORS for platform in asked)
+    too_wide = any(off == ALL or (chips_only and (not off.gpu or off.gpu in VENDORS)) for off in change.platforms)
+    return "widen_to_vendor" if too_wide and not rules.widen_to_vendor else ""

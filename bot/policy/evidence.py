@@ -1,0 +1,67 @@
+"""History boiled down for a reviewer: results by platform, and what a PR's own CI proved."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.failures.model import Outcome
+from bot.platforms import Platform
+from bot.policy.history import CiJob, Reading, Sighting, family_of, grouped, in_order
+
+
+@dataclass(frozen=True)
+class Tally:
+    platform: Platform
+    failures: int
+    passes: int
+    last_failure: CiJob | None
+    passes_since: int
+
+
+def by_platform(history: Iterable[Sighting]) -> list[Tally]:
+    tallies = []
+    ran = in_order(seen for seen in history if seen.failed or seen.passed)
+    for platform, here in grouped(ran, lambda seen: seen.job.platform).items():
+        failed = [index for index, seen in enumerate(here) if seen.failed]
+        last, since = (here[failed[-1]].job, here[failed[-1] + 1 :]) if failed else (None, here)
+        tallies.append(Tally(platform, len(failed), sum(seen.passed for seen in here), last, len(since)))
+    return sorted(tallies, key=lambda tally: (-tally.failures, tally.platform))
+
+
+def may_be_on(asked: Platform, job: Platform) -> bool:
+    """Whether a job that names less than was asked (`gfx94X` for `gfx942`) still speaks of the same kind of machine."""
+    if asked.covers(job):
+        return True
+    return asked.overlaps(job) and bool(job.gpu if asked.gpu else {*asked.features} & {*job.features})
+
+
+def is_on(platforms: Iterable[Platform], job: CiJob) -> bool:
+    return any(may_be_on(platform, job.platform) for platform in platforms)
+
+
+@dataclass(frozen=True)
+class Proof:
+    outcome: Literal["not_run", "ran", "cannot_tell"]
+    should_be_off: bool
+    jobs: tuple[CiJob, ...]
+
+
+def prove(
+    off: Sequence[Platform], families: Collection[str], jobs: Iterable[CiJob], seen: Sequence[Sighting], *, listed: bool
+) -> list[Proof]:
+    """What the jobs of one commit show of one test, lane by lane.
+
+    `families` are the jobs known to run the test. `listed` says that their logs name it when it passes; if they
+    do not, its absence proves nothing.
+    """
+    proofs = []
+    known = {*families, *(family_of(one.job.name) for one in seen)}
+    for lane in grouped((job for job in jobs if family_of(job.name) in known), lambda job: job.lane).values():
+        here, should_be_off = [one for one in seen if one.job in lane], is_on(off, lane[0])
+        if ran := [one.job for one in here if one.outcome is not Outcome.SKIPPED]:
+            proofs.append(Proof("ran", should_be_off, tuple(dict.fromkeys(ran))))
+        elif here or (listed and all(job.reading is Reading.READ and job.passes and not job.failed for job in lane)):
+            proofs.append(Proof("not_run", should_be_off, tuple(lane)))
+        else:
+            proofs.append(Proof("cannot_tell", should_be_off, tuple(lane)))
+    return sorted(proofs, key=lambda proof: not proof.should_be_off)
