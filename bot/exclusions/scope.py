@@ -89,7 +89,7 @@ def size(platforms: Iterable[Platform]) -> float:
 
 
 def speaks_of(entry: Platform, asked: Platform) -> bool:
-    """Whether an entry is about the asked platform: one for windows is not about rocm, though some machines are both."""
+    """Whether an entry is about the platform: one for windows is not about rocm, though some machines are both."""
     if entry.covers(asked) or asked == ALL:
         return True
     shared = (entry.gpu and asked.gpu) or (entry.os and asked.os) or {*entry.features} & {*asked.features}

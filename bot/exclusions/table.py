@@ -18,6 +18,7 @@ BUILD_FILES = ("BUILD", "BUILD.bazel")
 CMAKE_FILES = ("CMakeLists.txt", "*.cmake")
 
 TABLE: tuple[Row, ...] = (
+    Row("bazel.marks", BUILD_FILES, labels=True),
 )
 
 
