@@ -76,8 +76,11 @@ class Build:
         raise JenkinsError("Jenkins redirected too often")
 
     def restart(self) -> None:
-        """An API token needs no crumb."""
         with self._client() as client:
+            # Only a password needs a crumb, and only some servers issue one.
+            crumb = client.get(f"{self._job_url.partition('/job/')[0]}/crumbIssuer/api/json")
+            if crumb.is_success:
+                client.headers[crumb.json()["crumbRequestField"]] = crumb.json()["crumb"]
             response = client.post(f"{self._job_url}/build")
             if response.status_code == 400:  # the job takes parameters
                 response = client.post(f"{self._job_url}/buildWithParameters", data=self._parameters(client))

@@ -28,7 +28,7 @@ def utc_now() -> datetime:
 
 class Server:
     def __init__(self, settings: Settings, clock: Callable[[], datetime] = utc_now) -> None:
-        app = App(settings)
+        app = App(settings, lambda: clock().timestamp())
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         self.socket = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
         self.url = f"http://{settings.host}:{self.socket.getsockname()[1]}"

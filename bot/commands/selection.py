@@ -18,6 +18,11 @@ MAX_DAYS = 3650
 
 S = TypeVar("S", bound=Selection)
 
+
+def _one_of(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _WORD = re.compile(
     r"""(?P<ticks>`+)(?P<code>.+?)(?P=ticks)
       | ["“”](?P<double>[^"“”]+)["“”] | (?<!\w)['\u2018](?P<single>[^'\u2018\u2019]+)['\u2019](?!\w)
@@ -36,53 +41,15 @@ _PERIOD = re.compile(r"(?i)for (\d{1,6}) ?(d|days?|w|weeks?|mo?|months?)\b")
 _DAYS = {"d": 1, "w": 7, "m": 30}
 _PLATFORM_SHAPE = re.compile(r"(?i)(?:gfx|gxf|mi|sm_?|navi|rx|[abhv])-?\d[0-9a-z]{0,4}(?:-\w+)?|gfx|.*\w\+\w+")
 _TEST_SHAPE = re.compile(r"(?=.*\w)(?:.*(?:\w[._/]\w|::|//|\*|[a-z][A-Z]|\w\[)|:\w)")
-_FILLERS = frozenset(
-    [
-        "please",
-        "pls",
-        "plz",
-        "thanks",
-        "thx",
-        "the",
-        "test",
-        "tests",
-        "case",
-        "cases",
-        "this",
-        "these",
-        "it",
-        "them",
-        "that",
-        "failing",
-        "failed",
-        "only",
-        "just",
-        "also",
-        "all-of",
-    ]
+_FILLERS = _one_of(
+    "please pls plz thanks thx the test tests case cases this these it them that failing failed only just also"
 )
 _BEFORE_PLATFORM = ("on", "for", "under")
 _BEFORE_REASON = ("-", "--", "\u2013", "\u2014", ":", "reason", "reason:")
 # Any other lone word is taken for a test's name: that can only end in a refusal, never in a wrong edit.
-_ONE_WORD_REASONS = frozenset(
-    [
-        "flaky",
-        "flakey",
-        "flakes",
-        "flake",
-        "broken",
-        "hangs",
-        "hang",
-        "crashes",
-        "crash",
-        "fails",
-        "timeout",
-        "timeouts",
-        "unstable",
-        "intermittent",
-        "again",
-        "temporarily",
-    ]
+_ONE_WORD_REASONS = _one_of(
+    "flaky flakey flakes flake broken hangs hang crashes crash fails timeout timeouts unstable intermittent "
+    "again temporarily"
 )
 
 

@@ -1,6 +1,6 @@
 """One comment a PR that says which failures are new, flaky or already broken, revised in place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot import commands, markers
 from bot.events import CommitRead, PullChanged
@@ -114,6 +114,8 @@ def _rows(repo: Repo, pull: Pull, head: heads.Head, failed: list[CiJob]) -> list
     for seen in failures:
         platform = seen.job.platform
         judgement = judge(seen, history[seen.test], pull.base_branch, on_base.get(seen.job.name), rules.mass_failure)
+        if judgement.verdict is Verdict.BROKEN and (good := repo.history.last_green(judgement.failures[0])):
+            judgement = replace(judgement, passes=judgement.passes or (good,))  # its log was not worth reading then
         command = commands.spell("disable", [platform] if platform != ALL else ["PLATFORM"], [seen.test])
         covering = (
             one for one in disables if any(item.covers(seen.test, platform, seen.container) for item in one.wish.items)

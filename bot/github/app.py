@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +18,8 @@ MOST_PAGES = 100
 
 
 class App:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, seconds: Callable[[], float] = time.time) -> None:
+        self.settings, self.seconds = settings, seconds
         self.client = Client(settings.github_api_url, (settings.app_id, settings.pem()))
         self.token_client = Client(settings.github_api_url)
         self.installations: dict[int, Installation] = {}
@@ -49,14 +49,14 @@ class Installation:
 
     def token(self) -> str:
         with self._lock:
-            if time.time() >= self._good_until:
+            if self.app.seconds() >= self._good_until:
                 try:
                     minted = self.app.client.send("POST", f"/app/installations/{self.id}/access_tokens")
                 except Rejected as error:
                     if error.status in (403, 404):
                         raise Suspended(error.message) from None
                     raise
-                self._token, self._good_until = minted.json()["token"], time.time() + TOKEN_SECONDS
+                self._token, self._good_until = minted.json()["token"], self.app.seconds() + TOKEN_SECONDS
             return self._token
 
     def forget_token(self) -> None:

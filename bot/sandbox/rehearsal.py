@@ -1,0 +1,127 @@
+"""Plays job logs, a comment, a label and a merge to the real server, on a copy of someone's repository."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bot import failures
+from bot.config import CONFIG_PATHS
+from bot.jobs.runner import FailedJob
+from bot.sandbox.github import Issue, Pull, Refusal, Repository
+from bot.sandbox.stage import Stage
+from bot.store import Activity, Records
+
+
+class RehearsalError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Script:
+    source: Path
+    job: str
+    logs: Sequence[Path]
+    runner_labels: Sequence[str] = ()
+    base: str | None = None
+    comment: str | None = None
+    labels: Sequence[str] = ()
+    merge: bool = False
+
+
+@dataclass(frozen=True)
+class Performance:
+    comments: list[str]
+    pulls: list[dict[str, str]]
+    issues: list[dict[str, str]]
+    declined: list[str]
+    requests: int
+
+
+def _conclusion(log: Path) -> str:
+    with log.open("rb") as file:
+        report = failures.scan(iter(partial(file.read, 2**20), b""))
+    return "success" if report.kind is failures.Kind.NONE else "failure"
+
+
+def _copy(stage: Stage, script: Script) -> Repository:
+    name = re.sub(r"[^\w-]", "-", script.source.resolve().name.removesuffix(".git"), flags=re.ASCII) or "repository"
+    try:
+        repo = stage.github.import_repo(f"rehearsal/{name}", script.source)
+    except ValueError:  # a detached head
+        repo = stage.github.import_repo(f"rehearsal/{name}", script.source, script.base)
+    if script.base and script.base not in repo.branches():
+        raise RehearsalError(f"{script.source} has no branch {script.base}")
+    for path in CONFIG_PATHS:  # a config is worth trying before it is committed
+        if (file := script.source / path).is_file() and not _holds(repo, path, file.read_bytes()):
+            repo.commit({path: file.read_bytes()}, message="Try a config")
+    return repo
+
+
+def _holds(repo: Repository, path: str, content: bytes) -> bool:
+    return repo.storage.attempt("cat-file", "blob", f"{repo.default_branch}:{path}") == content
+
+
+def rehearse(stage: Stage, script: Script) -> Performance:
+    conclusions = [_conclusion(log) for log in script.logs]
+    github, repo = stage.github, _copy(stage, script)
+    pull: Pull | None = None
+    if script.comment is not None:
+        pull = repo.open_pull({"rehearsal.txt": "A contributor's change.\n"}, base=script.base)
+    elif script.base:
+        repo.default_branch = script.base  # which is always watched
+    for log, conclusion in zip(script.logs, conclusions, strict=True):
+        stage.clock.advance(hours=1)
+        (pull or repo).run_job(script.job, log, conclusion, script.runner_labels)
+        stage.settle()
+
+    requests = len(github.requests)
+    if pull and script.comment is not None:
+        pull.comment(script.comment)
+        stage.settle()
+        since = github.requests[requests:]
+        replies = [
+            at
+            for at, one in enumerate(since, 1)
+            if one.method == "POST" and one.path.endswith(f"/{pull.number}/comments")
+        ]
+        requests = replies[0] if replies else len(since)
+    if opened := [one for one in repo.pulls if one.author == github.app.login]:
+        _finish(stage, opened[0], script)
+    return _review(stage, repo, requests if pull else len(github.requests))
+
+
+def _finish(stage: Stage, pull: Pull, script: Script) -> None:
+    try:
+        for label in script.labels:
+            pull.add_label(label)
+            stage.settle()
+        if script.merge:
+            pull.merge()
+            stage.settle()
+    except Refusal as refusal:
+        raise RehearsalError(f"GitHub would refuse that: {refusal}") from None
+
+
+def _review(stage: Stage, repo: Repository, requests: int) -> Performance:
+    database, bot = stage.server.runtime.database, stage.github.app.login
+    if failed := Records(database).all(FailedJob):
+        raise RehearsalError(f"the bot failed: {failed[0].cause}; --verbose shows its log")
+    if any(outcome == "retried" for _, outcome in stage.server.runner.outcomes):
+        raise RehearsalError("the bot could not read the repository or its own data; --verbose shows its log")
+    threads: list[Issue] = [*repo.issues, *repo.pulls]
+    comments = sorted(
+        (one for thread in threads for one in thread.comments if one.author == bot), key=lambda one: one.id
+    )
+    return Performance(
+        comments=[comment.body for comment in comments],
+        pulls=[
+            {"title": one.title, "body": one.body or "", "base": one.base, "patch": one.patch()}
+            for one in repo.pulls
+            if one.author == bot
+        ],
+        issues=[{"title": one.title, "body": one.body or ""} for one in repo.issues],
+        declined=[entry.text for entry in reversed(Activity(database, repo.id).latest(50)) if entry.outcome != "done"],
+        requests=requests,
+    )

@@ -1,0 +1,89 @@
+"""The real server and the stand-in GitHub, joined, with a clock that can be moved."""
+
+import threading
+import time
+import uuid
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import SecretStr
+
+from bot.events import Upkeep
+from bot.jobs.job import Job
+from bot.sandbox.github import GitHub, Repository
+from bot.server import Server
+from bot.settings import Settings
+from bot.store import Repositories
+
+SETTLE_SECONDS = 600
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._ahead = timedelta()
+
+    def __call__(self) -> datetime:
+        return datetime.now(UTC) + self._ahead
+
+    def advance(self, **span: float) -> None:
+        self._ahead += timedelta(**span)
+
+
+def settings_for(github: GitHub, directory: Path, **overrides: Any) -> Settings:
+    """Built without a look at the environment, so that a rehearsal can never reach a real App or database."""
+    values = {
+        "app_id": str(github.app.id),
+        "private_key": SecretStr(github.app.private_key),
+        "webhook_secret": SecretStr(github.app.webhook_secret),
+        "github_api_url": github.api_url,
+        "data_dir": directory,
+        "port": 0,
+        "writes_per_minute": 10**6,  # the clock moves days in a moment, and the pace follows real time
+        "writes_per_hour": 10**8,
+    }
+    return Settings.model_construct(**values | overrides)
+
+
+class Stage:
+    """One at a time in a process, as for the server itself."""
+
+    def __init__(self, directory: Path, **settings: Any) -> None:
+        self.clock = Clock()
+        self._closing = ExitStack()
+        self.github = self._closing.enter_context(GitHub(directory, self.clock))
+        self.server = Server(settings_for(self.github, directory / "data", **settings), self.clock)
+        self.github.webhook_url = f"{self.server.url}/webhook"
+        self._thread = threading.Thread(target=self.server.serve, name="server", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.github.webhook_url = None
+        self.server.web.should_exit = True
+        self._thread.join()
+        self._closing.close()
+
+    def settle(self, *, retries: bool = False) -> None:
+        """Wait until the bot has nothing left to do. With `retries`, also for jobs that it has put off."""
+        deadline = time.monotonic() + SETTLE_SECONDS
+        while time.monotonic() < deadline:
+            self.github.flush()
+            delivered = len(self.github.deliveries)
+            if not self.server.jobs.backlog(delayed=retries):
+                self.github.flush()
+                if delivered == len(self.github.deliveries):
+                    return
+            time.sleep(0.02)
+        raise TimeoutError(f"the bot is still busy after {SETTLE_SECONDS} seconds")
+
+    def wait(self, repo: Repository, **span: float) -> None:
+        """Move the clock, and give the repository the upkeep that the schedule would have."""
+        self.settle()
+        self.clock.advance(**span)
+        if ref := Repositories(self.server.runtime.database).get(repo.id):
+            self.server.jobs.submit(Job(uuid.uuid4().hex, Upkeep(repo=ref))).result()
+        self.settle()
