@@ -18,6 +18,12 @@ BUILD_FILES = ("BUILD", "BUILD.bazel")
 CMAKE_FILES = ("CMakeLists.txt", "*.cmake")
 
 TABLE: tuple[Row, ...] = (
+    Row("lists.arguments", ("*.sh", "*bazelrc"), labels=True),
+    Row("lists.text", ("*",), labels=True),
+    Row("lists.shell_arrays", ("*.sh", "*.bash"), labels=True),
+    Row("lists.filter_strings", ("*.sh", "*.exclude")),
+    Row("lists.json", ("*.json", "config_*")),
+    Row("lists.python", ("*.py",)),
     Row("bazel.marks", BUILD_FILES, labels=True),
 )
 

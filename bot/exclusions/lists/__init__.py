@@ -1,0 +1,1 @@
+"""Lists of names under a guard: one adapter for each syntax, and what they share."""

@@ -1,0 +1,85 @@
+"""Whether a list is for a test at all. A name in a list that its runner never reads switches nothing off."""
+
+import re
+from collections.abc import Iterable
+from os.path import commonprefix
+
+from bot.exclusions import cases, steering
+from bot.exclusions.lists.model import NameList
+from bot.exclusions.matching import Matching, shape
+from bot.exclusions.mechanism import Ask, Subject
+from bot.exclusions.repository import Repository, folder_of, project_of
+
+_SAMPLE = 3
+_PLAIN_FOLDERS = re.compile(r"(^|/)(\.\w+|ci|scripts?|tools|build\w*|cmake|config\w*|utils?)/.*")
+
+
+def _lead(name: str) -> str:
+    """The first word that tells something: KFD in KFDMemoryTest, rocprim in rocprim.scan."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z0-9]*", name)
+    return next((word.lower() for word in words if word.lower() not in ("test", "tests")), "")
+
+
+def kinship(name: str, others: Iterable[str]) -> int:
+    return max((len(commonprefix([name, other])) for other in others), default=0)  # noqa: RUF071 (not paths)
+
+
+def in_reach(names: NameList, subject: Subject) -> bool:
+    """False when the test lives in another project, or outside the list's folder."""
+    project, files = project_of(names.source.path), [one.file for one in subject.definitions]
+    home = names.home if names.home is not None and not project else project and f"{project}/"
+    return not files or any(
+        file.startswith(home) or not folder_of(file) or home.startswith(folder_of(file)) for file in files
+    )
+
+
+def _suits(names: NameList, subject: Subject) -> bool:
+    kind = shape(subject.name)
+    if names.matching is Matching.TARGET or kind == "label":
+        return names.matching is Matching.TARGET and any(name.startswith("//") for name in subject.names)
+    if names.matching is Matching.GLOB:
+        return kind == "case" or subject.is_pattern
+    if names.matching is Matching.SUBSTRING:
+        return kind == "function"
+    kinds = {shape(item.text.strip("^$").replace("\\", "")) for item in names.items}
+    loose = {"function", "word"}
+    return kind in kinds or (kind in loose and bool(kinds & loose)) or (not kinds and kind != "case")
+
+
+def _homes(repo: Repository, samples: tuple[str, ...]) -> list[str]:
+    return [one.file for name in samples for one in cases.definitions(repo, name)]
+
+
+def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
+    """Higher for a surer match, 0 when only the name's form speaks for it, and None when it does not belong."""
+    subject, path = ask.subject, names.source.path
+    labels = (names.matching is Matching.TARGET) == (shape(subject.name) == "label")
+    if ask.steered and labels:
+        return 1 + _suits(names, subject)
+    if not _suits(names, subject) or not in_reach(names, subject):
+        return None
+    lead = _lead(subject.name)
+    kin = any(_lead(item.text) == lead for item in names.items) + (
+        len(lead) > 3 and lead in path.rpartition("/")[2].lower()
+    )
+    described = bool(steering.describing(repo.rules, path))
+    plain = [item.text for item in names.items if not re.search(r"[*^$]", item.text)]
+    samples = tuple(dict.fromkeys(plain[:: max(1, len(plain) // _SAMPLE)]))[:_SAMPLE]
+    if not subject.definitions:
+        # A list for tests that live elsewhere takes names on trust; any other would take a typo.
+        trusted = (
+            ask.request.force
+            or (subject.is_pattern and kin)
+            or ((kin or described) and not repo.learned(_homes, samples))
+        )
+        return kin + 50 * described if trusted else None
+
+    files = [one.file for one in subject.definitions]
+    home = _PLAIN_FOLDERS.sub(r"\1", folder_of(path)) if names.home is None else names.home
+    if not described and names.home is None and not any(file.startswith(home) for file in files):
+        homes = repo.learned(_homes, samples)
+        home = folder_of(commonprefix([path, *homes]))  # noqa: RUF071 (cut back to a folder)
+        if not (any(file.startswith(home) for file in files) or (kin and not homes)):
+            return None
+    depth = max(folder_of(commonprefix([path, file])).count("/") for file in files)  # noqa: RUF071
+    return 1 + 3 * min(depth, 15) + (kin if not home.strip("/") and not depth and kin > 1 else 0) + 50 * described

@@ -1,0 +1,107 @@
+"""What a syntax's adapter makes of a file: lists, their items, and the places where an item could go."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from bot.exclusions import scope, steering
+from bot.exclusions.matching import Matching
+from bot.exclusions.mechanism import Standing
+from bot.exclusions.repository import Repository, folder_of, project_of
+from bot.exclusions.scope import Scope
+from bot.exclusions.source import Note, Source
+from bot.platforms import ALL, Platform
+
+SKIP_WORDS = ("skip", "exclu", "ignore", "disable", "blacklist", "blocklist", "denylist", "negative", "flaky", "broken")
+SKIP_LITERALS = tuple(spelt for word in SKIP_WORDS for spelt in (word, word.upper(), word.title()))
+_SKIPS = re.compile("|".join([*SKIP_WORDS, "quarantin", "known_?fail"]), re.IGNORECASE)
+_NOT_TESTS = re.compile(
+    r"(?i)(?<![a-z])(except|labels?|tags?|markers?|dirs?|paths?|famil\w+|targets?_?arch\w*|archs?|env|warnings?"
+    r"|packages?|args|flags|regex|reasons?|message|modules?|suffix|code|not?)(?![a-z])"
+)
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    platforms: Scope
+    offset: int
+    note: Note
+    remove: Callable[[], str]  # the file without it, and without a guard that it leaves empty
+
+
+@dataclass(frozen=True)
+class Slot:
+    platforms: Scope
+    add: Callable[[str, str], str | None]  # the file with an entry and its note; None when the entry cannot be quoted
+    guard: str = ""  # as the file spells it
+
+
+@dataclass(frozen=True)
+class NameList:
+    source: Source
+    name: str
+    mechanism: str
+    matching: Matching
+    reach: Scope  # the platforms that read it
+    items: Sequence[Item]
+    slots: Callable[[Scope, str], Iterable[Slot]]  # for these platforms and this test, the more customary first
+    standing: Standing = Standing.CUSTOM
+    home: str | None = None  # the folder whose tests it serves, when the syntax settles that
+
+
+def says_skip(name: str) -> bool:
+    """Whether a variable or key is named like a list of tests that do not run."""
+    return bool(_SKIPS.search(name)) and not _NOT_TESTS.search(name)
+
+
+def is_list(repo: Repository, path: str, name: str, *, by_name: bool | None = None) -> bool:
+    named = [rule.list for rule in steering.describing(repo.rules, path) if rule.list]
+    return name in named if named else says_skip(name) if by_name is None else by_name
+
+
+def reach_of(repo: Repository, path: str, name: str = "") -> Scope:
+    """The platforms that read a list: as a rule says, or as its path and its name do."""
+    for rule in steering.describing(repo.rules, path):
+        if rule.platforms and rule.list in ("", name) and not rule.guard:
+            return steering.platforms_of(rule)
+    inner = path.removeprefix(project_of(path))
+    # A folder such as `cuda` or `linux` may be about the code under test; only a vendor's CI folder tells.
+    folder = scope.named_in(folder_of(inner)) if re.search(r"(^|/)\.?(ci|build\w*|tools|kokoro)/", inner) else ALL
+    file = scope.named_in(f"{inner.rpartition('/')[2]} {name}")
+    reach = scope.both([Platform(folder.gpu, folder.os)], [file]) or (file,)
+    sanitizer = re.search(r"(?i)(?<![a-z])(a|t|m|ub)san(?![a-z])", f"{inner} {name}")
+    return scope.both(reach, scope.condition(sanitizer[0].lower())) if sanitizer else reach
+
+
+def matching_of(repo: Repository, path: str, name: str, learned: Matching) -> Matching:
+    said = (rule.match for rule in steering.describing(repo.rules, path) if rule.list in ("", name))
+    return Matching(next(filter(None, said), learned))
+
+
+def consumed_as(text: str, name: str = "") -> Matching | None:
+    """How a script's runner matches names, going by its flags. Those on a line with `name` count first."""
+    signs = {
+        Matching.GLOB: r"(?i)gtest_filter|--test_filter|[\"']:[\"']\.join",
+        Matching.REGEX: r"--exclude-regex|\s-E\s|[\"']-E[\"']|[\"']\|[\"']\.join",
+        Matching.NODE: r"--deselect",
+        Matching.SUBSTRING: r"\s-k\s|[\"']-k[\"']|and not |[\"']not [{\"']",
+    }
+    near = "\n".join(line for line in text.split("\n") if name and name in line)
+    found = next((kind for part in (near, text) for kind, sign in signs.items() if re.search(sign, part)), None)
+    anchors = re.search(r"/#/\^|[\"'(]\^\(?(\$|\{|%s|[\"'] *\+)", text)
+    return Matching.WHOLE_REGEX if found is Matching.REGEX and anchors else found
+
+
+def guard_platforms(text: str) -> Scope:
+    """Where a script's condition holds, going by the platforms that it mentions."""
+    negated = re.search(r"!=|(?<![\w-])(not|-ne|-z)\b|!\s", text)
+    sides = [scope.named_in(side) for side in re.split(r"\|\|?|,|\bor\b", text)]
+    if negated or ALL in sides:
+        return scope.condition(text)
+    unknown = [part for part in re.split(r"&&|\band\b", text) if scope.named_in(part) == ALL]
+    return scope.both(sides, scope.condition(unknown[0]) if unknown else (ALL,))
+
+
+def guard_failing(text: str) -> Scope:
+    return scope.negation(guard_platforms(text), text)

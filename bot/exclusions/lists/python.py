@@ -1,0 +1,250 @@
+"""Lists in Python scripts, flat or in dicts whose keys name platforms. Found with `ast`, never imported."""
+
+import ast
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from bot.exclusions import scope
+from bot.exclusions.lists.belonging import kinship
+from bot.exclusions.lists.mechanism import ListMechanism
+from bot.exclusions.lists.model import (
+    SKIP_LITERALS,
+    SKIP_WORDS,
+    Item,
+    NameList,
+    Slot,
+    consumed_as,
+    guard_failing,
+    guard_platforms,
+    is_list,
+    matching_of,
+    reach_of,
+    says_skip,
+)
+from bot.exclusions.matching import Matching
+from bot.exclusions.python_syntax import brackets, parse, span, string
+from bot.exclusions.repository import Repository, folder_of
+from bot.exclusions.scope import Scope
+from bot.exclusions.source import Note, Source
+from bot.platforms import ALL
+
+_SCRIPTS = re.compile(rf"(?i)(^|/)(\.github|ci|build_tools|scripts)/|(^|/)run_?\w*test|conftest|{'|'.join(SKIP_WORDS)}")
+_ASSIGNED = re.compile(r"(?m)^[ \t]*(\w+)(?:(?:: [^=\n]+)? \+?= [\[{(]|\.(?:append|extend)\()")
+_Sequence = ast.List | ast.Set | ast.Tuple
+
+
+def _scripts(repo: Repository) -> list[str]:
+    return [path for path in repo.select("*.py") if _SCRIPTS.search(path) and not path.endswith("_test.py")]
+
+
+def _search(repo: Repository) -> list[str]:
+    found = repo.sources(repo.search(SKIP_LITERALS, repo.learned(_scripts)))
+    return [one.path for one in found if any(map(says_skip, _ASSIGNED.findall(one.text)))]
+
+
+def _bundles(repo: Repository) -> list[str]:
+    """How the CI scripts spell families (gfx94X-dcgpu), most used first."""
+    sources = repo.sources(repo.search(['"gfx'], repo.learned(_scripts)))
+    found = Counter(
+        name for one in sources for name in re.findall(r'"(gfx\w+(?:-\w+)?)"', one.text) if scope.spelt(name)
+    )
+    return [name for name, _ in found.most_common()]
+
+
+@dataclass(frozen=True)
+class _Leaf:
+    node: _Sequence
+    platforms: Scope
+    path: tuple[tuple[ast.Dict, int], ...]  # the dicts around it, outermost first
+
+    @property
+    def keys(self) -> list[str]:
+        return [string(holder.keys[index]) or "" for holder, index in self.path]
+
+
+def _leaves(node: ast.expr, platforms: Scope, path: tuple[tuple[ast.Dict, int], ...] = ()) -> Iterator[_Leaf]:
+    if isinstance(node, _Sequence):
+        yield _Leaf(node, platforms, path)
+    elif isinstance(node, ast.Dict):
+        names = [string(key) for key in node.keys]
+        tells = any(scope.spelt(name) for name in names if name)
+        for index, name in enumerate(names):
+            if name and name not in names[index + 1 :]:  # a repeated key overrides the earlier one
+                # Below the top, a key such as "cuda" is a module's name.
+                own = tuple(one for one in scope.spelt(name) if not path or one.os or one.gpu != one.vendor)
+                unknown = tells and not path and name not in ("common", "default", "generic", "*")
+                own = own or (scope.condition(name) if unknown else (ALL,))
+                yield from _leaves(node.values[index], scope.both(platforms, own), (*path, (node, index)))
+
+
+def _statements(body: list[ast.stmt], platforms: Scope) -> Iterator[tuple[ast.stmt, Scope, list[ast.stmt]]]:
+    for statement in body:
+        if isinstance(statement, ast.If):
+            text = ast.unparse(statement.test)
+            yield from _statements(statement.body, scope.both(platforms, guard_platforms(text)))
+            yield from _statements(statement.orelse, scope.both(platforms, guard_failing(text)))
+        elif isinstance(statement, ast.FunctionDef):
+            yield from _statements(statement.body, platforms)
+        else:
+            yield statement, platforms, body
+
+
+def _filled(statement: ast.stmt) -> tuple[str, ast.expr] | None:
+    match statement:
+        case ast.Assign([ast.Name(name)], value) | ast.AugAssign(ast.Name(name), ast.Add(), value):
+            return name, value
+        case ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+            return name, value
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend"), [value])):
+            return name, value
+    return None
+
+
+@dataclass
+class _Variable:
+    repo: Repository
+    source: Source
+    leaves: list[_Leaf]
+    appended: list[Item]
+
+    def items(self) -> Iterator[Item]:
+        for leaf in self.leaves:
+            items = brackets(self.source, leaf.node)
+            for index, node in enumerate(leaf.node.elts):
+                if text := string(node):
+                    remove = partial(self._without, leaf, index, text)
+                    yield Item(text, leaf.platforms, items.spans[index][0], items.note(index, text), remove)
+        yield from self.appended
+
+    def _without(self, leaf: _Leaf, index: int, name: str) -> str:
+        source = self.source
+        if len(leaf.node.elts) == 1 and leaf.path:
+            holder, at = next((step for step in reversed(leaf.path) if len(step[0].keys) > 1), leaf.path[0])
+            return source.spliced(*brackets(source, holder).remove(at))
+        if len(leaf.node.elts) == 1 and isinstance(leaf.node, ast.Set):
+            return source.spliced((*span(source, leaf.node), "set()"))
+        return source.spliced(*brackets(source, leaf.node).remove(index, name))
+
+    def _quoted(self, entry: str) -> str:
+        first = next(
+            (self.source.text[span(self.source, one)[0]] for leaf in self.leaves for one in leaf.node.elts), '"'
+        )
+        return repr(entry) if first == "'" else json.dumps(entry, ensure_ascii=False)
+
+    def _append(self, leaf: _Leaf, entry: str, note: str) -> str:
+        return self.source.spliced(*brackets(self.source, leaf.node).add(self._quoted(entry), note, entry))
+
+    def _branch(self, holder: ast.Dict, keys: list[str], entry: str, note: str) -> str:
+        source, pairs = self.source, brackets(self.source, holder)
+        if not pairs.spans or not source.starts_line(pairs.spans[-1][0]):
+            nested = ": {".join(map(self._quoted, keys)) + f": [{self._quoted(entry)}]" + "}" * (len(keys) - 1)
+            return source.spliced(*pairs.add(nested))
+        indent = source.indent(pairs.spans[-1][0])
+        step = indent.removeprefix(source.indent(pairs.close)) or "    "
+        lines = [f"# {note}"] * bool(note) + [self._quoted(entry) + ","]
+        for depth, key in enumerate(reversed(keys)):
+            opener, closer = "{}" if depth else "[]"
+            lines = [f"{self._quoted(key)}: {opener}", *(step + line for line in lines), closer + ","]
+        return source.spliced(*pairs.add((source.newline + indent).join(lines).removesuffix(",")))
+
+    def slots(self, asked: Scope, name: str) -> Iterator[Slot]:
+        def kin(leaf: _Leaf) -> tuple[int, int]:
+            return kinship(name, filter(None, map(string, leaf.node.elts))), len(leaf.node.elts)
+
+        leaves = sorted(self.leaves, key=kin, reverse=True)
+        for leaf in leaves:
+            if self.source.text[span(self.source, leaf.node)[0]] in "[{(":
+                yield Slot(leaf.platforms, partial(self._append, leaf), " / ".join(leaf.keys))
+        if model := next((leaf for leaf in leaves if leaf.path), None):
+            yield from self._new_keys(model, asked)
+
+    def _new_keys(self, model: _Leaf, asked: Scope) -> Iterator[Slot]:
+        """New branches, shaped like the one that exists."""
+        root = model.path[0][0]
+        tops = [string(key) or "" for key in root.keys]
+        by_system = any(one.os for key in model.keys[1:] for one in scope.spelt(key))
+        if not any(map(scope.spelt, tops)) and "common" not in tops:
+            return
+        for one in asked:
+            if one.gpu != one.vendor:
+                # A key that CI never passes would be dead, so it is spelt as the scripts spell it.
+                known = [
+                    *tops,
+                    *(
+                        key
+                        for key in self.repo.learned(_bundles)
+                        if ("-" in key) == by_system or key[3:] > "115" and len(key) > 6
+                    ),
+                ]
+                keys = [key for key in known if scope.covers(scope.spelt(key), [type(one)(one.gpu)])][:1] or [
+                    one.gpu
+                ] * (not by_system)
+            else:
+                keys = [one.os] if one.os and not by_system else []
+            for key in keys:
+                rest = [one.os or "linux"] if by_system else model.keys[1:]
+                platforms = scope.both(scope.spelt(key), scope.spelt(rest[0]) if by_system else (ALL,))
+                holder = root.values[len(tops) - 1 - tops[::-1].index(key)] if key in tops else root
+                if isinstance(holder, ast.Dict) and (
+                    holder is root or rest[:1] and rest[0] not in map(string, holder.keys)
+                ):
+                    add = partial(self._branch, holder, [key, *rest] if holder is root else rest)
+                    yield Slot(platforms, add, " / ".join([key, *rest]))
+
+
+def _without_statement(source: Source, statement: ast.stmt, body: list[ast.stmt]) -> str:
+    start, end = span(source, statement)
+    if len(body) == 1:
+        return source.spliced((start, end, "pass"))
+    return source.spliced(source.without_lines(next(iter(source.comments_above(start)), (start,))[0], end))
+
+
+def _matching(repo: Repository, source: Source, name: str) -> Matching | None:
+    """A file of data is read by a script beside it."""
+    if "import " in source.text:
+        return consumed_as(source.text, name)
+    beside = [
+        path for path in repo.select(f"{folder_of(source.path)}*.py") if folder_of(path) == folder_of(source.path)
+    ]
+    readers = repo.sources(repo.search([name], beside))
+    return next(
+        filter(None, (consumed_as(one.text, name) for one in readers if "import " in one.text)),
+        consumed_as(source.text),
+    )
+
+
+def _read(repo: Repository, source: Source) -> list[NameList]:
+    variables: dict[str, _Variable] = {}
+    for statement, guard, body in _statements(parse(source).body, (ALL,)):
+        if (filled := _filled(statement)) and is_list(repo, source.path, filled[0]):
+            name, value = filled
+            platforms = scope.both(guard, reach_of(repo, source.path, name))
+            variable = variables.setdefault(name, _Variable(repo, source, [], []))
+            variable.leaves += _leaves(value, platforms)
+            if isinstance(statement, ast.Expr) and (text := string(value)):
+                start = span(source, statement)[0]
+                note = Note.read(source.words(source.comments_above(start)))
+                variable.appended.append(
+                    Item(text, platforms, start, note, partial(_without_statement, source, statement, body))
+                )
+    found = []
+    for name, variable in variables.items():
+        learned = _matching(repo, source, name)
+        pointed = source.path in repo.named_files or is_list(repo, source.path, name, by_name=False)
+        about_tests = re.search("(?i)test|case|filter", name) or (learned and "test" in source.path.rpartition("/")[2])
+        if (variable.leaves or variable.appended) and (pointed or (learned and about_tests)):
+            matching, reach = (
+                matching_of(repo, source.path, name, learned or Matching.EXACT),
+                reach_of(repo, source.path, name),
+            )
+            found.append(
+                NameList(source, name, "python-skip-dict", matching, reach, list(variable.items()), variable.slots)
+            )
+    return found
+
+
+MECHANISM = ListMechanism("python", ("*.py",), _search, _read)

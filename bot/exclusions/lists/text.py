@@ -1,0 +1,79 @@
+"""Text files with one name on each line, and files of Bazel target patterns."""
+
+import re
+from functools import partial
+
+from bot.exclusions import steering
+from bot.exclusions.brackets import Brackets
+from bot.exclusions.lists.mechanism import ListMechanism
+from bot.exclusions.lists.model import Item, NameList, Slot, consumed_as, matching_of, reach_of, says_skip
+from bot.exclusions.matching import Matching
+from bot.exclusions.mechanism import Standing
+from bot.exclusions.repository import Repository
+from bot.exclusions.source import BOM, Source
+
+_NAMES = ("*.txt", "*.list", "*.lst", "*.skip")
+_LINE = re.compile(r"(?m)^[ \t\ufeff]*([^#\s\ufeff](?:[^\r\n]*?\S)??)(?=[ \t]+#|[ \t]*\r?$)")
+_READERS = ("*.sh", ".github/*", "ci/*", "scripts/*", "Jenkinsfile*", "conftest.py")
+
+
+def _search(repo: Repository) -> list[str]:
+    def likely(path: str) -> bool:
+        name = path.rpartition("/")[2]
+        return (says_skip(name) and "test" in path.lower()) or bool(re.search("test.*targets", name))
+
+    return list(filter(likely, repo.select(*_NAMES)))
+
+
+def _matching(repo: Repository, name: str) -> Matching | None:
+    readers = repo.sources(repo.search([name], repo.select(*_READERS)))
+    return next(filter(None, (consumed_as(one.text, name) for one in readers)), None)
+
+
+def _add(lines: Brackets, prefix: str, entry: str, note: str) -> str | None:
+    source = lines.source
+    if re.search(r"^#|\s#", entry):
+        return None
+    if lines.spans:
+        return source.spliced(*lines.add(prefix + entry, note))
+    new = [prefix + entry] if not note else ["#", f"# {note}", prefix + entry]
+    if source.text.removeprefix(BOM) and not source.text.endswith("\n"):
+        return source.text + "".join(source.newline + line for line in new)
+    return source.text + "".join(line + source.newline for line in new)
+
+
+def _without(lines: Brackets, index: int) -> str:
+    """The comments that open the file are about all of it."""
+    source, (start, end) = lines.source, lines.spans[index]
+    above = source.comments_above(start)
+    if above and source.line(above[0][0]) == 1:
+        own = above[-1:] if len(above) > 1 and len(lines.spans) == 1 and not source.words(above[-2:-1]) else []
+        return source.spliced(source.without_lines(above[-2][0] if own else start, end))
+    return source.spliced(*lines.remove(index))
+
+
+def _read(repo: Repository, source: Source) -> list[NameList]:
+    path, name = source.path, source.path.rpartition("/")[2]
+    pointed = path in repo.named_files or steering.describing(repo.rules, path)
+    if name == "CMakeLists.txt" or not (pointed or path in repo.learned(_search)):
+        return []
+    found = list(_LINE.finditer(source.text))
+    lines = Brackets(source, 0, len(source.text), tuple(one.span(1) for one in found), comma="")
+    targets = any(re.match("-?(//|@)", one[1]) for one in found)
+    prefix = "-" if targets and (not says_skip(name) or any(one[1].startswith("-") for one in found)) else ""
+    if not targets and not pointed and not says_skip(name):
+        return []
+    reach = reach_of(repo, path)
+    items = [
+        Item(one[1].removeprefix(prefix), reach, one.start(1), lines.note(index), partial(_without, lines, index))
+        for index, one in enumerate(found)
+        if one[1].startswith(prefix)
+    ]
+    globs = Matching.GLOB if any("*" in item.text for item in items) else Matching.EXACT
+    matching = matching_of(repo, path, "", Matching.TARGET if targets else repo.learned(_matching, name) or globs)
+    slots = [Slot(reach, partial(_add, lines, prefix))]
+    mechanism, standing = ("bazel-target-pattern", Standing.FALLBACK) if targets else ("text-list", Standing.CUSTOM)
+    return [NameList(source, "", mechanism, matching, reach, items, lambda *_: slots, standing)]
+
+
+MECHANISM = ListMechanism("text", _NAMES, _search, _read)
