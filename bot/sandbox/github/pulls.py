@@ -40,6 +40,7 @@ class Pull(Issue):
         self.reviewers: list[str] = []
         self.team_reviewers: list[str] = []
         self._tested: tuple[str, str] | None = None
+        self.base_sha = ""
         if not (head := head_repo.storage.ref(f"refs/heads/{branch}")):
             raise invalid("PullRequest", code="invalid", field="head")
         self._check_base(base, head)
@@ -191,7 +192,7 @@ class Pull(Issue):
         storage = self.repo.storage
         storage.run("update-ref", f"refs/pull/{self.number}/head", head)
         self.head_sha: str = head
-        self.base_sha: str = self.repo.head(self.base)
+        self.base_sha = self.repo.head(self.base)
         self.fork_point: str = storage.merge_base(self.base_sha, head) or self.base_sha
         self.commits: list[Commit] = storage.commits(f"{self.base_sha}..{head}")
         self.changes: list[Change] = storage.changes(self.fork_point, head)

@@ -62,6 +62,14 @@ class Commit:
     committer: Person
     message: str
 
+    @classmethod
+    def parse(cls, fields: list[str]) -> "Commit":
+        sha, tree, parents, *people, message = fields
+        author, committer = (
+            Person(name, email, datetime.fromisoformat(date)) for name, email, date in (people[:3], people[3:])
+        )
+        return cls(sha, tree, parents.split(), author, committer, message.rstrip("\n"))
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -127,18 +135,7 @@ class Storage:
         """Oldest first."""
         output = self.run("log", "-z", "--reverse", f"--format={_COMMIT_FIELDS}", *revisions, "--")
         fields = output.decode(errors="replace").split("\0")
-        rows = (fields[start : start + 10] for start in range(0, len(fields) - 9, 10))
-        return [
-            Commit(
-                sha,
-                tree,
-                parents.split(),
-                Person(author, author_email, datetime.fromisoformat(authored)),
-                Person(committer, committer_email, datetime.fromisoformat(committed)),
-                message.rstrip("\n"),
-            )
-            for sha, tree, parents, author, author_email, authored, committer, committer_email, committed, message in rows
-        ]
+        return [Commit.parse(fields[start : start + 10]) for start in range(0, len(fields) - 9, 10)]
 
     def commit(self, sha: str) -> Commit:
         return self.commits("-1", sha)[0]
@@ -192,7 +189,7 @@ class Storage:
             return self.text("write-tree", "--missing-ok", env=env)
 
     def write_commit(self, tree: str, parents: Sequence[str], message: str, author: Person, committer: Person) -> str:
-        env = {}
+        env: dict[str, str] = {}
         for role, person in (("AUTHOR", author), ("COMMITTER", committer)):
             date = f"@{int(person.date.timestamp())} {person.date.strftime('%z') or '+0000'}"
             env |= {f"GIT_{role}_NAME": person.name, f"GIT_{role}_EMAIL": person.email, f"GIT_{role}_DATE": date}

@@ -19,7 +19,8 @@ LONG_AGO = "2020-01-01T00:00:00Z"
 _USER_LINKS = "events followers following gists organizations received_events repos starred subscriptions"
 _REPOSITORY_LINKS = """archive assignees blobs branches collaborators comments commits compare contents contributors
 deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels
-languages merges milestones notifications pulls releases stargazers statuses subscribers subscription tags teams trees"""
+languages merges milestones notifications pulls releases stargazers statuses subscribers subscription
+tags teams trees"""
 _REPOSITORY_COUNTS = "forks forks_count size stargazers_count watchers watchers_count network_count subscribers_count"
 _REPOSITORY_FLAGS = "archived disabled has_discussions has_downloads has_pages has_projects has_wiki is_template"
 

@@ -1,0 +1,157 @@
+"""Every route and every webhook, held against GitHub's own description."""
+
+import json
+from dataclasses import replace
+
+import httpx
+import pytest
+
+from bot.sandbox.github.accounts import EVENTS
+from bot.sandbox.github.api import ROUTES
+from tests.sandbox.clients import client
+from tests.sandbox.openapi import violations, webhook_violations
+
+
+def ok(response):
+    assert response.status_code < 400, f"{response.request.url}: {response.text}"
+    return response.json() if "json" in response.headers["content-type"] else None
+
+
+def use_git_data(repo, api):
+    head = repo.head()
+    blob = ok(api.post("/git/blobs", json={"content": "bmV3Cg==", "encoding": "base64"}))["sha"]
+    entries = [{"path": "new", "mode": "100644", "type": "blob", "sha": blob}]
+    entries.append({"path": "link", "mode": "120000", "type": "blob", "content": "nowhere"})
+    tree = ok(api.post("/git/trees", json={"base_tree": head, "tree": entries}))["sha"]
+    commit = ok(api.post("/git/commits", json={"message": "Add", "tree": tree, "parents": [head]}))["sha"]
+    for name in ("bot/x", "spare"):
+        ok(api.post("/git/refs", json={"ref": f"refs/heads/{name}", "sha": head}))
+    ok(api.patch("/git/refs/heads/bot/x", json={"sha": commit}))
+    ok(api.delete("/git/refs/heads/spare"))
+    for path in f"""git/blobs/{blob} git/trees/{tree}?recursive=1 git/commits/{commit} git/ref/heads/bot/x
+        git/matching-refs/heads/bot contents/ contents/src contents/src/a.txt contents/link?ref=bot/x branches
+        branches/bot/x commits/bot/x compare/main...bot/x collaborators/maintainer/permission""".split():  # noqa: SIM905
+        ok(api.get(path))
+
+
+def converse(github, repo, api):
+    created = ok(api.post("/pulls", json={"title": "T", "head": "bot/x", "base": "main", "draft": True}))
+    pull = repo.pulls[0]
+    ok(api.post("/issues", json={"title": "Flaky", "body": "Rnn.Backward", "labels": ["flaky"]}))
+    for change in ({"state": "closed"}, {"state": "open", "body": "Rnn.Backward again", "labels": []}):
+        ok(api.patch("/issues/2", json=change))
+    ok(api.patch("/pulls/1", json={"body": "Why"}))
+    ok(api.post("/pulls/1/requested_reviewers", json={"reviewers": ["maintainer"]}))
+    ok(api.post("/issues/1/labels", json={"labels": ["a/b", "c"]}))
+    ok(api.delete("/issues/1/labels/a%2Fb"))
+    said, remark = ok(api.post("/issues/1/comments", json={"body": "Hi"}))["id"], pull.review_comment("Hm").id
+    ok(api.post(f"/pulls/1/comments/{remark}/replies", json={"body": "Yes"}))
+    for comment in (f"/issues/comments/{said}", f"/pulls/comments/{remark}"):
+        ok(api.patch(comment, json={"body": "Edited"}))
+        ok(api.post(f"{comment}/reactions", json={"content": "eyes"}))
+        assert [each["content"] for each in ok(api.get(f"{comment}/reactions"))] == ["eyes"]
+        assert ok(api.get(comment))["body"] == "Edited"
+    ready = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { id } } }"
+    ok(api.post(f"{github.url}/api/graphql", json={"query": ready, "variables": {"id": created["node_id"]}}))
+    pull.push({"more": "x"})
+    pull.close()
+    pull.reopen()
+    for path in ("pulls?head=acme:bot/x", "pulls/1", "pulls/1/commits", "pulls/1/files", "pulls/1/comments", "issues"):
+        assert ok(api.get(path))
+    for path in ("1", "1/events", "1/labels", "1/comments?since=2020-01-01T00:00:00Z", "comments"):
+        assert ok(api.get(f"issues/{path}"))
+    assert ok(api.get(f"{github.api_url}/search/issues", params={"q": 'repo:acme/widgets "Rnn.Backward"'}))["items"]
+    ok(api.delete(f"/issues/comments/{said}"))
+    pull.run_job("build", conclusion="success")
+    assert ok(api.get(f"commits/{pull.merge()}/pulls"))
+
+
+def run_ci(repo, api):
+    job = repo.open_pull({"f": "x"}, fork=True).run_job("test", "log", artifacts={"report": {"r.xml": "<a/>"}})
+    run, sha = job.run, job.head_sha
+    ok(api.post(f"/actions/runs/{run.id}/rerun-failed-jobs"))
+    run.jobs[0].finish("failure")
+    run.finish()
+    ok(api.post(f"/actions/jobs/{run.jobs[0].id}/rerun"))
+    check = repo.add_check_run(sha, "lint", "failure", "T", "S", "text", [{"path": "f", "message": "bad"}])
+    repo.set_status(sha, "jenkins", "failure", "http://127.0.0.1/job/x/1/")
+    for path in ("", "/jobs", "/attempts/1/jobs", "/artifacts"):
+        ok(api.get(f"actions/runs/{run.id}{path}"))
+    for path in ("runs", f"jobs/{job.id}", f"jobs/{job.id}/logs", f"artifacts/{run.artifacts[0].id}/zip"):
+        ok(api.get(f"actions/{path}"))
+    for path in ("check-runs", "statuses", "status"):
+        ok(api.get(f"commits/{sha}/{path}"))
+    for path in (job.id, f"{check.id}/annotations"):
+        ok(api.get(f"check-runs/{path}"))
+
+
+def administer(github, repo, app, api):
+    github.flush()
+    delivery, installation = github.deliveries[0].id, repo.installation.id
+    for path in ("", "/installations", f"/installations/{installation}", "/hook/config", "/hook/deliveries"):
+        ok(app.get(f"/app{path}"))
+    ok(app.get(f"/app/hook/deliveries/{delivery}"))
+    ok(app.post(f"/app/hook/deliveries/{delivery}/attempts"))
+    ok(app.patch("/app/hook/config", json={"secret": "other"}))
+    ok(app.get("/repos/acme/widgets/installation"))
+    ok(app.post(f"/app/installations/{installation}/access_tokens", json={"repository_ids": [repo.id]}))
+    for path in ("installation/repositories", "rate_limit", f"repositories/{repo.id}", "users/maintainer"):
+        ok(api.get(f"{github.api_url}/{path}"))
+    other = github.create_repo("acme/other", installed=False)
+    for step in (other.install, other.suspend, other.unsuspend, lambda: other.rename("next")):
+        step()
+    other.transfer("globex")
+    other.uninstall()
+
+
+def set_up_and_sign_in(github):
+    manifest = {"url": "http://127.0.0.1/", "redirect_url": "http://127.0.0.1/done"}
+    with client(github.url) as browser:
+        back = browser.post("/settings/apps/new", data={"manifest": json.dumps(manifest)}).headers["location"]
+        made = ok(browser.post(f"/api/v3/app-manifests/{httpx.URL(back).params['code']}/conversions"))
+        asked = {"client_id": made["client_id"], "redirect_uri": "http://127.0.0.1/in"}
+        code = httpx.URL(browser.get("/login/oauth/authorize", params=asked).headers["location"]).params["code"]
+        form = asked | {"client_secret": made["client_secret"], "code": code}
+        token = ok(browser.post("/login/oauth/access_token", data=form, headers={"Accept": "application/json"}))
+    with client(github.api_url, token["access_token"]) as user:
+        assert ok(user.get("/user"))["login"] == "maintainer"
+
+
+def test_every_route_and_webhook_agrees_with_the_description(github, repo, app, api):
+    use_git_data(repo, api)
+    converse(github, repo, api)
+    run_ci(repo, api)
+    administer(github, repo, app, api)
+    set_up_and_sign_in(github)
+    github.flush()
+
+    asked = {(r.method, r.path.replace(f"/repositories/{repo.id}", "/repos/acme/widgets")) for r in github.requests}
+    unused = [r.template for r in ROUTES if not any(m == r.method and r.pattern.fullmatch(p) for m, p in asked)]
+    assert unused == []
+    assert {each.event for each in github.deliveries} == {*EVENTS, "installation", "installation_repositories", "ping"}
+    assert violations(github.requests) + webhook_violations(github.deliveries) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"path": "/repos/acme/widgets/isues"}, "no such operation"),
+        ({"query": {"colour": "red"}}, "unknown parameter colour"),
+        ({"method": "GET", "body": None, "query": {"state": "ajar"}}, "'ajar' is not one of"),
+        ({"body": {"body": "x"}}, "'title' is a required property"),
+        ({"body": {"title": "x", "lables": []}}, "unknown field lables"),
+        ({"status": 200}, "status 200 is not described"),
+        ({"response": {"id": 1}}, "'number' is a required property"),
+    ],
+)
+def test_a_wrong_request_or_answer_is_noticed(github, api, change, complaint):
+    api.post("/issues", json={"title": "T"})
+    assert violations(github.requests) == []
+    assert any(complaint in line for line in violations([replace(github.requests[-1], **change)]))
+
+
+def test_a_wrong_webhook_is_noticed(github, repo):
+    repo.open_issue("T")
+    github.flush()
+    github.deliveries[0].payload["issue"]["number"] = None
+    assert webhook_violations(github.deliveries) == ["issues-opened: $.issue.number: None is not of type 'integer'"]
