@@ -17,7 +17,13 @@ def description(package):
     file = PACKAGES / package / "generated/api.github.com.json"
     if not file.exists():
         missing(package)
-    return json.loads(file.read_bytes(), object_hook=_as_json_schema)
+    document = json.loads(file.read_bytes(), object_hook=_as_json_schema)
+    # The description wants an installation's account to be a user and an enterprise at once. It is one of them.
+    account = document["components"]["schemas"].get("installation", {}).get("properties", {}).get("account", {})
+    for choice in account.get("anyOf", []):
+        if "allOf" in choice:
+            choice["anyOf"] = choice.pop("allOf")
+    return document
 
 
 def _as_json_schema(node):

@@ -30,7 +30,7 @@ def use_git_data(repo, api):
     ok(api.delete("/git/refs/heads/spare"))
     for path in f"""git/blobs/{blob} git/trees/{tree}?recursive=1 git/commits/{commit} git/ref/heads/bot/x
         git/matching-refs/heads/bot contents/ contents/src contents/src/a.txt contents/link?ref=bot/x branches
-        branches/bot/x commits/bot/x compare/main...bot/x collaborators/maintainer/permission""".split():  # noqa: SIM905
+        branches/bot/x commits/bot/x compare/main...bot/x collaborators/maintainer/permission""".split():
         ok(api.get(path))
 
 

@@ -103,8 +103,8 @@ def test_a_conflict_is_seen(repo, api):
 
 def test_a_shallow_checkout_that_lacks_blobs_is_served_and_left_alone(github, repo, tmp_path):
     repo.commit({"big": "x" * 5000})
-    repo.create_branch("release/1")
-    source = clone(repo, tmp_path, "--depth=1", "--no-single-branch", "--no-checkout", "--filter=blob:limit=1k")
+    repo.create_branch("release/1", repo.commit({"small": "x"}))
+    source = clone(repo, tmp_path, "--depth=2", "--no-single-branch", "--no-checkout", "--filter=blob:limit=1k")
     files = {path: path.read_bytes() for path in source.directory.rglob("*") if path.is_file()}
 
     copy = github.import_repo("acme/copy", source.directory)
@@ -113,6 +113,7 @@ def test_a_shallow_checkout_that_lacks_blobs_is_served_and_left_alone(github, re
     (tmp_path / "second").mkdir()
     git = clone(copy, tmp_path / "second", "--bare", "--filter=blob:none")
     assert git.text("show", "main:README.md") == "two"
+    assert git.text("rev-list", "--count", "main") == "3"
     assert files == {path: path.read_bytes() for path in source.directory.rglob("*") if path.is_file()}
 
 

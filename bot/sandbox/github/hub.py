@@ -15,9 +15,10 @@ from bot.sandbox.github.accounts import App, Installation, InstallationToken, Us
 from bot.sandbox.github.downloads import Downloads
 from bot.sandbox.github.faults import Fault, Limits
 from bot.sandbox.github.gate import ApiRequest, Gate
+from bot.sandbox.github.importing import adopt, survey
 from bot.sandbox.github.repository import Repository
 from bot.sandbox.github.shapes import accounts
-from bot.sandbox.github.storage import Files, survey
+from bot.sandbox.github.storage import Files
 from bot.sandbox.github.webhooks import Courier, Delivery
 from bot.sandbox.loopback import Listener
 
@@ -96,7 +97,7 @@ class GitHub:
             raise ValueError(f"{source} has no branch {default_branch}; name one that it has, or commit first")
         with self.lock:
             repo = Repository(self, full_name, default_branch)
-            repo.storage.borrow(git_dir, branches)
+            adopt(repo.storage, git_dir, branches)
             if installed:
                 repo.install(announce=False)
             return repo

@@ -1,7 +1,6 @@
 """The bare git repository behind a stand-in repository."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -110,8 +109,6 @@ class Storage:
     def borrow(self, git_dir: Path, branches: Mapping[str, str]) -> None:
         """Use another repository's objects in place, without copying or changing them."""
         (self.directory / "objects/info/alternates").write_text(f"{git_dir / 'objects'}\n")
-        if (git_dir / "shallow").exists():
-            shutil.copyfile(git_dir / "shallow", self.directory / "shallow")
         lines = "".join(f"{sha} refs/heads/{name}\n" for name, sha in sorted(branches.items()))
         (self.directory / "packed-refs").write_bytes(os.fsencode(lines))
 
@@ -219,27 +216,3 @@ class Storage:
 
         base = stand_in(f"{commit.parents[0]}^{{tree}}")
         return self.merged_tree(stand_in(f"{onto}^{{tree}}", base), stand_in(commit.tree, base))
-
-
-def survey(source: Path) -> tuple[Path, dict[str, str], str]:
-    """A checkout's or bare repository's git directory, its branches with those of origin, and its default branch."""
-    git = Git(source)
-    git_dir = Path(git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
-    listing = git.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes/origin")
-    branches: dict[str, str] = {}
-    folders: set[str] = set()
-    for line in listing.splitlines():  # local branches sort first, and win
-        ref, sha = line.split(" ")
-        name = ref.removeprefix("refs/heads/" if ref.startswith("refs/heads/") else "refs/remotes/origin/")
-        above = {name[:end] for end, character in enumerate(name) if character == "/"}
-        if name != "HEAD" and name not in branches and name not in folders and not any(a in branches for a in above):
-            branches[name] = sha
-            folders |= above
-    pointers = (("HEAD", "refs/heads/"), ("refs/remotes/origin/HEAD", "refs/remotes/origin/"))
-    for pointer, prefix in pointers:
-        name = git.attempt("symbolic-ref", "--quiet", pointer).stdout.decode().strip().removeprefix(prefix)
-        if name in branches:
-            return git_dir, branches, name
-    if detached := git.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.decode().strip():
-        branches.setdefault("main", detached)
-    return git_dir, branches, next((name for name in ("main", "master", *branches) if name in branches), "main")
