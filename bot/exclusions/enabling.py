@@ -7,6 +7,7 @@ from bot.exclusions.drafting import Draft, message, require_one, unreadable
 from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Subject
 from bot.exclusions.model import Choice, Test, Why
 from bot.exclusions.subjects import containers_of, entries_for, subject_of
+from bot.platforms import ALL
 
 _MOST_ENTRIES = 500
 
@@ -16,7 +17,9 @@ def _in_the_way(draft: Draft, subject: Subject) -> list[tuple[Mechanism, Entry]]
     return [
         (way, entry)
         for way, entry in entries_for(draft.repo, subject)
-        if not entry.requirement and any(scope.speaks_of(one, other) for one in entry.platforms for other in asked)
+        if not entry.requirement
+        and not (entry.by_default and ALL in asked)
+        and any(scope.speaks_of(one, other) for one in entry.platforms for other in asked)
     ]
 
 

@@ -75,6 +75,7 @@ class Entry:
     what: str = ""  # the tag, keyword or list that has the effect
     requirement: bool = False  # says what the test needs: it counts as off there, but is never listed or removed
     still_runs: bool = False  # an expected failure: listed and removed, but the test does not count as off
+    by_default: bool = False  # nobody wrote it, so it is lifted only where its platform is named
     handle: object = None  # the mechanism's own
 
     @property

@@ -18,6 +18,9 @@ BUILD_FILES = ("BUILD", "BUILD.bazel")
 CMAKE_FILES = ("CMakeLists.txt", "*.cmake")
 
 TABLE: tuple[Row, ...] = (
+    Row("cmake.lists", CMAKE_FILES),
+    Row("cmake.keywords", CMAKE_FILES),
+    Row("cmake.disabled_property", CMAKE_FILES),
     Row("lists.arguments", ("*.sh", "*bazelrc"), labels=True),
     Row("lists.text", ("*",), labels=True),
     Row("lists.shell_arrays", ("*.sh", "*.bash"), labels=True),
