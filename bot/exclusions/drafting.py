@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MAX_TESTS = 200
 
 
-def message(name: str, **facts: object) -> Message:
+def message(name: str, /, **facts: object) -> Message:
     return Message("exclusions/plan", name, facts)
 
 

@@ -16,7 +16,7 @@ from bot.exclusions.python_syntax import brackets, string
 from bot.exclusions.repository import Repository, folder_of
 from bot.exclusions.scope import Scope
 from bot.exclusions.table import BUILD_FILES
-from bot.platforms import ALL, Platform
+from bot.platforms import ALL, Platform, names
 from bot.wording import Message
 
 _IDS = {
@@ -41,7 +41,7 @@ class Found:
         )
 
 
-def _message(name: str, **facts: object) -> Message:
+def _message(name: str, /, **facts: object) -> Message:
     return Message("exclusions/bazel", name, facts)
 
 
@@ -97,6 +97,9 @@ def _backends_of(repo: Repository, target: Target) -> list[str]:
 
 def _where(repo: Repository, target: Target, backend: str) -> Scope:
     """A backend for any GPU of a vendor leaves those that have a backend of their own."""
+    if backend == "gpu":  # a backend's own key replaces this one
+        own = [one for key in target.keys("backend_tags") if key != "gpu" for one in _where(repo, target, key)]
+        return scope.without(map(Platform, names.VENDORS), own)
     platforms = backend_platform(backend)
     if not any(one.gpu and one.gpu == one.vendor for one in platforms):
         return platforms
@@ -190,10 +193,9 @@ class BazelMarks(Mechanism):
 
     def owns(self, entry: Entry, subject: Subject) -> bool:
         target, attribute, _ = _handle(entry)
-        names = {*subject.names, *(one.name for one in subject.definitions)}
         whole = any(one.name == target.label for one in subject.definitions)
-        shared = attribute == "backend_tags" and entry.test == f"{target.label}_gpu" and target.label in names
-        return entry.test in names or whole or shared
+        shared = attribute == "backend_tags" and entry.test == f"{target.label}_gpu" and target.label in subject.names
+        return entry.test in subject.names or whole or shared
 
     def offers(self, repo: Repository, ask: Ask) -> Iterable[Offer]:
         labels = [one.name for one in ask.subject.definitions if one.name.startswith("//")]

@@ -21,7 +21,7 @@ from bot.wording import Message
 _MOST_KEPT = 8
 
 
-def _message(name: str, **facts: object) -> Message:
+def _message(name: str, /, **facts: object) -> Message:
     return Message("exclusions/lists", name, facts)
 
 
