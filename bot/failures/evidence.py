@@ -30,10 +30,12 @@ FAULTS = {
 FAULT_CUES = tuple(cue for cues in FAULTS.values() for cue in cues)
 _TOLD_APART_BY_TEXT = ("sanitizer", "failed assert")
 
-_ASSERTION = re.compile(r"(?::\d+|\(\d+\)|^unknown file)(?:: Failure$|: FAILED:$)|^\S+:\d+$|(?:\)|file): error: ")
+_ASSERTION = re.compile(
+    r"(?::\d+|\(\d+\)|^unknown file)(?:: Failure$|: FAILED:$)|^\S+:\d+$|^FAILED:$|(?:\)|file): error: "
+)
 _ASSERTION_GOES_ON = re.compile(r"\s+\S|Expected|Actual|Value of|due to |with messages?:|explicitly ")
 _VALUES = re.compile(r"\s*(?:Which is:|with expansion:|With diff:|Google Test trace:|Stack trace:)")
-_EXCEPTION = re.compile(r"(?:E {3})?((?:[\w.]*(?:Error|Exception|Exit|Interrupt)|Failed)(?::.*|$)|(?<=E {3})assert .*)")
+_EXCEPTION = re.compile(r"(?:E {3,})?((?:[\w.]*(?:Error|Exception|Exit|Interrupt)|Failed)(?::.*|$)|(?<=   )assert .*)")
 _COMPLAINT = re.compile(r"(?i)error|fail|mismatch|fatal|expected|wrong|incorrect")
 _SAYS_NOTHING = re.compile(
     r"\W*$|\[[ =-]*(?:RUN|OK|FAILED|PASSED|SKIPPED)?[ =-]*\]|.*Test +#\d+: |\s*\d+ - .*\(|\s*Start +\d+: |[*=_]{3,} "
@@ -121,7 +123,7 @@ def _assertion(lines: Sequence[str]) -> tuple[int, str] | None:
         if not (place := _ASSERTION.search(line)):
             continue
         message = [text for text in (line[place.end() :], *lines[at + 1 : at + 8]) if text]
-        is_bare_place = place[0] == line and " " not in line
+        is_bare_place = place[0] == line and line[-1].isdigit()
         if not message or (is_bare_place and at):  # reports open a message with a bare `file:line`
             continue
         words = message[: 2 if message[0] == "Failed" else 1]

@@ -17,7 +17,7 @@ HEAD = 8192
 MAX_NESTING = 3
 
 _JUNIT = re.compile(rb"(?s)\s*<(?:testsuite|(?:\?xml|!--|!DOCTYPE).*<(?:testsuite|!ENTITY))")
-_GTEST_JSON = re.compile(rb'(?s)\s*\{\s*".*"testsuites"\s*:')
+_GTEST_JSON = re.compile(rb'(?s)\s*\{(?=\s*").*"testsuites"\s*:')
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 

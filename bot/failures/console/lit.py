@@ -92,7 +92,11 @@ class Lit(Reader):
     def _read_output(self, test: str, line: Line) -> None:
         self.ledger.fail(test, "lit", lambda: _evidence("FAIL", line, is_result=True))
         if re.search(r"/\d+/\d+$", test) and len(self._shards) < MAX_SHARDS:
-            self._shards.append(self.ledger.inside(test))
+            self._shards.append(shard := self.ledger.inside(test))
+            # lit retells each failed case of a googletest shard under the command that would run it.
+            for part in "\n".join(line.following(_ends_output)).split("\nScript:\n")[1:]:
+                if case := re.search(r"--gtest_filter=(\S+)", part):
+                    shard.fail(case[1], "gtest", describe(part.splitlines()))
         self.scope.open_block(test, self.ledger.inside(test), lambda later: _ends_output(later.text))
 
     def _is_named_inside(self, path: str) -> bool:

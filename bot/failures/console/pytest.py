@@ -125,14 +125,19 @@ class Pytest(Reader):
             self.ledger.flaky(self._last_failed, "pytest")
         elif self._running:
             self._running.note_fault(line)
-        elif self._root and ("Fatal Python error" in text or "+ Timeout +" in text):
+        elif "Fatal Python error" in text or "+ Timeout +" in text:
             self._blame_frame(line)
 
     def _blame_frame(self, line: Line) -> None:
         """Without -v, only the dump of the stack names a test that killed the interpreter."""
-        for frame in filter(None, map(_FRAME.match, line.following(limit=200))):
+        stack = line.following(limit=200)
+        if not self._root and not any("_pytest" in text for text in stack):
+            return
+        for frame in filter(None, map(_FRAME.match, stack)):
             if frame[1].startswith(self._root) and "site-packages" not in frame[1]:
-                file = frame[1][len(self._root) + 1 :].replace("\\", "/")
+                file = frame[1].removeprefix(self._root).replace("\\", "/").lstrip("/")
+                if not self._root:  # -q prints no rootdir
+                    file = re.sub(r"^.*/(?=tests?/)", "", file)
                 self._running = Running(f"{file}::{frame[2]}", line.start, line.prefix, line.text)
                 self._running.note_fault(line)
                 return
@@ -183,7 +188,7 @@ class Pytest(Reader):
     def _claim_sections(self) -> None:
         for node in self._failed:
             self._claim_section(node)
-        named = set(map(_title, self._failed))
+        named = {*map(_title, self._failed), *(node.partition("::")[0] for node in self._failed)}
         for title, sections in self._sections.items():  # with -rN or -rs, no line holds the whole id
             for section in sections if title not in named else ():
                 name, bracket, parameters = title.partition("[")

@@ -1,0 +1,99 @@
+"""Runs the real test runners on small projects whose results are known."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot.failures import scan
+from tests.tools import missing, require
+
+_BUILT = TemporaryDirectory()
+
+GTEST = r"""
+#include <gtest/gtest.h>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <unistd.h>
+int value() { return getenv("VALUE") ? atoi(getenv("VALUE")) : 3; }
+TEST(Pool, Fine) { printf("no newline, and FAILED"); }
+TEST(Pool, Wrong) {
+  if (value() < 0) throw std::runtime_error("bad stream");
+  EXPECT_EQ(value(), 4);
+}
+TEST(Pool, Skips) { GTEST_SKIP() << "needs two devices"; }
+TEST(Pool, DISABLED_Huge) {}
+struct Band : testing::TestWithParam<int> {};
+TEST_P(Band, Solve) { EXPECT_LT(GetParam(), 100); }
+INSTANTIATE_TEST_SUITE_P(Smoke, Band, testing::Values(1, 1000));
+TEST(Dies, Segv) { raise(SIGSEGV); }
+TEST(Dies, Hangs) { sleep(30); }
+TEST(Retry, Once) {
+  const char* mark = getenv("MARK");
+  if (access(mark, F_OK)) { fclose(fopen(mark, "w")); FAIL() << "first time"; }
+}
+struct Broken : testing::Test { static void SetUpTestSuite() { FAIL() << "no handle"; } };
+TEST_F(Broken, Never) {}
+"""
+
+LONG_NAME = "Unit_memcpy copies a pitched region between two devices when the source is pinned and the target is not"
+CATCH2 = rf"""
+#define CATCH_CONFIG_MAIN
+#include <catch2/catch.hpp>
+#include <csignal>
+TEST_CASE("Unit_fine", "[main]") {{ REQUIRE(1 == 1); }}
+TEST_CASE("Unit_warns", "[main]") {{ WARN("fallback"); REQUIRE(true); }}
+TEST_CASE("Unit_sections", "[main]") {{ SECTION("outer") {{ SECTION("inner") {{ CHECK(1 == 2); CHECK(2 == 3); }} }} }}
+TEMPLATE_TEST_CASE("Unit_typed", "[main]", int, unsigned long long) {{ REQUIRE(sizeof(TestType) == 4); }}
+TEST_CASE("{LONG_NAME}", "[main]") {{ SECTION("part") {{ FAIL("no"); }} }}
+TEST_CASE("Unit_mayFail", "[!mayfail]") {{ REQUIRE(1 == 2); }}
+TEST_CASE("Unit_aborts", "[crash]") {{ std::abort(); }}
+"""
+
+
+def run(*command, cwd=None, **environment):
+    """What a CI log would hold."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "GTEST_"))}
+    return subprocess.run(
+        command, cwd=cwd, env=inherited | environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=200
+    ).stdout
+
+
+def python(*arguments, cwd, **environment):
+    return run(sys.executable, "-u", "-B", *arguments, cwd=cwd, **environment)
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+@cache
+def built(name):
+    source, header, libraries = {
+        "gtest": (GTEST, "gtest/gtest.h", ["-lgtest", "-lgtest_main", "-pthread"]),
+        "catch2": (CATCH2, "catch2/catch.hpp", []),
+    }[name]
+    compiler, folder = require("g++"), Path(_BUILT.name)
+    (folder / f"{name}.cc").write_text(source)
+    output = run(compiler, f"{name}.cc", "-o", name, *libraries, cwd=folder).decode()
+    if f"{header}: No such file" in output:
+        missing(name)
+    assert (folder / name).exists(), output
+    return str(folder / name)
+
+
+def read(log, *watch):
+    return scan([log.encode() if isinstance(log, str) else log], watch)
+
+
+def outcomes(report):
+    return {result.test: str(result.outcome) for result in report.results}
+
+
+def containers(report):
+    return {result.test: result.container for result in report.results}
