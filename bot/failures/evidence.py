@@ -39,7 +39,7 @@ _EXCEPTION = re.compile(r"(?:E {3,})?((?:[\w.]*(?:Error|Exception|Exit|Interrupt
 _COMPLAINT = re.compile(r"(?i)error|fail|mismatch|fatal|expected|wrong|incorrect")
 _SAYS_NOTHING = re.compile(
     r"\W*$|\[[ =-]*(?:RUN|OK|FAILED|PASSED|SKIPPED)?[ =-]*\]|.*Test +#\d+: |\s*\d+ - .*\(|\s*Start +\d+: |[*=_]{3,} "
-    r"|(?:FAIL|FAILED|ERROR|XPASS|UNRESOLVED|TIMEOUT)(?::| \[| \S+::)|[@/]\S+ +(?:FAILED|FLAKY)"
+    r"|(?:FAIL|FAILED|ERROR|XPASS|UNRESOLVED|TIMEOUT)(?::| \[| \S+::)|[@/]\S+ +(?:\(.*cached\) )?(?:FAILED|FLAKY)"
     r"|\S+::\S.* (?:FAILED|ERROR)"
     r"|Test command: |Working Directory: |Test timeout computed|Environment variables:|Note: |Running main\(\)"
     r"|Exit Code: |Command Output|Script:|#? ?RUN: |# executed command|# [.`]-|# note: |# error: command failed"

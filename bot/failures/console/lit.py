@@ -37,7 +37,7 @@ _RULE = "*" * 20
 
 
 def _ends_output(text: str) -> object:
-    return text == _RULE or RESULT.match(text)
+    return text == _RULE or RESULT.match(text) or _HEADING.match(text)
 
 
 def _evidence(status: str, line: Line, is_result: bool) -> Evidence:
