@@ -37,7 +37,7 @@ def parse(data: bytes) -> Config:
         raise ConfigError(data[: error.position].count(b"\n") + 1, "this is not text; save the file as UTF-8") from None
     except RecursionError:
         raise ConfigError(1, "the file is nested too deeply") from None
-    except (ValueError, KeyError, AttributeError) as error:  # such as a date that does not exist
+    except (ValueError, LookupError, AttributeError) as error:  # such as a date that does not exist
         raise ConfigError(1, f"a value cannot be read ({error}); put it in quotes") from None
     if values is not None and not isinstance(values, dict):
         raise ConfigError(root.start_mark.line + 1, "expected keys with values, such as `dry_run: true`")

@@ -26,7 +26,10 @@ TESTS = ["Rope.Rotate", "Rope.Scale", "Pool.Trim", "Scan.Prefix", "Sort.Radix", 
 SOURCE = "#include <gtest/gtest.h>\n\n" + "".join(f"TEST({test.replace('.', ', ')}) {{}}\n" for test in TESTS)
 FILES = {"CMakeLists.txt": CMAKE, "widget_test.cpp": SOURCE}
 
-NO_GPU = "$ rocminfo\nUnable to open /dev/kfd read-write: No such file or directory\nhipErrorNoDevice: no ROCm-capable device is detected\n"
+NO_GPU = """\
+Unable to open /dev/kfd read-write: No such file or directory
+hipErrorNoDevice: no ROCm-capable device is detected
+"""
 
 
 def gtest_log(*failed, skipped=(), without=(), why=None, tests=TESTS):

@@ -86,7 +86,8 @@ def test_a_broken_test_that_is_mended_gets_its_issue_closed(widgets):
 
 BAZEL = {
     "CMakeLists.txt": None,
-    "BUILD": 'cc_test(\n    name = "widget_test",\n    srcs = ["widget_test.cpp"],\n)\n\ncc_test(\n    name = "other_test",\n    tags = ["cuda-only"],\n)\n',
+    "BUILD": 'cc_test(\n    name = "widget_test",\n    srcs = ["widget_test.cpp"],\n)\n\n'
+    'cc_test(\n    name = "other_test",\n    tags = ["cuda-only"],\n)\n',
     ".bazelrc": "test:rocm --test_tag_filters=-cuda-only\ntest:cuda --test_tag_filters=-rocm-only\n",
 }
 

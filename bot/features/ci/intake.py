@@ -62,7 +62,8 @@ class Intake:
                 if job.failed and (job.source, job.external_id) in given
             ]
             unread = (Reading.NOT_TRIED, Reading.UNREAD)
-            failed = [reading.read(self.repo, job, self.watch()) if job.reading in unread else job for job in failed]
+            watch = self.watch() if any(job.reading in unread for job in failed) else set()
+            failed = [reading.read(self.repo, job, watch) if job.reading in unread else job for job in failed]
             if telling := self._telling_greens() if greens else []:
                 watch = self.watch()
                 for job in telling:

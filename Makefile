@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test lint serve bench docs lock install
+
+demo: $(INSTALLED)  ## Watch the bot work on a built-in sample
+	$(BIN)/disablebot demo $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n auto --dist loadfile $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict bot
+	$(BIN)/lint-imports
+
+serve: $(INSTALLED)
+	$(BIN)/disablebot serve $(ARGS)
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: $(INSTALLED)  ## Write the references that are made from the code
+	$(BIN)/python -m tests.references
+
+lock:  ## Needs uv
+	uv pip compile --universal --python-version 3.11 --extra dev --no-header --no-annotate -o requirements.lock pyproject.toml
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.lock
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@

@@ -1,0 +1,93 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot import platforms
+from bot.platforms import ALL, Platform
+
+some_platform = st.builds(
+    Platform,
+    st.sampled_from(["", "rocm", "cuda", "gfx9XX", "gfx94X", "gfx942", "gfx90a", "gfx110X", "gfx1100", "sm_90"]),
+    st.sampled_from(["", "linux", "windows"]),
+    st.sampled_from([(), ("opencl",), ("clang", "opencl")]),
+)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("GFX942", "gfx942"),
+        ("mi300x", "gfx942"),
+        ("MI-250", "gfx90a"),
+        ("gfx94X-dcgpu", "gfx94X"),
+        ("gfx942:sramecc+:xnack-", "gfx942"),
+        ("gfx942:xnack++linux", "linux+gfx942"),
+        ("strix halo", "gfx1151"),
+        ("gfx11", "gfx11XX"),
+        ("sm90a", "sm_90"),
+        ("nvidia,amd", "cuda rocm"),
+        ("DG2", "intel_gpu_acm_g10 intel_gpu_acm_g11 intel_gpu_acm_g12"),
+        ("Linux+level_zero", "linux+level_zero"),
+        ("all", "all"),
+    ],
+)
+def test_what_people_type(typed, meant):
+    assert " ".join(map(str, platforms.parse(typed))) == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "suggested"),
+    [("gfx924", "gfx942"), ("wndows", "windows"), ("strix", "Strix Halo"), ("linux+windows", "linux,windows")],
+)
+def test_a_typo_is_an_error_with_a_suggestion(typed, suggested):
+    with pytest.raises(platforms.UnknownPlatform) as error:
+        platforms.parse(typed)
+    assert suggested in error.value.suggestions
+
+
+@pytest.mark.parametrize("typed", ["", ",", "gfx", "gfx1", "gfx942,", "gfx99X", "+"])
+def test_nothing_becomes_everywhere(typed):
+    with pytest.raises(platforms.UnknownPlatform):
+        platforms.parse(typed)
+
+
+def test_containment():
+    assert Platform("rocm").covers(Platform("gfx94X")) and Platform("gfx94X").covers(Platform("gfx942", "linux"))
+    assert not Platform("gfx94X").covers(Platform("gfx950")) and not Platform("gfx942").covers(Platform("gfx94X"))
+    assert not Platform("gfx90X").covers(Platform("gfx9XX"))
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "platform"),
+    [
+        ("Linux::release / Test hip-tests (shard 2/4) (gfx94X-dcgpu)", ["linux-gfx942-1gpu"], "linux+gfx942"),
+        ("Test gfx110X-all", ["windows-gfx1151-gpu"], "windows+gfx1151"),
+        ("test (default, 1, 2, linux.rocm.gpu.2)", [], "linux+rocm"),
+        ("linux-jammy-cuda12.8-gcc11-sm90 / test", ["linux.aws.h100"], "linux+sm_90"),
+        ("core (mi25, rhel-8)", [], "linux+gfx900"),
+        ("build (gfx942, gfx90a)", [], "rocm"),
+        ("Test hip-tests", ["ubuntu-24.04"], "linux"),
+        ("Fp32 Hip Debug", [], "rocm"),
+        ("pre-commit", [], "all"),
+    ],
+)
+def test_a_jobs_platform(name, labels, platform):
+    assert str(platforms.of_job(name, labels).platform) == platform
+
+
+@given(some_platform, some_platform, some_platform)
+def test_the_intersection_holds_just_what_both_hold(one, other, machine):
+    both = one & other
+    assert both == (other & one)
+    assert (both is not None and both.covers(machine)) == (one.covers(machine) and other.covers(machine))
+
+
+@given(some_platform)
+def test_a_stored_platform_reads_back(platform):
+    assert platforms.from_stored(str(platform)) == platform and ALL.covers(platform)
+
+
+@given(st.text(max_size=60))
+def test_any_job_name_is_read(name):
+    job = platforms.of_job(name, [name])
+    assert all(Platform(job.vendor).covers(Platform(gpu)) for gpu in job.gpus)

@@ -1,0 +1,66 @@
+"""`disablebot serve` as an operator runs it: a process of its own, which can be killed."""
+
+import os
+import subprocess
+import sys
+import time
+
+import httpx
+
+from tests.postgres import free_port
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+class Serve:
+    def __init__(self, github, directory, *arguments, **settings):
+        directory.mkdir(parents=True, exist_ok=True)
+        self.directory, self.arguments, self.process = directory, arguments, None
+        self.settings = {
+            "app_id": github.app.id,
+            "private_key": github.app.private_key,
+            "webhook_secret": github.app.webhook_secret,
+            "github_api_url": github.api_url,
+            "data_dir": directory / "data",
+            "port": free_port(),
+        } | settings
+        self.url = f"http://127.0.0.1:{self.settings['port']}"
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+    @property
+    def environment(self):
+        own = {f"DISABLEBOT_{name.upper()}": str(value) for name, value in self.settings.items()}
+        return {name: value for name, value in os.environ.items() if not name.startswith("DISABLEBOT_")} | own
+
+    @property
+    def log(self):
+        return (self.directory / "log").read_text()
+
+    def start(self):
+        with (self.directory / "log").open("a") as log:
+            command = [sys.executable, "-m", "bot", "serve", *self.arguments]
+            self.process = subprocess.Popen(command, env=self.environment, cwd=self.directory, stdout=log, stderr=log)
+        eventually(self._answers)
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log
+        try:
+            return httpx.get(f"{self.url}/healthz").is_success
+        except httpx.TransportError:
+            return False
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

@@ -1,0 +1,61 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from bot.failures import Outcome, Result
+from bot.platforms import Platform
+from bot.policy.history import CiJob, Source
+from bot.settings import load
+from bot.store import Database, History, forget_old
+from bot.store.tables import metadata, results
+from tests.postgres import postgres
+
+NOW = datetime(2026, 6, 1, tzinfo=UTC)
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def database(request, tmp_path_factory):
+    if request.param == "sqlite":
+        yield migrated(load(data_dir=tmp_path_factory.mktemp("store")))
+    else:
+        with postgres() as server:
+            yield migrated(load(database_url=server.url))
+
+
+def migrated(settings):
+    database = Database(settings.database)
+    database.migrate()
+    database.migrate()
+    return database
+
+
+def job(number, days_ago=0):
+    return CiJob(
+        Source.ACTIONS, 2**40 + number, "test", Platform("gfx942", "linux"), "abc", True, NOW - timedelta(days_ago)
+    )
+
+
+def test_the_migrations_give_todays_tables(database):
+    with database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_second_reading_replaces_the_first_and_any_text_is_kept(database):
+    history, name = History(database, 1), "A.B'); DROP TABLE results; --"
+    history.save(job(1), [Result("Old.Name", Outcome.FAILED)])
+    history.save(job(1), [Result(name, Outcome.FAILED, excerpt="nul\0 \udc80"), Result(name, Outcome.PASSED)])
+    history.add([job(1)])
+    [seen] = history.sightings_at("abc")
+    assert (seen.job, seen.test, seen.outcome, seen.excerpt) == (job(1), name, Outcome.FAILED, "nul\ufffd ?")
+    assert History(database, 2).sightings_at("abc") == []
+
+
+def test_old_history_is_swept_with_its_results(database):
+    history = History(database, 3)
+    for number, age in enumerate((89, 91)):
+        history.save(job(number, age), [Result("A.B", Outcome.FAILED)])
+    forget_old(database, NOW, 90)
+    assert history.jobs_at("abc") == [job(0, 89)]
+    assert len(database.rows(results.select().where(results.c.repo_id == 3))) == 1

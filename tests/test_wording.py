@@ -1,0 +1,92 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from bot import commands, markers, wording
+from bot.features import replies
+from bot.features.pulls import layout
+
+hostile = st.lists(
+    st.sampled_from(
+        [
+            "`",
+            "```",
+            "\n",
+            "\r",
+            "@team",
+            "#12",
+            "<b>",
+            "<!-- disablebot:x -->",
+            "[a](b)",
+            "/disable x",
+            "|",
+            "*",
+            "_",
+            "\\",
+            " ",
+            "&lt;",
+        ]
+    )
+    | st.text(max_size=3),
+    min_size=1,
+).map("".join)
+
+
+def kinds(markdown):
+    tokens = MarkdownIt("commonmark").parse(markdown)
+    return {child.type for token in tokens for child in token.children or [token]} - {
+        "paragraph_open",
+        "paragraph_close",
+    }
+
+
+@given(hostile)
+def test_foreign_text_stays_text(text):
+    escaped = wording.escape(text)
+    assert kinds(f"Reason: {escaped}") == {"text"} and not re.search(r"@\w|#\d", escaped)
+    assert kinds(f"Test {wording.code(text)}") == {"text", "code_inline"}
+    assert kinds(wording.fenced(text)) == {"fence"}
+    for shown in (escaped, wording.code(text), wording.fenced(text)):
+        assert markers.marker("x") not in shown and not commands.parse(shown, "team")
+
+
+@pytest.mark.parametrize("url", ["javascript:alert(1)", "", None])
+def test_only_web_addresses_become_links(url):
+    assert wording.link("log", url) == "log"
+    assert wording.link("log", "https://ci.example/a) [b") == "[log](https://ci.example/a%29%20%5Bb)"
+
+
+@given(st.lists(st.text("ab \n", min_size=1).filter(str.strip), min_size=2, max_size=4))
+def test_a_block_is_replaced_and_the_rest_stays(texts):
+    body = f"before\n{markers.block('result', texts[0])}\nafter"
+    for text in texts[1:]:
+        body = markers.revise(body, "result", text)
+    assert body.split() == f"before {markers.block('result', texts[-1])} after".split()
+
+
+def test_a_long_text_is_cut_without_leaving_a_fence_open():
+    text = replies.fitted(wording.fenced("line\n" * 20_000), "<!-- tail -->")
+    assert len(text) <= 65_536 and MarkdownIt().parse(text)[-1].content == "<!-- tail -->"
+
+
+SECTIONS = {"Motivation": "why", "Test Plan": "how"}
+
+
+def test_a_template_gets_the_sections_that_it_lacks_before_its_checklist():
+    filled = layout.fill("Motivation:\n---\nSay why.\n\n# Checklist\n- [X] Fixes #3", SECTIONS)
+    assert filled == "Motivation:\n---\n\nwhy\n\n## Test Plan\n\nhow\n\n# Checklist\n- [ ] See #3"
+
+
+def test_a_template_for_other_changes_is_left_out():
+    assert layout.fill("## Screenshots", SECTIONS) == "## Motivation\n\nwhy\n\n## Test Plan\n\nhow"
+
+
+def test_a_title_leaves_out_empty_prefixes_and_fits():
+    assert (
+        layout.title("[{ticket}] [{component}] {tests}", {"ticket": "", "component": "miopen", "tests": "a[]"})
+        == "[miopen] a[]"
+    )
+    assert len(layout.title("{tests}", {"tests": "x" * 300})) == 256
