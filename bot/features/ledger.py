@@ -10,6 +10,7 @@ from bot import platforms
 from bot.features.context import Repo
 from bot.platforms import Platform
 from bot.policy import names
+from bot.policy.history import Sighting
 from bot.store import Record
 
 
@@ -41,6 +42,10 @@ class Item(BaseModel):
     def watched(self) -> list[str]:
         """The names under which logs tell of it. Where its whole container went, that speaks for it too."""
         return [*(self.logged_as or [self.test]), *([self.container] if self.widened and self.container else [])]
+
+    def is_seen_in(self, seen: Sighting) -> bool:
+        """A container that fails through one of its cases shows only as that case."""
+        return seen.test in self.watched or (seen.failed and seen.container in self.watched)
 
     def is_about(self, test: str) -> bool:
         return any(

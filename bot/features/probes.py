@@ -127,9 +127,7 @@ def _trials(repo: Repo, disable: Disable, head: heads.Head) -> list[Trial]:
     for item in disable.wish.items:
         for platform in item.platforms:
             here = [
-                s
-                for s in head.sightings
-                if s.test in item.watched and evidence.is_on([platform], s.job) and not s.job.fork
+                s for s in head.sightings if item.is_seen_in(s) and evidence.is_on([platform], s.job) and not s.job.fork
             ]
             passes = list(dict.fromkeys(seen.job for seen in here if seen.passed and not seen.failed))
             trials.append(

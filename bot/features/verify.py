@@ -34,7 +34,7 @@ def _fill_in_result(repo: Repo, disable: Disable, sha: str) -> None:
 
 
 def _prove(repo: Repo, disable: Disable, item: Item, head: heads.Head) -> list[evidence.Proof]:
-    seen = [one for one in head.sightings if one.test in item.watched and one.job in head.jobs]
+    seen = [one for one in head.sightings if item.is_seen_in(one) and one.job in head.jobs]
     earlier = describing.history_of(repo, item, disable.origin)
     families = {family_of(name) for name in (*disable.wish.jobs, *(one.job.name for one in earlier))}
     # A case inside a binary is named in a green log only if the runner is verbose.

@@ -42,7 +42,7 @@ class Performance:
 def _conclusion(log: Path) -> str:
     with log.open("rb") as file:
         report = failures.scan(iter(partial(file.read, 2**20), b""))
-    return "success" if report.kind is failures.Kind.NONE else "failure"
+    return "failure" if report.red or report.kind is not failures.Kind.NONE else "success"
 
 
 def _copy(stage: Stage, script: Script) -> Repository:

@@ -1,7 +1,7 @@
 """Fetches one job's log or report, and stores what it says. What cannot be read is stored as unread."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from bot import failures, jenkins, platforms
@@ -66,14 +66,21 @@ def read(repo: Repo, job: CiJob, watch: Collection[str]) -> CiJob:
         return unread
 
 
+def _not_empty(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    if not (first := next(chunks, b"")):
+        raise _Unread("empty")
+    yield first
+    yield from chunks
+
+
 def _report(repo: Repo, job: CiJob, watch: Collection[str]) -> Report:
     if job.source is Source.ACTIONS:
         try:
-            return failures.scan(repo.github.checks.log(job.external_id), watch)
+            return failures.scan(_not_empty(repo.github.checks.log(job.external_id)), watch)
         except Rejected as error:
             raise _Unread({410: "expired", 404: "no_log"}.get(error.status, "refused"), error=str(error)) from None
     if build := jenkins_build(repo, job.url):
-        report = failures.scan(build.log(), watch)
+        report = failures.scan(_not_empty(build.log()), watch)
         if repo.ref.private or not build.binding.user or build.binding.quote_in_public:
             return report
         return replace(report, cause="", results=tuple(replace(result, excerpt="") for result in report.results))

@@ -1,0 +1,26 @@
+"""The least that the App needs. Set-up asks for this, and `doctor` checks it."""
+
+# Each with its level, and what stops working without it.
+PERMISSIONS = {
+    "actions": ("write", "reading job logs, and re-running jobs"),
+    "checks": ("read", "seeing which jobs have failed"),
+    "contents": ("write", "reading files, and making branches"),
+    "issues": ("write", "commands, reactions and tracking issues"),
+    "metadata": ("read", "checking who may give commands"),
+    "pull_requests": ("write", "opening PRs and answering on them"),
+    "statuses": ("read", "results from Jenkins"),
+}
+
+# GitHub always sends the installation events, and refuses a manifest that names them.
+EVENTS = (
+    "check_run",
+    "issue_comment",
+    "issues",
+    "pull_request",
+    "pull_request_review_comment",
+    "push",
+    "repository",
+    "status",
+    "workflow_job",
+    "workflow_run",
+)
