@@ -19,6 +19,8 @@ _MOST_STEPS = 64
 def disable(draft: Draft, test: Test) -> None:
     subject = subject_of(draft.repo, test)
     require_one(subject)
+    if _went_with_container(draft, subject):
+        return None
     if test.literal and not subject.definitions:
         if not (test.may_widen and test.container):
             raise _not_found(draft.repo, subject)
@@ -83,12 +85,16 @@ def _switch_off(draft: Draft, ask: Ask, off: list[Entry]) -> None:
         gone = [one for offer in taken for one in offer.platforms]
         if not (rest := left or scope.without(ask.platforms, gone)):
             break
-        step = replace(ask, platforms=rest)
+        step = replace(ask, platforms=left or ask.platforms)
         found, objections = _offers(draft.repo, step)
         found = [(way, offer) for way, offer in found if not scope.covers(gone, scope.both(offer.platforms, rest))]
         if not found and not taken:
             return _no_direct_way(draft, ask, objections)
-        if not left:
+        if fresh := [one for one in left if not scope.both([one], gone)]:
+            found = [(way, offer) for way, offer in found if scope.both(offer.platforms, fresh)]
+        elif left:  # begun, and only the same kind of place may go on with it
+            found = [(way, offer) for way, offer in found if offer.family and offer.family == taken[-1].family]
+        else:
             others = [offer for _, offer in found if offer.family and offer.family == taken[0].family]
             found = [(way, offer) for way, offer in found if choosing.adds_to(taken[0], offer, ask)]
             if others and not found:
@@ -162,11 +168,6 @@ def _no_direct_way(draft: Draft, ask: Ask, objections: list[Cannot]) -> None:
 
 def _take_container(draft: Draft, subject: Subject, container: str) -> None:
     first = len(draft.changes)
-    # A second case of the same container goes by the first one's edit.
-    earlier = [change for change in draft.changes if change.takes_other_tests and _took(change.beyond, container)]
-    if earlier:
-        draft.changes += [replace(change, test=subject.name) for change in earlier if change.test == earlier[0].test]
-        return
     disable(draft, Test(container, literal=True))
     whole = message("whole_container", container=container)
     draft.changes[first:] = [
@@ -175,8 +176,14 @@ def _take_container(draft: Draft, subject: Subject, container: str) -> None:
     ]
 
 
-def _took(beyond: tuple[object, ...], container: str) -> bool:
-    return message("whole_container", container=container) in beyond
+def _went_with_container(draft: Draft, subject: Subject) -> bool:
+    """A second case of the same container goes by the first one's edit."""
+    if not any(change.takes_other_tests for change in draft.changes):
+        return False
+    whole = [message("whole_container", container=one) for one in containers_of(draft.repo, subject)]
+    earlier = [change for change in draft.changes if len(whole) == 1 and whole[0] in change.beyond]
+    draft.changes += [replace(change, test=subject.name) for change in earlier if change.test == earlier[0].test]
+    return bool(earlier)
 
 
 def _not_found(repo: Repository, subject: Subject) -> Cannot:

@@ -214,6 +214,8 @@ class BazelMarks(Mechanism):
         asked = (gpu and asked & gpu) or asked
         tag, general = _best_tag(repo, asked, general=False), _best_tag(repo, asked, general=True)
         tag = general if asked == ALL else tag
+        if (everywhere := _best_tag(repo, ALL, general=True)) != "manual":
+            general = everywhere  # on one backend's target, the tag need not name a platform
         if found.lit_file:
             yield from self._offer(repo, found, ask, "tags_override", tag, found.lit_file) if tag else ()
             return

@@ -57,7 +57,7 @@ class Guards:
             if all(place.gpu or place.os for place in places) and not any(map(scope.is_conditional, places)):
                 self._set_under[name] = widest(places)
         tests = [one for one in every if one.name in ("if", "elseif")]
-        own = Counter(_bare(value) for one in tests if one.source.path == path for value in one.values)
+        own = Counter(_bare(value) for one in tests if one.source.path == path for value in _operands(one))
         options = [one.values[0] for one in every if one.name == "option" and one.values]
         self._variables = [*(name for name, _ in own.most_common()), *options, *sorted(self._set_under)]
         compared = (_compared(one.values[at : at + 3]) for one in tests for at in range(len(one.values)))
@@ -145,6 +145,13 @@ class Guards:
 
 def conjunction(guard: str, more: str) -> str:
     return f"{f'({guard})' if ' OR ' in guard else guard} AND {more}" if guard else more
+
+
+def _operands(test: Command) -> list[str]:
+    """The variables that a condition tests by themselves, and does not compare."""
+    words = ["(", *test.words, ")"]
+    triples = zip(words, words[1:], words[2:], strict=False)
+    return [one for before, one, after in triples if before in ("(", "AND", "OR", "NOT") and after in (")", "AND", "OR")]
 
 
 def _bare(token: str) -> str:

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
-from bot.exclusions import scope
+from bot.exclusions import scope, steering
 from bot.exclusions.cmake import script
 from bot.exclusions.cmake.guards import Guards, guards
 from bot.exclusions.cmake.script import Block, Command, commands_of
@@ -92,9 +92,10 @@ class _Stretch:
     base: tuple[Block, ...]  # the blocks around both the filling and the use
     fills: list[Command]
     use: Command | None
+    reach: Scope = (ALL,)
 
     def _where(self, blocks: tuple[Block, ...]) -> Scope:
-        outer = [scope.unconditional(one) for one in self.guards.of(self.base)]
+        outer = scope.both(map(scope.unconditional, self.guards.of(self.base)), self.reach)
         return scope.both(outer, self.guards.of(blocks[len(self.base) :]))
 
     def _first_name(self, command: Command) -> int:
@@ -159,7 +160,9 @@ class _Stretch:
         source = self.source
         if not (statement := self._statement(entry)) or source.rest_of_line(beside[1]).lstrip()[:1] not in ("", "#"):
             return None
-        said = after and not guard and any(str(one.note) == note for one in self.fills if one.end == beside[1])
+        block = next((one.blocks for one in self.fills if one.end == beside[1]), None)
+        notes = [words for one in self.fills if one.blocks == block and (words := str(one.note))]
+        said = after and not guard and notes[-1:] == [note]
         lines = script.guarded(source, beside[0], guard, [f"# {note}"] * bool(note and not said) + [statement])
         top = next(iter(source.comments_above(beside[0])), beside)[0]
         return source.spliced(source.lines_after(beside[1], lines) if after else source.lines_before(top, lines))
@@ -234,6 +237,9 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
     for variable in {**names, **helpers}:
         helper = helpers.get(variable, "")
         stretches = list(_stretches(repo, source, variable, helper, {name.lower() for name in helpers.values()}))
+        ruled = [rule for rule in steering.describing(repo.rules, path) if rule.platforms and not rule.guard]
+        reach = steering.platforms_of(ruled[0]) if ruled else (ALL,)
+        stretches = [replace(one, reach=reach) for one in stretches]
         joined = any(one.use and ('":"' in one.use.text or _FILTER_FLAG.search(one.use.text)) for one in stretches)
         globs = bool(helper) or joined or "FILTER" in variable.upper()
         matching = matching_of(repo, path, helper or variable, Matching.GLOB if globs else Matching.EXACT)
@@ -253,7 +259,7 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
                 None if path.endswith(".cmake") else folder_of(path),
             )
             found.append(
-                NameList(source, helper or variable, mechanism, matching, (ALL,), items, read[0][0].slots, home=home)
+                NameList(source, helper or variable, mechanism, matching, reach, items, read[0][0].slots, home=home)
             )
     return found
 

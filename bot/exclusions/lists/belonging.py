@@ -72,7 +72,8 @@ def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
             or (subject.is_pattern and kin)
             or ((kin or described) and not repo.learned(_homes, samples))
         )
-        return kin + 50 * described if trusted else None
+        general = bool(re.search(r"(^|/)(generic|common|default)\.\w+$", path))  # its siblings are for one version
+        return 2 * kin + general + 50 * described if trusted else None
 
     files = [one.file for one in subject.definitions]
     home = _PLAIN_FOLDERS.sub(r"\1", folder_of(path)) if names.home is None else names.home

@@ -28,7 +28,7 @@ def _search(repo: Repository) -> list[str]:
         for path in repo.select("*.json", "config_*")
         if path.endswith(".json") or "." not in path.rpartition("/")[2]
     ]
-    likely = [path for path in paths if re.search("(?i)test|skip|exclu|disable|(^|/)ci/", path)]
+    likely = [path for path in paths if re.search("(?i)test|skip|exclu|disable|config_|(^|/)ci/", path)]
     keys = re.compile(r'"([\w-]+)"\s*:\s*\[')
     found = repo.sources(repo.search(SKIP_LITERALS, likely))
     return [one.path for one in found if any(map(_holds_tests, keys.findall(one.text)))]

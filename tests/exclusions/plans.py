@@ -1,0 +1,41 @@
+"""Short ways to ask for a plan on files in memory."""
+
+from bot import platforms
+from bot.exclusions import Plan, Request, Test, list_exclusions, plan_disable, plan_enable
+from bot.tree import MemoryTree
+
+
+def _ask(planner, tree, tests, on, rules=(), **more):
+    tests = tests if isinstance(tests, list) else [tests]
+    tests = tuple(Test(one) if isinstance(one, str) else one for one in tests)
+    return planner(MemoryTree(tree), Request(tests, platforms.parse(on), **more), rules)
+
+
+def disable(tree, tests, on, /, **more):
+    return _ask(plan_disable, tree, tests, on, **more)
+
+
+def enable(tree, tests, on, /, **more):
+    return _ask(plan_enable, tree, tests, on, **more)
+
+
+def after(files, plan):
+    assert isinstance(plan, Plan), str(plan.message)
+    return files | {edit.path: edit.after.decode() for edit in plan.edits}
+
+
+def disabled(tree, tests, on, /, **more):
+    return after(tree, disable(tree, tests, on, **more))
+
+
+def enabled(tree, tests, on, /, **more):
+    return after(tree, enable(tree, tests, on, **more))
+
+
+def listed(files, *tests, on=None, rules=()):
+    found = list_exclusions(MemoryTree(files), tests, platforms.parse(on) if on else (), rules)
+    return sorted((one.test, ",".join(map(str, one.platforms))) for one in found)
+
+
+def beyond(plan):
+    return " ".join(str(words) for change in plan.changes for words in change.beyond)

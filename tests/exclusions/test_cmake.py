@@ -1,0 +1,78 @@
+import pytest
+
+from bot.exclusions import Choice, Why
+from bot.exclusions.rules import Rule
+from tests import judges
+from tests.exclusions.plans import after, beyond, disable, disabled, enabled, listed
+from tests.exclusions.samples import GTEST_FILTER, KEYWORDS, PROPERTY, SKIP_LIST
+
+BARE = (
+    "cmake_minimum_required(VERSION 3.16)\nproject(t NONE)\nenable_testing()\n{}\nadd_test(NAME spins COMMAND true)\n"
+)
+
+
+def test_the_filter_goes_under_the_projects_guard_in_the_arm_that_tells_gpus_apart():
+    plan = disable(GTEST_FILTER, "Widget.Spins", "gfx942")
+    new = '    if(ACME_TEST_GFX94X)\n        leave_out("Widget.Spins")\n    endif()\n    add_test(NAME shard'
+    assert new in after(GTEST_FILTER, plan)["test/CMakeLists.txt"]
+    assert beyond(plan) == "This covers all of gfx94X, not only gfx942."
+
+
+def test_several_tests_share_one_guard_and_one_comment():
+    tests = ["Widget.Spins", "Widget.SpinsTwice", "Full/Gadget.Folds/0"]
+    off = disabled(GTEST_FILTER, tests, "gfx942", reason="flaky")
+    assert [off["test/CMakeLists.txt"].count(words) for words in ("GFX94X", "flaky")] == [1, 1]
+    assert enabled(off, tests, "gfx942") == GTEST_FILTER
+
+
+def test_enabling_out_of_a_shared_guard_keeps_the_others_off():
+    assert listed(enabled(GTEST_FILTER, "Widget.Old", "gfx90a"), "Widget.Old") == [("Widget.Old", "gfx110X")]
+
+
+def test_a_guard_that_is_left_empty_goes():
+    assert "GFX110X" not in enabled(SKIP_LIST, "test_old", "all")["test/CMakeLists.txt"]
+
+
+def test_a_family_that_is_off_by_default_is_enabled_by_its_keyword(tmp_path):
+    assert disable(KEYWORDS, "test_old", "gfx942").why is Why.ALREADY
+    root = judges.write(tmp_path, enabled(KEYWORDS, "test_old", "gfx942"))
+    assert "test_old" in judges.ctest_runs(root, "-DACME_TEST_GFX94X=ON")
+
+
+@pytest.mark.parametrize(
+    ("preamble", "on", "off"),
+    [
+        ('set(GPU_TARGETS "" CACHE STRING "")', "-DGPU_TARGETS=gfx942", "-DGPU_TARGETS=gfx90a"),
+        ('if(CARD STREQUAL "gfx942")\n  set(BIG ON)\nendif()', "-DCARD=gfx942", "-DCARD=gfx90a"),
+        ('option(ON_MI300 "" OFF)', "-DON_MI300=ON", "-DON_MI300=OFF"),
+    ],
+)
+def test_guards_are_learned_whatever_they_are_called(preamble, on, off, tmp_path):
+    root = judges.write(tmp_path, disabled({"CMakeLists.txt": BARE.format(preamble)}, "spins", "gfx942"))
+    assert (judges.ctest_runs(root, on), judges.ctest_runs(root, off)) == (set(), {"spins"})
+
+
+def test_no_guard_is_invented_but_a_rule_can_give_one():
+    files = {"CMakeLists.txt": BARE.format("")}
+    assert disable(files, "spins", "gfx942").why is Why.UNSUPPORTED
+    assert (
+        "if(BIG)" in disabled(files, "spins", "gfx942", rules=[Rule(guard="BIG", platforms="gfx942")])["CMakeLists.txt"]
+    )
+
+
+def test_a_case_with_no_filter_offers_its_ctest_test():
+    assert disable(PROPERTY, "Widget.Spins", "gfx942").choices == (Choice("spins"),)
+
+
+def test_in_a_monorepo_the_project_comes_from_the_definition():
+    files = {f"projects/{name}/{path}": text for name in ("a", "b") for path, text in GTEST_FILTER.items()}
+    files["projects/b/test/own.cpp"] = "TEST(Own, Runs) {}\n"
+    plan = disable(files, "Own.Runs", "gfx942")
+    assert (plan.component, [edit.path for edit in plan.edits]) == ("b", ["projects/b/test/CMakeLists.txt"])
+    assert disable(files, "Widget.Spins", "gfx942").why is Why.AMBIGUOUS
+
+
+@pytest.mark.parametrize("broken", ["if(X)\n", "foo(a\n", "endif()\n", 'foo("a)\n'])
+def test_a_broken_file_gets_no_edit(broken):
+    files = GTEST_FILTER | {"test/CMakeLists.txt": GTEST_FILTER["test/CMakeLists.txt"] + broken}
+    assert disable(files, "Widget.Spins", "gfx942").why is Why.UNREADABLE

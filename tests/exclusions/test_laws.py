@@ -1,0 +1,90 @@
+"""What holds for every mechanism."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.exclusions import Plan, Why, exclusions_changed
+from bot.tree import MemoryTree
+from tests import judges
+from tests.exclusions.plans import after, disable, disabled, enable, enabled, listed
+from tests.exclusions.samples import SAMPLES
+
+every_sample = pytest.mark.parametrize("sample", SAMPLES, ids=str)
+
+SAVED_AS = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "bom": lambda text: "\ufeff" + text,
+    "tabs": lambda text: text.replace("    ", "\t"),
+    "no last newline": lambda text: text.rstrip("\r\n"),
+}
+HOSTILE = "a \"b\" 'c' $(false) `false` ${X} [[ ( */ ;\nexit 1\r#endif é \\"
+awkward = st.text(st.sampled_from([*"ab_./ -:;,#*?+$\\\"'`()[]{}<>|\n\té"]), max_size=8)
+
+
+def saved_as(sample, habits):
+    files = dict(sample.files)
+    for edit in disable(files, sample.test, sample.on).edits:
+        for habit in sorted(habits):
+            # buildifier allows no tabs, so a BUILD file has none.
+            if not (habit == "tabs" and edit.path.endswith("BUILD")):
+                files[edit.path] = SAVED_AS[habit](files[edit.path])
+    return files
+
+
+@every_sample
+def test_the_real_consumer_drops_that_test_there_and_nothing_else(sample, tmp_path):
+    plan = disable(sample.files, sample.test, sample.on, reason=HOSTILE, tracker="ACME-99")
+    changed = after(sample.files, plan)
+    platforms = list(filter(None, [sample.on, sample.elsewhere]))
+    before = [sample.judge(judges.write(tmp_path, sample.files), platform) for platform in platforms]
+    now = [sample.judge(judges.write(tmp_path, changed), platform) for platform in platforms]
+
+    lost = sample.lost or {sample.test}
+    assert {change.mechanism for change in plan.changes} == {sample.mechanism}
+    assert lost <= before[0]
+    assert now == [before[0] - lost, *before[1:]]
+    assert all(str(change.how) for change in plan.changes)
+
+
+@every_sample
+@settings(max_examples=15)
+@given(habits=st.sets(st.sampled_from(sorted(SAVED_AS))), reason=awkward, tracker=st.sampled_from(["", "ACME-99"]))
+def test_disabling_twice_is_once_and_enabling_gives_the_same_bytes(sample, habits, reason, tracker):
+    files = saved_as(sample, habits)
+    off = disabled(files, sample.test, sample.on, reason=reason, tracker=tracker)
+
+    assert listed(off, sample.test, on=sample.on)
+    assert disable(off, sample.test, sample.on).why is Why.ALREADY
+    assert disable(off, sample.test, sample.on, force=True).why is Why.ALREADY
+    assert enabled(off, sample.test, sample.on) == files
+    assert enable(files, sample.test, sample.on).why is Why.ALREADY
+    if "crlf" in habits:
+        assert all("\n" not in off[path].replace("\r\n", "") for path in off if off[path] != files[path])
+
+
+@pytest.mark.parametrize("sample", [one for one in SAMPLES if one.any_name], ids=str)
+@settings(max_examples=30)
+@given(tail=awkward)
+def test_an_awkward_name_is_refused_or_stays_in_its_place(sample, tail):
+    name = f"{sample.test}x{tail}z"
+    plan = disable(sample.files, name, sample.on, force=True)
+    if isinstance(plan, Plan) or set(tail) <= set("ab_"):
+        off = after(sample.files, plan)
+        assert len(listed(off)) == len(listed(sample.files)) + 1
+        assert listed(off, name, on=sample.on)
+        assert enabled(off, name, sample.on) == sample.files
+
+
+@every_sample
+def test_a_commit_is_read_by_its_meaning(sample):
+    off = disabled(sample.files, sample.test, sample.on, reason="hangs now and then")
+    paths = [path for path in off if off[path] != sample.files[path]]
+    before, now = MemoryTree(sample.files), MemoryTree(off)
+
+    added, removed = exclusions_changed(before, now, paths)
+    assert [(one.mechanism, one.reason) for one in added] == [(sample.mechanism, "hangs now and then")]
+    assert len(removed) == 0
+    assert [one.test for one in exclusions_changed(now, before, paths).removed] == [added[0].test]
+    more = MemoryTree(off | {"extra.c": "int b;"})
+    assert exclusions_changed(MemoryTree(sample.files | {"extra.c": "int a;"}), more, [*paths, "extra.c"]) is None

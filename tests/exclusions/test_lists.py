@@ -1,0 +1,131 @@
+import pytest
+from pydantic import ValidationError
+
+from bot import platforms
+from bot.exclusions import Choice, Request, Test, Why
+from bot.exclusions.rules import Rule, base_branch
+from tests.exclusions.plans import after, beyond, disable, disabled, enable, enabled, listed
+from tests.exclusions.samples import CASES, FILTER_STRING, JSON, JSON_CPP, PYTHON, SHELL_ARRAY
+
+WINDOWS = "catch/config/config_amd_windows.json"
+
+
+def ctest_script(*names):
+    return f'import os\n\nTESTS_TO_IGNORE = {list(names)}\ncommand = ["ctest", "-E", "|".join(TESTS_TO_IGNORE)]\n'
+
+
+def test_with_no_reason_there_is_no_comment_and_a_tracker_can_be_kept_out():
+    off = disabled(JSON, "Unit_Spins", "windows", tracker="ACME-1", tracker_in_files=False)
+    assert off[WINDOWS] == '{\n    "DisabledTests": [\n        "Unit_Old",\n        "Unit_Spins"\n    ]\n}\n'
+
+
+def test_a_system_means_the_main_vendors_list_and_all_means_each_list():
+    files = JSON | {"catch/config/config_nvidia_windows.json": '{"DisabledTests": []}'}
+    plan = disable(files, "Unit_Spins", "windows")
+    assert [edit.path for edit in plan.edits] == [WINDOWS]
+    assert "still runs on windows+cuda" in str(plan.notes[0])
+    assert len(disable(files, "Unit_Spins", "all").edits) == 3
+
+
+def test_enabling_one_architecture_of_a_shared_block_moves_the_entry():
+    on = enabled(JSON_CPP, "Unit_Shared", "gfx942")
+    assert listed(on, "Unit_Shared") == [("Unit_Shared", "linux+gfx90a")]
+    assert enable(JSON_CPP, "Unit_Old", "gfx942").why is Why.ONLY_WIDER
+
+
+def test_enabling_removes_every_copy():
+    files = JSON | {WINDOWS: '{"DisabledTests": ["Unit_Old", "Unit_Spins", "Unit_Old"]}'}
+    assert enabled(files, "Unit_Old", "all")[WINDOWS] == '{"DisabledTests": ["Unit_Spins"]}'
+
+
+def test_a_wildcard_is_counted_and_explained():
+    plan = disable(SHELL_ARRAY, "Widget.*", "all")
+    assert "covers 3 known tests" in beyond(plan)
+    refusal = enable(after(SHELL_ARRAY, plan), "Widget.Spins", "all")
+    assert (refusal.why, refusal.choices) == (Why.ONLY_WIDER, (Choice("Widget.*", "ci/run.sh"),))
+
+
+@pytest.mark.parametrize(
+    "test", [Test("Widget.Spinz"), Test("Widget.*", literal=True), Test("Widget.Spins;rm", literal=True)]
+)
+def test_a_name_that_is_not_defined_is_not_written(test):
+    assert disable(SHELL_ARRAY, test, "gfx942").why is Why.NOT_FOUND
+
+
+def test_a_substring_list_names_what_else_it_catches():
+    files = PYTHON | {"tests/test_widget.py": "def test_spins(): ...\ndef test_spins_twice(): ...\n"}
+    plan = disable(files, "test_spins", "gfx110X")
+    assert "such as `test_spins_twice`" in beyond(plan)
+    assert plan.changes[0].takes_other_tests
+
+
+def test_a_list_for_tests_that_live_elsewhere_is_found_by_its_entries():
+    files = {"ci/test_prim.py": ctest_script("prim.scan_by_key"), "ci/test_blas.py": ctest_script("blas.a", "blas.b")}
+    assert disabled(files, "prim.scan", "all") == files | {
+        "ci/test_prim.py": ctest_script("prim.scan_by_key", "^prim.scan$")
+    }
+    assert disable(files, "fft.plan", "all").why is Why.NOT_FOUND
+
+
+def test_a_list_is_not_used_for_another_programs_tests():
+    files = {f"driver/{path}": text for path, text in FILTER_STRING.items()} | {"lib/test/a.cc": "TEST(Other, Runs) {}"}
+    assert disable(files, "Other.Runs", "gfx942").why is Why.UNSUPPORTED
+
+
+def test_a_tie_is_asked_about_unless_a_file_a_job_or_a_rule_settles_it():
+    files = SHELL_ARRAY | {"ci/nightly.sh": SHELL_ARRAY["ci/run.sh"]}
+    assert {choice.file for choice in disable(files, "Widget.Spins", "gfx942").choices} == {
+        "ci/run.sh",
+        "ci/nightly.sh",
+    }
+    for steer in (
+        {"files": ("ci/nightly.sh",)},
+        {"jobs": ("Nightly (gfx942)",)},
+        {"rules": [Rule(paths="src/*", file="ci/nightly.sh")]},
+    ):
+        assert [edit.path for edit in disable(files, "Widget.Spins", "gfx942", **steer).edits] == ["ci/nightly.sh"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "described"),
+    [
+        ("etc/later", "Widget.Old\n", {"syntax": "text"}),
+        ("etc/a.json", '{"later": ["Widget.Old"]}', {"list": "later"}),
+        ("etc/a.py", 'later = ["Widget.Old"]\n', {"list": "later"}),
+        ("etc/a.sh", "later=(Widget.Old)\n", {"list": "later"}),
+        ("etc/a.cmake", "set(later Widget.Old)\n", {"list": "later"}),
+    ],
+)
+def test_a_rule_describes_any_list(path, text, described):
+    files, rules = {"a_test.cc": CASES, path: text}, [Rule(file=path, match="glob", platforms="gfx942", **described)]
+    assert listed(files) == []
+    off = disabled(files, "Widget.Spins", "gfx942", rules=rules)
+    assert listed(off, rules=rules) == [("Widget.Old", "gfx942"), ("Widget.Spins", "gfx942")]
+
+
+@pytest.mark.parametrize(
+    ("files", "test", "path", "text"),
+    [
+        (JSON, "Unit_Spins", WINDOWS, '{\n"DisabledTests": ["a" "b"]}'),
+        (PYTHON, "test_spins", "ci/run_tests.py", "import os\nTESTS_TO_SKIP = [\n"),
+        (SHELL_ARRAY, "Widget.Spins", "ci/run.sh", 'a=1\nEXCLUDED_TESTS=(\n"A.B\n'),
+    ],
+)
+def test_a_broken_list_is_named_with_its_line(files, test, path, text):
+    refusal = disable(files | {path: text}, test, "gfx942")
+    assert refusal.why is Why.UNREADABLE
+    assert f"`{path}` does not parse at line 2" in str(refusal.message)
+
+
+def test_a_rule_names_the_base_branch_for_its_platforms():
+    rules = [Rule(platforms="rocm", base="infra")]
+    bases = [base_branch(rules, Request((Test("A.B"),), platforms.parse(on))) for on in ("gfx942", "h100")]
+    assert bases == ["infra", None]
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"list": "X"}, {"guard": "X"}, {"file": "a", "platforms": "gfx9999"}, {"fil": "a"}]
+)
+def test_a_rule_that_cannot_work_is_rejected(fields):
+    with pytest.raises(ValidationError):
+        Rule(**fields)
