@@ -75,6 +75,7 @@ class PullChanged(RepoEvent):
     head_branch: str
     head_repository_id: int
     label: str = ""
+    labels: tuple[str, ...] = ()
     merged: bool = False
 
 
@@ -163,6 +164,15 @@ class Proposed(RepoEvent):
     """A disable PR was opened, and the one who asked has had the answer."""
 
     kind = "proposed"
+
+    number: int
+
+
+class BackportDue(RepoEvent):
+    """Something has changed that bears on a PR's backports."""
+
+    kind = "backport_due"
+    urgent = True
 
     number: int
 

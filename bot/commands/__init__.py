@@ -1,6 +1,6 @@
 """Comment text to typed commands."""
 
-from bot.commands.model import Disable, Enable, Help, Invalid, Keep, Retest, Selection, Status, Summary
+from bot.commands.model import Backport, Disable, Enable, Help, Invalid, Keep, Retest, Selection, Status, Summary
 from bot.commands.parser import MAX_COMMANDS, Call, parse
 from bot.commands.spelling import spell
 from bot.commands.table import COMMANDS, Access, Spec
@@ -9,6 +9,7 @@ __all__ = [
     "COMMANDS",
     "MAX_COMMANDS",
     "Access",
+    "Backport",
     "Call",
     "Disable",
     "Enable",

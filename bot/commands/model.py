@@ -52,6 +52,12 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class Backport:
+    branches: tuple[str, ...] = ()
+    cancel: bool = False
+
+
+@dataclass(frozen=True)
 class Help:
     pass
 

@@ -45,6 +45,12 @@ def _keep(said: Utterance, features: Collection[str]) -> model.Keep:
     return model.Keep(tuple(names), pinned=said.word == "keep")
 
 
+def _backport(said: Utterance, _features: Collection[str]) -> model.Backport:
+    words = (word.strip("`'\"").rstrip(".!") for word in " ".join([said.rest, *said.items]).replace(",", " ").split())
+    branches = tuple(word for word in words if word.lower() not in ("", "to", "onto", "and", "this", "please"))
+    return model.Backport(cancel=True) if branches == ("cancel",) else model.Backport(branches)
+
+
 COMMANDS = (
     Spec(
         "disable",
@@ -68,6 +74,15 @@ COMMANDS = (
         ("/retest", "/retest gfx942"),
         _retest,
         Access.AUTHOR,
+        pulls_only=True,
+    ),
+    Spec(
+        "backport",
+        "[BRANCH...|cancel]",
+        "Carries this PR to other branches once it is merged. Without names, to the newest release branch.",
+        ("/backport release/7.0", "/cherry-pick release/7.0 release/6.4"),
+        _backport,
+        aliases=("cherry-pick", "cherrypick"),
         pulls_only=True,
     ),
     Spec(

@@ -89,6 +89,32 @@ class Reenable(Section):
     runs_per_day: int = Field(20, ge=0, description="Re-runs that the repository's tries may use in 24 hours.")
 
 
+class Targets(Section):
+    branches: Words = Field((), description="Names or globs. Unset means the release branches.")
+    newest: int = Field(0, ge=0, description="Take only so many of the newest, by version order. 0 takes all.")
+
+
+def _as_targets(value: object) -> object:
+    return {"branches": value} if isinstance(value, str | list) else value
+
+
+class Backport(Section):
+    labels: dict[str, Annotated[Targets, BeforeValidator(_as_targets)]] = Field(
+        {"cherry-pick-candidate": Targets(newest=1)},
+        description="Each label with its branches: a name, a list, or the keys `branches` and `newest`.",
+    )
+    label_prefixes: Words = Field(("backport ",), description="A label that starts so names a branch.")
+
+    def targets_of(self, label: str) -> Targets | None:
+        for name, targets in self.labels.items():
+            if name.lower() == label.lower():
+                return targets
+        for prefix in self.label_prefixes:
+            if label.lower().startswith(prefix.lower()) and len(named := label[len(prefix) :].split()) == 1:
+                return Targets(branches=(named[0],))
+        return None
+
+
 class Config(Section):
     model_config = ConfigDict(title="disablebot.yml")
 
@@ -102,6 +128,7 @@ class Config(Section):
     retest: Retest = Retest()
     automatic: Automatic = Automatic()
     reenable: Reenable = Reenable()
+    backport: Backport = Backport()
     rules: tuple[Rule, ...] = Field(
         (), description="Where tests are switched off, when the bot should not work it out."
     )

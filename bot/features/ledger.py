@@ -111,6 +111,8 @@ class Disable(Record):
     requester: str = ""
     ask_key: str = ""
     origin: int = 0  # the PR or issue where it was asked for, or the PR that it is a backport of
+    source: str = ""  # for a backport, the branch that it came from: when the test is back there, it is due here
+    expires: bool = True  # False for the backport of a person's own disable
     opened_at: datetime
     merged_at: datetime | None = None
     ended_at: datetime | None = None
@@ -121,6 +123,7 @@ class Disable(Record):
     due_at: datetime | None = None
     pinned: bool = False
     probe: Probe | None = None
+    probes: int = 0
     failed_probes: int = 0
 
     @property

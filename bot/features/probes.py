@@ -109,8 +109,9 @@ def _start(repo: Repo, disable: Disable) -> None:
         _wait_again(repo, disable)
     elif _spend(repo):
         why = say("probes", "why", disable=disable, needed=_needed(repo, disable))
-        story = Story(f"probe-{disable.number}-{disable.failed_probes}-{disable.due_at:%Y%m%d%H%M}", why)
+        story = Story(f"probe-{disable.number}-{disable.probes}", why)
         pull = proposing.propose(repo, wish, plan, story, as_draft=True).pull
+        disable.probes += 1
         disable.probe = Probe(number=pull.number, url=pull.html_url, branch=pull.head_branch)
         trackers.update(repo, disable)
 

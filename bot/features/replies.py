@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot.events import GaveUp, Thread
 from bot.features.context import Repo
-from bot.github import Comment
+from bot.github import Comment, Rejected
 from bot.github.resource import MAX_BODY
 from bot.markers import marker
 from bot.wording import say
@@ -46,6 +46,19 @@ def find(repo: Repo, number: int, mark: str) -> Comment | None:
 def say_once(repo: Repo, number: int, text: str, *about: object) -> None:
     if not find(repo, number, mark := marker(*about)):
         repo.github.issues.comment(number, fitted(text, mark))
+
+
+def keep_current(repo: Repo, number: int, text: str, mark: str, comment_id: int) -> int:
+    """Write or revise the one comment with this marker. Returns its id, or 0 if someone has deleted it."""
+    if not comment_id and not (comment_id := found.id if (found := find(repo, number, mark)) else 0):
+        return repo.github.issues.comment(number, fitted(text, mark)).id
+    try:
+        repo.github.issues.revise_comment(comment_id, fitted(text, mark))
+    except Rejected as error:
+        if error.status != 404:
+            raise
+        return 0
+    return comment_id
 
 
 def on_gave_up(repo: Repo, event: GaveUp) -> None:

@@ -21,6 +21,7 @@ from bot.features import (
     verify,
     watch,
 )
+from bot.features.backport import triggers as backport
 from bot.features.ci import intake, origins
 from bot.features.context import Later, Repo, Runtime
 from bot.features.pulls import publishing
@@ -29,6 +30,7 @@ from bot.github import Suspended, Unavailable
 Handler = Callable[[Repo, Any], None]
 
 COMMANDS: comments.Handlers = {
+    commands.Backport: backport.on_command,
     commands.Disable: disable.on_disable,
     commands.Enable: disable.on_enable,
     commands.Help: comments.on_help,
@@ -47,6 +49,7 @@ ALWAYS: dict[type[Event], Handler] = {
 }
 
 WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
+    events.BackportDue: (backport.on_due,),
     events.CheckFinished: (intake.on_check,),
     events.CommitRead: (
         retest.on_results,
@@ -60,11 +63,18 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.IssueChanged: (trackers.on_issue,),
     events.JobFailed: (intake.on_job_failed,),
     events.Proposed: (trackers.on_proposed,),
-    events.PullChanged: (origins.on_pull, upkeep.on_pull, probes.on_pull, publishing.on_pull, summary.on_pull),
-    events.Pushed: (origins.on_push, upkeep.on_push),
+    events.PullChanged: (
+        origins.on_pull,
+        upkeep.on_pull,
+        probes.on_pull,
+        publishing.on_pull,
+        summary.on_pull,
+        backport.on_pull,
+    ),
+    events.Pushed: (origins.on_push, upkeep.on_push, backport.on_new_branch),
     events.RunFinished: (intake.on_run,),
     events.StatusFinished: (intake.on_status,),
-    events.Upkeep: (retest.on_results, upkeep.on_upkeep, probes.on_upkeep, watch.on_upkeep),
+    events.Upkeep: (retest.on_results, upkeep.on_upkeep, probes.on_upkeep, watch.on_upkeep, backport.on_new_branch),
 }
 
 ABOUT_THE_APP: dict[type[Event], Callable[[Runtime, Any, Later], None]] = {
@@ -107,4 +117,6 @@ def apology(event: Event, job_id: str, cause: str) -> events.GaveUp | None:
         return events.GaveUp(
             repo=event.repo, number=event.thread.number, thread=event.thread, job_id=job_id, cause=cause
         )
+    if isinstance(event, events.BackportDue):
+        return events.GaveUp(repo=event.repo, number=event.number, job_id=job_id, cause=cause)
     return None

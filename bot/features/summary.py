@@ -10,7 +10,7 @@ from bot.features.ask import Ask
 from bot.features.ci import heads
 from bot.features.context import Repo
 from bot.features.ledger import Disable
-from bot.github import Pull, Rejected
+from bot.github import Pull
 from bot.github.resource import MAX_BODY
 from bot.platforms import ALL
 from bot.policy.history import CiJob, Sighting, grouped
@@ -142,19 +142,9 @@ def _text(repo: Repo, pull: Pull, head: heads.Head, rows: list[Row], silent: lis
 
 
 def _write(repo: Repo, pull: Pull, sticky: Sticky, text: str) -> None:
-    body = replies.fitted(text, MARK)
-    if markers.digest(body) == sticky.digest:
-        return
-    if not sticky.comment_id and (found := replies.find(repo, pull.number, MARK)):
-        sticky.comment_id = found.id
-    if not sticky.comment_id:
-        sticky.comment_id = repo.github.issues.comment(pull.number, body).id
-    else:
-        try:
-            repo.github.issues.revise_comment(sticky.comment_id, body)
-        except Rejected as error:
-            if error.status != 404:
-                raise
-            sticky.comment_id, sticky.wanted = 0, False  # whoever deleted it does not want another
-    sticky.digest = markers.digest(body) if sticky.comment_id else ""
-    repo.remember(sticky, 365)
+    if markers.digest(text) != sticky.digest:
+        sticky.comment_id = replies.keep_current(repo, pull.number, text, MARK, sticky.comment_id)
+        sticky.digest = markers.digest(text)
+        if not sticky.comment_id:  # whoever deleted it does not want another
+            sticky.wanted, sticky.digest = False, ""
+        repo.remember(sticky, 365)

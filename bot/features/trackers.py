@@ -98,10 +98,8 @@ def show(repo: Repo, disable: Disable) -> None:
             settled = not any(one.is_live for one in tracked) and disable.state in (State.BACK, State.WITHDRAWN)
             closing = {"state": "closed", "state_reason": "completed"} if settled and issue.is_open else {}
             repo.github.issues.update(number, body=markers.revise(issue.body, "states", table), **closing)
-        elif comment := replies.find(repo, number, mark := markers.marker("states")):
-            repo.github.issues.revise_comment(comment.id, replies.fitted(table, mark))
         else:
-            repo.github.issues.comment(number, replies.fitted(table, mark))
+            replies.keep_current(repo, number, table, markers.marker("states"), 0)
     except Rejected as error:  # locked, say
         repo.note("failed", say("trackers", "not_shown", number=number, cause=str(error)), issue.html_url)
     repo.remember(shown)

@@ -27,7 +27,7 @@ def catch_up(repo: Repo, disable: Disable) -> Pull:
     if pull.merged_at and before not in (State.OFF, State.BACK):
         disable.state, disable.merged_at, disable.ended_at = State.OFF, pull.merged_at, None
         disable.wish.base = pull.base_branch
-        disable.due_at = pull.merged_at + timedelta(days=wait_days(repo, disable))
+        disable.due_at = pull.merged_at + timedelta(days=wait_days(repo, disable)) if disable.expires else None
         disable.failure_rate = proposing.failure_rate(repo, disable.wish, disable.origin) or disable.failure_rate
     elif not pull.is_open and before is State.PROPOSED:
         disable.state, disable.ended_at = State.CLOSED, repo.now()
@@ -48,6 +48,9 @@ def on_push(repo: Repo, event: Pushed) -> None:
     unsure = False
     for disable in ledger.live(repo, event.branch):
         unsure |= _check(repo, disable)
+    for disable in ledger.live(repo):
+        if disable.source == event.branch and _follow_source(repo, disable):
+            repo.later(Upkeep(repo=repo.ref))
     if unsure and not event.settled:
         repo.later(event.model_copy(update={"settled": True}), MERGEABILITY_SECONDS)
 
@@ -58,6 +61,7 @@ def on_upkeep(repo: Repo, _event: Upkeep) -> None:
             _keep_evidence_current(repo, disable, pull)
         if disable.is_live:
             _check(repo, disable)
+            _follow_source(repo, disable)
         trackers.show(repo, disable)
 
 
@@ -89,6 +93,23 @@ def _check(repo: Repo, disable: Disable) -> bool:
             disable.state, disable.ended_at, disable.probe = State.BACK, repo.now(), None
         trackers.update(repo, disable)
     return False
+
+
+def _follow_source(repo: Repo, disable: Disable) -> bool:
+    """A backport's tests are offered back as soon as they run again on the branch that it came from."""
+    if disable.state is not State.OFF or not disable.source:
+        return False
+    try:
+        tree = repo.tree(disable.source)
+    except NoSuchBranch:
+        return False
+    for item in disable.wish.items:
+        still_off = exclusions.list_exclusions(tree, [item.test, item.subject], item.platforms, repo.config.rules)
+        if still_off or (item.literal and not exclusions.is_defined(tree, planning.test_of(item))):
+            return False
+    disable.source, disable.due_at = "", repo.now()
+    ledger.save(repo, disable)
+    return True
 
 
 def _is_over(repo: Repo, disable: Disable, item: Item) -> bool:

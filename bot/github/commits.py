@@ -33,6 +33,11 @@ class Commits(Resource):
         commit = self.get(f"/git/commits/{segment(sha)}")
         return bool(commit["author"]["name"] == login and commit["verification"]["verified"])
 
+    def holds(self, head: str, sha: str) -> bool:
+        """Whether `sha` is in the history of `head`."""
+        found = self.find(f"/compare/{segment(head)}...{segment(sha)}")  # none without a common ancestor
+        return bool(found and found["status"] in ("behind", "identical"))
+
     def head(self, branch: str) -> str | None:
         found = self.find(f"/git/ref/heads/{segment(branch, '/')}")
         return found["object"]["sha"] if found else None

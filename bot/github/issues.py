@@ -37,6 +37,11 @@ class Issues(Resource):
     def add_labels(self, number: int, labels: Sequence[str]) -> None:
         self.write("POST", f"/issues/{number}/labels", labels=list(labels))
 
+    def label_setters(self, number: int) -> dict[str, str]:
+        """Who last set each label."""
+        events = (event for event in self.pages(f"/issues/{number}/events") if event["event"] == "labeled")
+        return {event["label"]["name"]: (event.get("actor") or {}).get("login", "") for event in events}
+
     def comments(self, number: int, since: datetime | None = None) -> Iterator[Comment]:
         return map(Comment.model_validate, self.pages(f"/issues/{number}/comments", since=timestamp(since)))
 

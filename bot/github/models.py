@@ -1,6 +1,6 @@
 """The few fields of GitHub's answers and webhooks that we use. Anything else is ignored."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
@@ -52,6 +52,12 @@ class Pull(Issue):
     merge_commit_sha: Text = ""
     mergeable: bool | None = None  # None while GitHub is still working it out
     commits: int = 0
+
+
+class PullCommit(Model):
+    sha: str
+    message: str = _at("commit", "message")
+    authored_at: datetime = _at("commit", "author", "date", default=datetime.fromtimestamp(0, UTC))
 
 
 class RunPull(Model):

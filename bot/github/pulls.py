@@ -5,7 +5,7 @@ from datetime import datetime
 
 from bot.github.errors import Rejected
 from bot.github.issues import timestamp
-from bot.github.models import Comment, Pull
+from bot.github.models import Comment, Pull, PullCommit
 from bot.github.resource import Resource, segment
 
 _READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
@@ -26,6 +26,10 @@ class Pulls(Resource):
     def recently_updated(self) -> list[Pull]:
         found = self.get("/pulls", state="open", sort="updated", direction="desc", per_page=100)
         return [Pull.model_validate(item) for item in found]
+
+    def commits(self, number: int) -> list[PullCommit]:
+        """Oldest first, and at most 250."""
+        return [PullCommit.model_validate(item) for item in self.pages(f"/pulls/{number}/commits")]
 
     def create(self, *, title: str, body: str, head: str, base: str, draft: bool = False) -> Pull:
         return Pull.model_validate(

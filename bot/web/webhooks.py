@@ -66,6 +66,7 @@ def _pull(payload: Payload) -> Event | None:
         head_branch=pull["head"]["ref"],
         head_repository_id=(pull["head"].get("repo") or {}).get("id", 0),
         label=(payload.get("label") or {}).get("name", ""),
+        labels=tuple(label["name"] for label in pull.get("labels") or ()),
         merged=bool(pull.get("merged")),
     )
 

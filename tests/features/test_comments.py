@@ -178,9 +178,9 @@ def test_a_rate_limit_and_an_expired_token_are_waited_out(widgets):
     assert len(widgets.replies(pull)) == len(widgets.opened) == 1
 
 
-def test_a_missing_permission_is_named(widgets):
+def test_a_missing_permission_is_named(widgets, monkeypatch):
     pull = widgets.failing_pull()
-    widgets.repo.installation.permissions = widgets.repo.installation.permissions | {"contents": "read"}
+    monkeypatch.setitem(widgets.repo.installation.permissions, "contents", "read")
     widgets.github.expire_tokens()
     assert "contents=write" in widgets.say(pull, "/disable gfx942")
 

@@ -20,8 +20,8 @@ def test_a_flake_gets_one_pull_for_the_platform_that_fails(project):
 
 
 def test_an_open_issue_that_names_the_test_is_the_tracker(widgets):
-    widgets.repo.open_issue("Rope.RotateTwice hangs")
-    theirs = widgets.repo.open_issue("Rope.Rotate is flaky on MI300")
+    widgets.repo.open_issue("Rope.RotateTwice hangs", "Since Monday.")
+    theirs = widgets.repo.open_issue("Rope.Rotate is flaky on MI300", "Seen twice.")
     widgets.flake("Rope.Rotate")
     assert theirs.url in widgets.opened[0].body and len(widgets.repo.issues) == 2
 

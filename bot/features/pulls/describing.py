@@ -25,7 +25,8 @@ class Story:
     requester: str = ""
     origin: int = 0
     failures: Sequence[Sighting] = field(default_factory=tuple)
-    title_prefix: str = ""
+    title: str = ""  # in place of the usual one
+    branch: str = ""  # likewise
 
 
 def history_of(repo: Repo, item: Item, origin: int = 0) -> list[Sighting]:
@@ -93,7 +94,7 @@ def describe(repo: Repo, wish: Wish, plan: Plan, story: Story) -> tuple[str, str
     body = "\n\n".join(
         filter(None, [layout.substitute(wording.body, as_markdown).strip(), in_template(repo, sections)])
     )
-    return layout.title(story.title_prefix.replace("{", "(") + wording.title, values), body
+    return story.title or layout.title(wording.title, values), body
 
 
 def in_template(repo: Repo, sections: dict[str, str]) -> str:

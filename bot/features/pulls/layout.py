@@ -14,7 +14,7 @@ MAX_TEMPLATE_BYTES = 16_000
 
 _TEMPLATE_PATH = re.compile(r"(?i)(\.github/|docs/|)pull_request_template(\.md|\.txt|/[^/]+\.md|)")
 _CLOSES = re.compile(
-    r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b(?=:?\s+(?:[\w./-]*#\d|https?://\S+/issues/\d))"
+    r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b(?=:?\s+(?:[\w./-]*#\d|GH-\d|https?://\S+/issues/\d))"
 )
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _PARSER = MarkdownIt("commonmark").disable("inline")
@@ -28,6 +28,11 @@ def template_in(tree: Tree) -> str | None:
     return data.decode("utf-8-sig", errors="replace") if data is not None and len(data) <= MAX_TEMPLATE_BYTES else None
 
 
+def without_closing_words(text: str) -> str:
+    """A merge would close the issue that such a word stands before."""
+    return _CLOSES.sub("See", text)
+
+
 def _key(heading: str) -> str:
     return re.sub(r"[^a-z]", "", heading.lower()).removesuffix("s")
 
@@ -35,7 +40,7 @@ def _key(heading: str) -> str:
 def fill(template: str | None, sections: Mapping[str, str]) -> str:
     """A template with none of these headings is for other kinds of change, and is left out."""
     text = re.sub(r"\r\n?", "\n", template or "")
-    text = _CLOSES.sub("See", re.sub(r"(?m)^(\s*(?:[-*+]|\d+[.)]) +)\[[xX]\]", r"\1[ ]", text))
+    text = without_closing_words(re.sub(r"(?m)^(\s*(?:[-*+]|\d+[.)]) +)\[[xX]\]", r"\1[ ]", text))
     lines, tokens = text.split("\n"), _PARSER.parse(text)
     headings = [
         (token.map, tokens[at + 1].content)

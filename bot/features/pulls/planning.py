@@ -50,16 +50,17 @@ def rebased(repo: Repo, wish: Wish) -> Wish:
     return wish.model_copy(update={"base": base, "items": items})
 
 
-def plan(repo: Repo, wish: Wish) -> Plan | Refusal:
-    planner = exclusions.plan_disable if wish.action == "disable" else exclusions.plan_enable
-    base = repo.tree(wish.base)
+def plan(repo: Repo, *wishes: Wish) -> Plan | Refusal:
+    """Each wish is planned on top of those before it, so all must have one base."""
+    base = repo.tree(wishes[0].base)
     tree: Tree = base
     edits: dict[str, Edit] = {}
     changes: list[Change] = []
     notes: list[Message] = []
     components: set[str] = set()
     already: Refusal | None = None
-    for request in requests(repo, wish):
+    for action, request in [(wish.action, request) for wish in wishes for request in requests(repo, wish)]:
+        planner = exclusions.plan_disable if action == "disable" else exclusions.plan_enable
         match planner(tree, request, repo.config.rules):
             case Plan() as part:
                 for edit in part.edits:

@@ -42,7 +42,7 @@ def base_files(plan: Plan) -> str:
 
 def propose(repo: Repo, wish: Wish, plan: Plan, story: Story, *, as_draft: bool = False, **facts: object) -> Proposal:
     """`facts` go into the record of a disable."""
-    branch = publishing.branch_for(wish)
+    branch = story.branch or publishing.branch_for(wish)
     wish = planning.settled(wish, plan.changes)
     title, body = describing.describe(repo, wish, plan, story)
     pull, is_new = publishing.publish(

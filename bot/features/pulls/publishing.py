@@ -61,7 +61,7 @@ def publish(repo: Repo, draft: Draft) -> tuple[Pull, bool]:
             sha = sha or commit(repo, draft.base, draft.edits, draft.title)
             if _claim(repo, branch, sha):
                 break
-    return _open(repo, draft, branch, replies.fitted(draft.body, mark)), True
+    return open_pull(repo, draft, branch, replies.fitted(draft.body, mark)), True
 
 
 def _claim(repo: Repo, branch: str, sha: str) -> bool:
@@ -78,7 +78,7 @@ def _claim(repo: Repo, branch: str, sha: str) -> bool:
     return True
 
 
-def _open(repo: Repo, draft: Draft, branch: str, body: str) -> Pull:
+def open_pull(repo: Repo, draft: Draft, branch: str, body: str) -> Pull:
     def create(as_draft: bool) -> Pull:
         return repo.github.pulls.create(title=draft.title, body=body, head=branch, base=draft.base, draft=as_draft)
 
@@ -95,10 +95,11 @@ def _open(repo: Repo, draft: Draft, branch: str, body: str) -> Pull:
 
 def dress(repo: Repo, pull: Pull) -> None:
     """Labels and reviewers. A PR is still worth having when GitHub refuses one of them."""
-    wanted = repo.config.pull_request
+    wanted, is_backport = repo.config.pull_request, pull.head_branch.startswith(f"{BRANCH_PREFIX}backport-")
+    labels = [label for label in wanted.labels if not (is_backport and repo.config.backport.targets_of(label))]
     try:
-        if set(wanted.labels) - set(pull.labels):
-            repo.github.issues.add_labels(pull.number, wanted.labels)
+        if set(labels) - set(pull.labels):
+            repo.github.issues.add_labels(pull.number, labels)
         if wanted.reviewers and not pull.draft:
             repo.github.pulls.request_reviews(pull.number, [name.removeprefix("@") for name in wanted.reviewers])
     except Rejected as error:

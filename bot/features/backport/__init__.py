@@ -1,0 +1,1 @@
+"""Carrying a merged PR to other branches."""

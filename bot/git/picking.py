@@ -1,0 +1,116 @@
+"""Cherry-picks with no work tree, in a shallow clone without blobs."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bot.git.clone import Clone
+from bot.git.process import Git, GitError
+
+_AUTHOR = re.compile(rb"^author (.*?) ?<(.*)> (-?\d+ [+-]\d+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    author: str
+    email: str
+    date: str  # seconds and zone
+    message: str
+
+
+@dataclass(frozen=True)
+class Conflict:
+    files: tuple[str, ...]
+
+
+class PushRefused(Exception):
+    pass
+
+
+def read_commit(git: Git, sha: str) -> Commit:
+    """From the object itself, because a shallow clone hides parents from every other command."""
+    header, _, message = git.run("cat-file", "commit", sha).partition(b"\n\n")
+    encoding = re.search(rb"^encoding (\S+)$", header, re.MULTILINE)
+    author = _AUTHOR.search(header)
+
+    def text(data: bytes) -> str:
+        try:
+            return data.decode(encoding[1].decode() if encoding else "utf-8", errors="replace")
+        except LookupError:
+            return data.decode(errors="replace")
+
+    name, email, date = map(text, author.groups()) if author else ("", "", "0 +0000")
+    parents = tuple(parent.decode() for parent in re.findall(rb"^parent (\w+)$", header, re.MULTILINE))
+    return Commit(sha, parents, name or "unknown", email, date, text(message))
+
+
+def changed_paths(git: Git, before: str, after: str) -> list[str]:
+    listing = git.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", f"{before}^{{tree}}", f"{after}^{{tree}}")
+    return listing.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def _identity(role: str, name: str, email: str) -> dict[str, str]:
+    return {f"GIT_{role}_NAME": name, f"GIT_{role}_EMAIL": email}
+
+
+def apply(git: Git, before: str, after: str, onto: str) -> str | Conflict:
+    """The tree that the change from `before` to `after` makes of `onto`."""
+    nobody = _identity("AUTHOR", "-x", "") | _identity("COMMITTER", "-x", "")
+
+    def throwaway(revision: str, *parent: str) -> str:
+        return git.text("commit-tree", "--no-gpg-sign", "-m", "-", *parent, f"{revision}^{{tree}}", env=nobody)
+
+    # git 2.39 cannot be told the merge base, so three throw-away commits force it.
+    base = throwaway(before)
+    done = git.attempt(
+        "merge-tree",
+        "--write-tree",
+        "--name-only",
+        "--no-messages",
+        "-z",
+        throwaway(onto, "-p", base),
+        throwaway(after, "-p", base),
+    )
+    tree, *conflicts = done.stdout.decode(errors="replace").split("\0")
+    if done.returncode not in (0, 1) or not re.fullmatch(r"[0-9a-f]{40,64}", tree):  # 1 is also a bad revision
+        raise GitError("merge-tree", done.stderr.decode(errors="replace").strip())
+    return Conflict(tuple(filter(None, conflicts))) if done.returncode else tree
+
+
+def cherry_pick(
+    git: Git, commits: Sequence[Commit], onto: str, committer: tuple[str, str], reword: Callable[[str], str] = str
+) -> str | Conflict:
+    """The new head, which is `onto` itself when every change is there already."""
+    head = onto
+    for commit in commits:
+        tree = apply(git, commit.parents[0], commit.sha, head)
+        if isinstance(tree, Conflict):
+            # Where the whole series is there already, its first commit conflicts with its last.
+            whole = apply(git, commits[0].parents[0], commits[-1].sha, onto) if len(commits) > 1 else tree
+            return onto if whole == git.text("rev-parse", f"{onto}^{{tree}}") else tree
+        if tree != git.text("rev-parse", f"{head}^{{tree}}"):
+            message = f"{reword(commit.message).rstrip()}\n\n(cherry picked from commit {commit.sha})\n"
+            people = _identity("AUTHOR", commit.author, commit.email) | _identity("COMMITTER", *committer)
+            env = people | {"GIT_AUTHOR_DATE": f"@{commit.date}"}
+            head = git.text("commit-tree", "--no-gpg-sign", "-p", head, tree, stdin=message.encode(), env=env)
+    return head
+
+
+def committer_of(clone: Clone, sha: str) -> str:
+    clone.fetch(sha)
+    return clone.git.text("log", "-1", "--format=%cn", sha)
+
+
+def push(git: Git, sha: str, branch: str, expected: str = "") -> None:
+    """Only if the branch is still at `expected`, or, with none, does not exist."""
+    ref = f"refs/heads/{branch}"
+    done = git.attempt(
+        "push", "--porcelain", "--no-verify", f"--force-with-lease={ref}:{expected}", "origin", f"{sha}:{ref}"
+    )
+    said = (done.stdout + done.stderr).decode(errors="replace")
+    if refused := re.search(r"\[(?:remote )?rejected\] \((.*)\)|(Permission to \S+ denied.*)", said):
+        raise PushRefused(refused[1] or refused[2])
+    if done.returncode:
+        raise GitError("push", said.strip()[-2000:])

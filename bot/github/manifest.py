@@ -1,0 +1,96 @@
+"""The description from which GitHub creates the App, and the operator's choices that go into it."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from bot.github.permissions import EVENTS, PERMISSIONS
+from bot.settings import ORIGIN, site_of
+
+MAX_NAME = 34
+WORKFLOWS = ("write", "backports to a branch whose workflow files differ")
+_LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
+
+
+def origin_of(typed: str) -> str:
+    """An address as people paste it, without a last slash. With no scheme it is https."""
+    text = typed.strip().lower().rstrip("/")
+    return text if "://" in text else f"https://{text}"
+
+
+def api_of(site: str) -> str:
+    scheme, _, host = site.removesuffix("/api/v3").partition("://")
+    if host.removeprefix("api.").removeprefix("www.") == "github.com":
+        return "https://api.github.com"
+    return f"{scheme}://api.{host.removeprefix('api.')}" if host.endswith(".ghe.com") else f"{scheme}://{host}/api/v3"
+
+
+def is_local(origin: str) -> bool:
+    """Whether the name alone shows that the internet cannot reach it."""
+    try:
+        host = urlsplit(origin).hostname or ""
+    except ValueError:
+        return True
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_LOCAL_NAMES)
+
+
+@dataclass(frozen=True)
+class Choices:
+    api_url: str
+    public_url: str
+    organisation: str = ""
+    poll: bool = False
+    workflows: bool = False
+
+    @property
+    def site(self) -> str:
+        return site_of(self.api_url) if re.fullmatch(ORIGIN, self.api_url.removesuffix("/api/v3")) else ""
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        """An Enterprise Server may well share a private network with this server."""
+        return is_local(self.public_url) and not self.api_url.endswith("/api/v3")
+
+    @property
+    def faults(self) -> list[str]:
+        wrong = {
+            "organisation": not re.fullmatch(r"([A-Za-z0-9][\w-]{0,38})?", self.organisation, re.ASCII),
+            "site": not self.site,
+            "address": not re.fullmatch(ORIGIN, self.public_url),
+            "reach": self.is_out_of_reach and not self.poll,
+        }
+        return [name for name, is_wrong in wrong.items() if is_wrong]
+
+    @property
+    def form_url(self) -> str:
+        owner = f"/organizations/{self.organisation}" if self.organisation else ""
+        return f"{self.site}{owner}/settings/apps/new"
+
+    @property
+    def webhook_url(self) -> str:
+        """GitHub lists deliveries only for an active webhook. Sent to its own API, they fail and reach no stranger."""
+        return f"{self.api_url}/disablebot-polls" if self.poll else f"{self.public_url}/webhook"
+
+    @property
+    def permissions(self) -> dict[str, tuple[str, str]]:
+        return PERMISSIONS | ({"workflows": WORKFLOWS} if self.workflows else {})
+
+    def manifest(self, return_to: str, suffix: str) -> dict[str, Any]:
+        """An App's name is unique on all of GitHub, hence the suffix."""
+        return {
+            "name": f"disablebot-{self.organisation or suffix}"[:MAX_NAME],
+            "description": "Disables failing tests on the GPU where they fail, and brings them back.",
+            "url": self.public_url,
+            "public": False,
+            "hook_attributes": {"url": self.webhook_url, "active": True},
+            "redirect_url": return_to,
+            "callback_urls": [f"{self.public_url}/sign-in/done"],
+            "setup_url": f"{self.public_url}/",
+            "default_permissions": {name: level for name, (level, _) in self.permissions.items()},
+            "default_events": list(EVENTS),
+        }

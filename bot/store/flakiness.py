@@ -1,0 +1,76 @@
+"""History summed up over many tests, for the dashboard."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.failures.model import Kind, Outcome
+from bot.store.database import Database
+from bot.store.tables import ci_jobs, results
+
+_FAILURES = (Outcome.FAILED, Outcome.FLAKY)
+_IN_ORDER = (ci_jobs.c.finished_at, ci_jobs.c.external_id)
+
+
+@dataclass(frozen=True)
+class Flake:
+    test: str
+    flips: int  # failures that a pass followed
+    failures: int
+    runs: int
+    last_failure: datetime
+
+
+class Flakiness:
+    """Counts what `policy.automatic.trusted` would: no fork's job, no sick job and no skip."""
+
+    def __init__(self, database: Database, repo_id: int, since: datetime, mass_failure: int) -> None:
+        self._database = database
+        self._recent = (results.c.repo_id == repo_id, results.c.finished_at >= since)
+        self._trusted = (
+            *self._recent,
+            results.c.outcome != Outcome.SKIPPED,
+            ~ci_jobs.c.fork,
+            ci_jobs.c.failures <= mass_failure,
+            ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD)),
+        )
+
+    def ranking(self, most: int) -> list[Flake]:
+        """A PR's failure may be its own fault, so there only a pass at the same commit makes a flip."""
+        on_branch = ci_jobs.c.branch != ""
+        same_code = sa.case((on_branch, ci_jobs.c.branch), else_=ci_jobs.c.sha)
+        lane = (results.c.test, ci_jobs.c.workflow, ci_jobs.c.name, ci_jobs.c.platform, same_code)
+        following = sa.func.lead(results.c.outcome).over(partition_by=lane, order_by=_IN_ORDER)
+        suspects = sa.select(results.c.test).where(*self._recent, results.c.outcome.in_(_FAILURES)).correlate(None)
+        columns = (results.c.test, results.c.outcome, results.c.finished_at)
+        runs = (
+            sa.select(*columns, following.label("following"), on_branch.label("on_branch"))
+            .join_from(results, ci_jobs)
+            .where(*self._trusted, results.c.test.in_(suspects))
+            .subquery()
+        )
+        failed = runs.c.outcome.in_(_FAILURES)
+        flipped = (runs.c.outcome == Outcome.FLAKY) | (failed & runs.c.following.in_((Outcome.PASSED, Outcome.FLAKY)))
+        flips, failures = sa.func.count().filter(flipped), sa.func.count().filter(failed)
+        query = (
+            sa.select(runs.c.test, flips, failures, sa.func.count(), sa.func.max(runs.c.finished_at).filter(failed))
+            .group_by(runs.c.test)
+            .having(sa.func.count().filter(flipped | (failed & runs.c.on_branch)) > 0)
+            .order_by(flips.desc(), failures.desc(), runs.c.test)
+        )
+        return [Flake(*row) for row in self._database.rows(query.limit(most))]
+
+    def failing_platforms(self, tests: Collection[str]) -> dict[str, list[str]]:
+        query = sa.select(results.c.test, ci_jobs.c.platform).join_from(results, ci_jobs).distinct()
+        query = query.where(*self._trusted, results.c.test.in_(tests), results.c.outcome.in_(_FAILURES))
+        found: dict[str, list[str]] = {test: [] for test in tests}
+        for test, platform in self._database.rows(query.order_by(ci_jobs.c.platform)):
+            found[test].append(platform)
+        return found
+
+
+def platforms_in_ci(database: Database, repo_id: int, branch: str, since: datetime) -> list[str]:
+    recent = (ci_jobs.c.repo_id == repo_id, ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since)
+    return [row.platform for row in database.rows(sa.select(ci_jobs.c.platform).where(*recent).distinct())]

@@ -1,0 +1,84 @@
+"""Who may see what. Every route of a repository passes through `to_one`, and no view can forget to."""
+
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from bot.events import RepoRef
+from bot.features.context import Runtime
+from bot.github import Rejected, Unavailable
+from bot.store import DATABASE_TROUBLE, Repositories
+from bot.web.dashboard.sessions import Sessions, Viewer
+from bot.web.dashboard.visit import Absent, RepoVisit, Visit
+
+REMEMBER_SECONDS = 300
+_ASKED_AT_ONCE = 8
+
+Endpoint = Callable[[Request], Response]
+
+
+class Access:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self.sessions = runtime, Sessions(runtime)
+        self._answers = lru_cache(20_000)(lambda token, name, _period: self.sessions.github.readable_id(token, name))
+
+    def _readable_id(self, viewer: Viewer, name: str) -> int:
+        return self._answers(viewer.token, name.lower(), self._runtime.now().timestamp() // REMEMBER_SECONDS)
+
+    def _endpoint(self, answer: Callable[[Visit], Response]) -> Endpoint:
+        def endpoint(request: Request) -> Response:
+            sessions = self.sessions
+            visit = Visit(self._runtime, request, sessions.viewer(request), sessions.possible, sessions.origin(request))
+            try:
+                try:
+                    return answer(visit)
+                except Rejected:  # the token was revoked, so this is a stranger
+                    visit.viewer = None
+                    return answer(visit)
+            except (Unavailable, *DATABASE_TROUBLE) as error:
+                return visit.page("problem", 503, problem="github" if isinstance(error, Unavailable) else "database")
+
+        return endpoint
+
+    def to_all(self, view: Callable[[Visit, list[RepoRef], bool], Response]) -> Endpoint:
+        """The view gets the repositories that may be seen, and whether GitHub could be asked."""
+
+        def answer(visit: Visit) -> Response:
+            repos, viewer, readable = Repositories(self._runtime.database).active(), visit.viewer, set()
+            try:
+                if viewer:
+                    names = [repo.full_name for repo in repos if repo.private]
+                    with ThreadPoolExecutor(_ASKED_AT_ONCE) as pool:
+                        readable = set(pool.map(lambda name: self._readable_id(viewer, name), names))
+            except Unavailable:
+                return view(visit, [repo for repo in repos if not repo.private], False)
+            return view(visit, [repo for repo in repos if not repo.private or repo.id in readable], True)
+
+        return self._endpoint(answer)
+
+    def to_one(self, view: Callable[[RepoVisit], Response]) -> Endpoint:
+        def answer(visit: Visit) -> Response:
+            repo = self._find(visit.viewer, "{owner}/{name}".format(**visit.request.path_params))
+            if not repo:
+                return visit.page("problem", 404, problem="no_repository")
+            inside = RepoVisit(visit, repo)
+            try:
+                return view(inside)
+            except Absent as absent:
+                return inside.page("problem", 404, problem=str(absent))
+
+        return self._endpoint(answer)
+
+    def _find(self, viewer: Viewer | None, name: str) -> RepoRef | None:
+        named = [one for one in Repositories(self._runtime.database).active() if one.full_name.lower() == name.lower()]
+        if named and not any(one.private for one in named):
+            return max(named, key=lambda one: one.id)
+        if not viewer or not re.fullmatch(r"[\w.-]{1,100}/[\w.-]{1,100}", name):
+            return None
+        # Asked of an unknown name too, so that neither a delay nor an outage tells it from a private one.
+        readable = self._readable_id(viewer, name)
+        return next((one for one in named if one.id == readable), None)

@@ -1,0 +1,61 @@
+"""The listing for spreadsheets, programs and READMEs."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from starlette.responses import Response
+
+from bot.web import pages
+from bot.web.dashboard import rows
+from bot.web.dashboard.visit import RepoVisit
+
+FIELDS = ("test", "platforms", "state", "by", "since", "reason", "tracker", "file", "line", "url", "pull", "next")
+
+
+def _entries(here: RepoVisit) -> Iterator[dict[str, Any]]:
+    for row in rows.chosen(here.rows, here.filters):
+        yield {
+            "test": row.test,
+            "platforms": row.platforms,
+            "state": "proposed" if row.state == "proposed" else "off",
+            "by": "bot" if row.disable else "person",
+            "since": row.since.isoformat(timespec="seconds"),
+            "reason": row.reason,
+            "tracker": row.tracker,
+            "file": row.file,
+            "line": row.line or None,
+            "url": here.line_url(row),
+            "pull": row.disable.url if row.disable else "",
+            "next": str(row.next(here.config) or ""),
+        }
+
+
+def inert(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r", "\n")) else text
+
+
+def as_csv(here: RepoVisit) -> Response:
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerow(FIELDS)
+    for entry in _entries(here):
+        entry["platforms"] = ", ".join(entry["platforms"])
+        writer.writerow([inert(str(entry[name] or "")) for name in FIELDS])
+    name = f"{here.repo.full_name.replace('/', '-')}-disabled.csv"
+    headers = pages.headers() | {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(text.getvalue().encode("utf-8-sig", errors="replace"), 200, headers, "text/csv")  # Excel needs a BOM
+
+
+def as_json(here: RepoVisit) -> Response:
+    about = {"repository": here.repo.full_name, "branch": here.branch, "commit": here.stock and here.stock.sha}
+    return Response(json.dumps(about | {"entries": list(_entries(here))}), 200, pages.headers(), "application/json")
+
+
+def badge(here: RepoVisit) -> Response:
+    headers = pages.headers() | ({} if here.repo.private else {"Cache-Control": "public, max-age=300"})
+    count = here.stock.count if here.stock else None
+    return Response(pages.render("badge.svg.j2", count=count), 200, headers, "image/svg+xml")

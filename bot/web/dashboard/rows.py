@@ -1,0 +1,131 @@
+"""The stored listing joined with the bot's own disables, and the searches over them. All pure."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from bot import platforms
+from bot.config import Config
+from bot.exclusions import scope
+from bot.features.inventory import Line, Listing
+from bot.features.ledger import Disable, Item, State
+from bot.policy.history import grouped
+from bot.wording import Message
+
+platform_of = lru_cache(4096)(platforms.from_stored)
+
+
+class Row(NamedTuple):
+    test: str
+    platforms: tuple[str, ...]
+    mechanism: str
+    file: str
+    line: int  # 0 where the entry is not in the listing
+    reason: str
+    tracker: str
+    since: datetime
+    sha: str
+    disable: Disable | None = None
+
+    @property
+    def state(self) -> Literal["person", "bot", "proposed"]:
+        if not self.disable:
+            return "person"
+        return "proposed" if self.disable.state is State.PROPOSED else "bot"
+
+    def next(self, config: Config) -> Message | None:
+        return Message("trackers", "next", {"disable": self.disable, "config": config}) if self.disable else None
+
+
+def _of_the_bot(row: Row, disable: Disable) -> Row:
+    wish, since = disable.wish, disable.merged_at or disable.opened_at
+    return row._replace(
+        reason=wish.reason or row.reason, tracker=wish.tracker or row.tracker, since=since, disable=disable
+    )
+
+
+def _claimed(row: Row, item: Item) -> tuple[str, ...]:
+    """The platforms of an entry that are off because of this item."""
+    if row.disable or (item.files and row.file not in item.files):
+        return ()
+    off = [platform_of(name) for name in item.off or item.on]
+    return tuple(name for name in row.platforms if any(one.covers(platform_of(name)) for one in off))
+
+
+def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
+    """An entry that the bot only added a platform to becomes two rows, so that it claims no more than it did."""
+    lines: Sequence[Line] = listing.lines if listing else ()
+    rows = [Row(*line, listing.sha if listing else "") for line in lines]
+    by_test = grouped(range(len(rows)), lambda index: rows[index].test)
+    by_file = grouped(range(len(rows)), lambda index: rows[index].file)
+
+    def candidates(item: Item) -> list[int]:
+        named = by_test.get(item.subject) or by_test.get(item.test)
+        return named or [i for file in item.files for i in by_file.get(file, ()) if item.is_about(rows[i].test)]
+
+    for disable in disables:
+        for item in disable.wish.items:
+            found = [(i, _claimed(rows[i], item)) for i in candidates(item)] if disable.state is State.OFF else []
+            for index, mine in found:
+                if mine:
+                    rows.append(_of_the_bot(rows[index]._replace(platforms=mine), disable))
+                    rows[index] = rows[index]._replace(platforms=tuple(p for p in rows[index].platforms if p not in mine))
+            if not any(mine for _, mine in found):  # not merged yet, or merged since the listing was made
+                where, file = tuple(item.off or item.on), next(iter(item.files), "")
+                row = Row(item.subject or item.test, where, "", file, 0, "", "", disable.opened_at, "")
+                rows.append(_of_the_bot(row, disable))
+    return [row for row in rows if row.platforms]
+
+
+def count(rows: Iterable[Row], *states: str) -> int:
+    """Of tests. One that is named in several places counts once, and so does a pattern."""
+    return len({row.test for row in rows if row.state in states})
+
+
+class Filters(NamedTuple):
+    """Named as in the address."""
+
+    q: str = ""
+    on: str = ""
+    show: str = ""
+    sort: str = ""
+
+
+_SHOWN: dict[str, Callable[[Row], bool]] = {
+    "bot": lambda row: row.state == "bot",
+    "person": lambda row: row.state == "person",
+    "proposed": lambda row: row.state == "proposed",
+    "untracked": lambda row: not row.tracker and row.state != "proposed",
+}
+_ORDERS: dict[str, Callable[[Row], Any]] = {
+    "": lambda row: (-row.since.timestamp(), row.test),
+    "oldest": lambda row: (row.since, row.test),
+    "name": lambda row: row.test.casefold(),
+    "file": lambda row: (row.file, row.line),
+}
+
+
+def _on(rows: Iterable[Row], name: str) -> Iterator[Row]:
+    asked = platforms.lookup(name) or (platform_of(name),)
+
+    @lru_cache(None)
+    def is_about(stored: str) -> bool:
+        entry = platform_of(stored)
+        return any(entry == one if one == platforms.ALL else scope.speaks_of(entry, one) for one in asked)
+
+    return (row for row in rows if any(map(is_about, row.platforms)))
+
+
+def chosen(rows: Iterable[Row], filters: Filters) -> list[Row]:
+    if words := filters.q.casefold().split():
+        texts = ((row, " ".join((row.test, row.file, row.reason, row.tracker, *row.platforms))) for row in rows)
+        rows = (row for row, text in texts if all(map(text.casefold().__contains__, words)))
+    if filters.on:
+        rows = _on(rows, filters.on)
+    return sorted(filter(_SHOWN.get(filters.show), rows), key=_ORDERS.get(filters.sort, _ORDERS[""]))
+
+
+def platform_choices(rows: Iterable[Row]) -> list[str]:
+    named = [scope.unconditional(platform_of(name)) for name in {name for row in rows for name in row.platforms}]
+    return sorted({part for one in named for part in (one.gpu, one.os, *one.features) if part})

@@ -1,0 +1,103 @@
+"""What a view works with: one request, from someone who may see what it asks for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from bot.config import Config
+from bot.config.schema import Automatic, Reenable
+from bot.events import RepoRef
+from bot.features.context import Runtime
+from bot.features.inventory import Listing, Policy, Stock
+from bot.features.ledger import Disable
+from bot.store import Records
+from bot.web import pages
+from bot.web.dashboard import rows
+from bot.web.dashboard.sessions import Viewer
+
+
+class Absent(Exception):
+    """Names a case of `problem.html.j2`."""
+
+
+@dataclass
+class Visit:
+    runtime: Runtime
+    request: Request
+    viewer: Viewer | None
+    can_sign_in: bool
+    origin: str
+
+    def page(self, name: str, /, status: int = 200, **facts: Any) -> Response:
+        path, query = quote(self.request.scope["path"]), self.request.scope["query_string"].decode(errors="replace")
+        return pages.page(
+            name,
+            status,
+            login=self.viewer.login if self.viewer else "",
+            sign_in=f"/sign-in?{urlencode({'next': f'{path}?{query}'.rstrip('?')})}" if self.can_sign_in else "",
+            now=self.runtime.now(),
+            **facts,
+        )
+
+
+class RepoVisit:
+    def __init__(self, visit: Visit, repo: RepoRef) -> None:
+        self._visit, self.repo, self.origin = visit, repo, visit.origin
+        self.database, self.now = visit.runtime.database, visit.runtime.now()
+        self.history_days = visit.runtime.settings.history_days
+        self.query = visit.request.query_params
+        self.records = Records(self.database, repo.id)
+        self.root = f"/repos/{repo.full_name}"
+        self.github_url = f"{visit.runtime.settings.github_url}/{repo.full_name}"
+        self.branch = self.query.get("branch") or repo.default_branch
+
+    @cached_property
+    def config(self) -> Config:
+        policy = self.records.get(Policy, Policy().key) or Policy()
+        return Config(reenable=Reenable(enabled=policy.reenable), automatic=Automatic(mass_failure=policy.mass_failure))
+
+    @cached_property
+    def _stocks(self) -> dict[str, Stock]:
+        return {stock.key: stock for stock in self.records.all(Stock)}
+
+    @cached_property
+    def _disables(self) -> list[Disable]:
+        return [disable for disable in self.records.all(Disable) if disable.is_live]
+
+    @cached_property
+    def branches(self) -> list[str]:
+        others = sorted({*self._stocks, *(disable.wish.base for disable in self._disables)})
+        return list(dict.fromkeys([self.repo.default_branch, *others]))
+
+    @property
+    def stock(self) -> Stock | None:
+        """None for a branch that has yet to be read."""
+        if self.branch not in self._stocks and self.branch not in self.branches:
+            raise Absent("no_branch")
+        return self._stocks.get(self.branch)
+
+    @cached_property
+    def rows(self) -> list[rows.Row]:
+        listing = self.records.get(Listing, self.branch) if self.stock else None
+        return rows.joined(listing, [disable for disable in self._disables if disable.wish.base == self.branch])
+
+    @cached_property
+    def filters(self) -> rows.Filters:
+        return rows.Filters(*(self.query.get(name, "").strip()[:700] for name in rows.Filters._fields))
+
+    def line_url(self, row: rows.Row) -> str:
+        return f"{self.github_url}/blob/{row.sha}/{quote(row.file)}#L{row.line}" if row.line else ""
+
+    def link(self, path: str = "", *, filtered: bool = False, **query: object) -> str:
+        """Another page of this repository, on the same branch unless told otherwise."""
+        fields = {"branch": self.branch} | (self.filters._asdict() if filtered else {}) | query
+        if fields["branch"] == self.repo.default_branch:
+            del fields["branch"]
+        return f"{self.root}{path}?{urlencode({k: v for k, v in fields.items() if v}, errors='replace')}".rstrip("?")
+
+    def page(self, name: str, /, status: int = 200, **facts: Any) -> Response:
+        return self._visit.page(name, status, here=self, **facts)

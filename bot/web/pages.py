@@ -1,0 +1,97 @@
+"""Turns `templates/pages/` into responses, in which foreign text stays text and no script can run."""
+
+import hashlib
+from datetime import datetime
+from functools import cache
+from urllib.parse import urlsplit
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from bot.wording import TEMPLATES
+
+FOLDER = TEMPLATES / "pages"
+_POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+_SPANS = (("year", 730, 365), ("month", 60, 30), ("day", 1, 1), ("hour", 1 / 24, 1 / 24), ("minute", 1 / 1440, 1 / 1440))
+
+
+def headers(forms_to: str = "'self'") -> dict[str, str]:
+    return {
+        "Content-Security-Policy": f"{_POLICY}; form-action {forms_to}",
+        "X-Content-Type-Options": "nosniff",
+        "Referrer-Policy": "strict-origin",
+        "Cache-Control": "private, no-store",
+    }
+
+
+def is_web_address(text: str) -> bool:
+    return text.startswith(("https://", "http://"))
+
+
+def age(then: datetime, now: datetime) -> str:
+    days = (now - then).total_seconds() / 86400
+    for unit, at_least, length in _SPANS:
+        if days >= at_least:
+            count = max(1, int(days / length))
+            return f"{count} {unit}{'s' * (count != 1)}"
+    return "under a minute"
+
+
+def tracker_name(url: str) -> str:
+    """`#12` for an issue, or else the last part of the address."""
+    try:
+        parts = urlsplit(url).path.strip("/").split("/")
+    except ValueError:
+        return url
+    return f"#{parts[-1]}" if parts[-1].isdigit() else parts[-1] or url
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return is_web_address(url)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    markdown = _Markdown("commonmark", {"html": False}).enable("table").disable("image")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "age": age,
+        "counted": lambda count, noun, nouns="": f"{count:,} {noun if count == 1 else nouns or noun + 's'}",
+        "markdown": lambda text: Markup(markdown.render(text)),
+        "inline_markdown": lambda text: Markup(markdown.renderInline(text)),
+        "tracker_name": tracker_name,
+    }
+    environment.tests["web_address"] = is_web_address
+    environment.globals["style_version"] = hashlib.sha256((FOLDER / "style.css").read_bytes()).hexdigest()[:10]
+    return environment
+
+
+def render(template: str, /, **facts: object) -> bytes:
+    return _environment().get_template(template).render(facts).encode(errors="replace")
+
+
+def page(name: str, /, status: int = 200, *, forms_to: str = "'self'", **facts: object) -> Response:
+    return Response(render(f"{name}.html.j2", **facts), status, headers(forms_to), "text/html")
+
+
+def _asset(name: str, media_type: str) -> Route:
+    def send(_request: Request) -> Response:
+        lasting = headers() | {"Cache-Control": "public, max-age=86400"}
+        return Response((FOLDER / name).read_bytes(), 200, lasting, media_type)
+
+    return Route(f"/static/{name}", send)
+
+
+ASSETS = (_asset("style.css", "text/css"), _asset("icon.svg", "image/svg+xml"))
