@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -25,9 +26,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with checkout.opened(arguments) as here:
         rules, _ = here.settings()
-        found = list_exclusions(
-            here.tree, arguments.tests, here.platforms(arguments.on), rules, here.files(arguments.files)
-        )
+        skipped: list[str] = []
+        platforms, files = here.platforms(arguments.on), here.files(arguments.files)
+        found = list_exclusions(here.tree, arguments.tests, platforms, rules, files, skipped)
+    for problem in skipped:
+        print(f"disablebot: left out a file that does not parse: {problem}", file=sys.stderr)
     if arguments.json:
         print(json.dumps([vars(one) | {"platforms": list(map(str, one.platforms))} for one in found], indent=2))
     else:

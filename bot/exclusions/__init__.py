@@ -52,9 +52,17 @@ def list_exclusions(
     platforms: Sequence[Platform] = (),
     rules: Sequence["Rule"] = (),
     files: Sequence[str] = (),
+    skipped: list[str] | None = None,
 ) -> list[Exclusion]:
-    """With platforms, the entries that are about one of them; `ALL` asks for those that hold everywhere."""
-    return listing.exclusions(Repository(tree, rules, tuple(files)), tests, platforms)
+    """With platforms, the entries that are about one of them; `ALL` asks for those that hold everywhere.
+
+    `skipped` is told of each file that does not parse, with its line.
+    """
+    repo = Repository(tree, rules, tuple(files))
+    found = listing.exclusions(repo, tests, platforms)
+    if skipped is not None:
+        skipped += map(str, repo.unreadable.values())
+    return found
 
 
 def definition_files(tree: Tree, test: Test) -> list[str]:

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from bot.exclusions import choosing, scope, steering
 from bot.exclusions.drafting import Draft, message, require_one, unreadable
+from bot.exclusions.matching import glob_matches
 from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject
 from bot.exclusions.model import Choice, Test, Why
 from bot.exclusions.repository import Repository, folder_of
@@ -20,11 +21,9 @@ def disable(draft: Draft, test: Test) -> None:
     subject = subject_of(draft.repo, test)
     require_one(subject)
     if _went_with_container(draft, subject):
-        return None
+        return
     if test.literal and not subject.definitions:
-        if not (test.may_widen and test.container):
-            raise _not_found(draft.repo, subject)
-        return _take_container(draft, subject, test.container)
+        raise _not_found(draft.repo, subject)
 
     ask = draft.ask(subject)
     off = _entries_that_count(draft, subject)
@@ -34,7 +33,6 @@ def disable(draft: Draft, test: Test) -> None:
         draft.notes.append(message("already_off", test=test.name, platforms=done, entries=reasons[:3]))
     if todo := tuple(one for one in ask.platforms if one not in done):
         _switch_off(draft, replace(ask, platforms=todo), off)
-    return None
 
 
 def _entries_that_count(draft: Draft, subject: Subject) -> list[Entry]:
@@ -59,9 +57,9 @@ def _is_off(entries: list[Entry], platform: Platform) -> bool:
 
 def _offers(repo: Repository, ask: Ask) -> tuple[list[tuple[Mechanism, Offer]], list[Cannot]]:
     """Every usable edit, and the objections of mechanisms that know the test and cannot do it."""
-    files, kinds = ask.request.files, ()
+    files, kind = ask.request.files, ""
     if not files and (rule := steering.rule_for(repo.rules, ask)):
-        files, kinds = tuple(filter(None, [rule.file])), tuple(filter(None, [rule.mechanism]))
+        files, kind = tuple(filter(None, [rule.file])), rule.mechanism
         ask = replace(ask, steered=bool(files))
     found, objections = [], []
     for way in mechanisms(repo, ask.subject.name):
@@ -71,7 +69,7 @@ def _offers(repo: Repository, ask: Ask) -> tuple[list[tuple[Mechanism, Offer]], 
                 for offer in way.offers(repo, ask)
                 if choosing.usable(offer, ask)
                 and (not files or any(offer.file == file or fnmatchcase(offer.file, file) for file in files))
-                and offer.mechanism.startswith(kinds or "")
+                and offer.mechanism.startswith(kind)
             ]
         except Cannot as objection:
             objections.append(objection)
@@ -148,7 +146,8 @@ def _no_direct_way(draft: Draft, ask: Ask, objections: list[Cannot]) -> None:
     subject = ask.subject
     if objections:
         raise objections[0]
-    if subject.is_pattern and 0 < len(names := sorted({one.name for one in subject.definitions})) <= MOST_EXPANDED:
+    names = sorted({one.name for one in subject.definitions if glob_matches(subject.name, one.name)})
+    if subject.is_pattern and 0 < len(names) <= MOST_EXPANDED:
         draft.notes.append(message("wildcard_covers", pattern=subject.name, tests=names))
         for name in names:
             disable(draft, Test(name))
@@ -191,7 +190,8 @@ def _not_found(repo: Repository, subject: Subject) -> Cannot:
         source = repo.source(problem.path)
         if problem.path in repo.named_files or (source and subject.name.rpartition(":")[2][:12] in source.text):
             return unreadable(problem)
-    return Cannot(Why.NOT_FOUND, message("not_found", test=subject.name, literal=subject.test.literal))
+    choices = [Choice(subject.test.container)] if subject.test.container else []
+    return Cannot(Why.NOT_FOUND, message("not_found", test=subject.name, literal=subject.test.literal), *choices)
 
 
 def _no_direct_edit(repo: Repository, ask: Ask) -> Cannot:

@@ -39,7 +39,7 @@ class Note:
         words = _one_line(comment).strip("=# ")
         if not (found := _TRACKER.search(words)):
             return cls(words)
-        return cls("" if words == found[0] else words.removesuffix(f" ({found[0]})"), found[0])
+        return cls("" if words.strip("()") == found[0] else words.removesuffix(f" ({found[0]})"), found[0])
 
 
 def _one_line(text: str) -> str:

@@ -102,3 +102,8 @@ def test_init_prints_a_config_that_changes_nothing(checkout, bot, files):
     assert config.parse(printed.encode()).rules
     judges.write(root, {config.CONFIG_PATH: printed})
     assert bot(root, "list") == before
+
+
+def test_list_names_a_file_that_it_cannot_read(checkout, bot):
+    status, out, err = bot(checkout(BAZEL | {"cpu/BUILD": "a_test(\n"}), "list")
+    assert (status, "private_test" in out, "cpu/BUILD:1" in err) == (0, True, True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests import judges
+from tests.exclusions import marked_samples as marked
 
 CASES = """\
 #include <gtest/gtest.h>
@@ -232,6 +233,18 @@ skipped = TESTS_TO_SKIP.get(sys.argv[1], {}).get("linux", [])
 pytest.main(["-v", "-p", "no:cacheprovider", "tests", "-k", " and ".join(f"not {name}" for name in skipped)])
 """,
 }
+APPENDED = {
+    "tests/widget.cc": CASES,
+    "ci/run_tests.py": """\
+import os
+
+negative_filter = []
+negative_filter.append("Widget.Old")
+if any(prefix in os.environ["GPU"] for prefix in ["gfx94", "gfx110"]):
+    negative_filter.append("Widget.Gone")
+print("--gtest_filter=-" + ":".join(negative_filter))
+""",
+}
 DESELECT = {
     "tests/test_widget.py": FUNCTIONS,
     "ci/pytest_rocm.sh": "pytest -v tests \\\n    --deselect=tests/test_widget.py::test_old\n",
@@ -244,6 +257,7 @@ TEXT = {
 TARGET_PATTERNS = {
     **{path: text for path, text in BAZEL.items() if not path.startswith("ci/")},
     "gpu/BUILD": 'load("//:defs.bzl", "plain_test")\nplain_test(name = "new_test")\nplain_test(name = "old_test")\n',
+    "cpu/BUILD": 'load("//:defs.bzl", "plain_test")\nplain_test(name = "new_test")\n',
     "ci/rocm/run.sh": "echo -- \\\n    //... \\\n    -//gpu:old_test\n",
 }
 
@@ -297,6 +311,11 @@ def _python(root, gpu):
     return _passed(judges.run(Path(sys.executable), "ci/run_tests.py", f"{gpu.replace('942', '94X')}-dcgpu", cwd=root))
 
 
+def _appended(root, gpu):
+    flag = judges.run(Path(sys.executable), "ci/run_tests.py", cwd=root, GPU=gpu)
+    return judges.gtest_runs(CASES, flag.strip().partition("=")[2])
+
+
 def _deselect(root, gpu):
     return _passed(judges.run("bash", "ci/pytest_rocm.sh", cwd=root))
 
@@ -347,6 +366,9 @@ SAMPLES = [
     Sample("hip-json", JSON, "Unit_Sum - a+b", _json, "linux", "windows"),
     Sample("hip-json-cpp", JSON_CPP, "Unit_Spins", _json, any_name=True),
     Sample("python-skip-dict", PYTHON, "test_spins", _python, any_name=True),
+    Sample("python-skip-dict", APPENDED, "Widget.Spins", _appended, any_name=True),
+    Sample("shell-array", SHELL_ARRAY, "Full/Gadget.Folds/0", _script, "gfx90a", "gfx942"),
     Sample("pytest-deselect", DESELECT, "tests/test_widget.py::test_spins", _deselect, "rocm", "", _lost("test_spins")),
     Sample("text-list", TEXT, "Widget.Spins", _script, any_name=True),
+    Sample("lit-unsupported", marked.LIT, "Basic/spins.cpp", marked.lit_runs),
 ]

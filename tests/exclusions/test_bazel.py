@@ -100,7 +100,7 @@ def test_a_wildcard_takes_each_target_that_it_counts():
 
 
 def test_a_lit_suites_file_is_tagged_alone():
-    suite = 'lit_test_suite(\n    name = "hlo",\n    srcs = ["a.hlo"],\n    tags_override = {\n        "b.hlo": ["x"],\n    },\n)\n'
+    suite = 'lit_suite_test(\n    name = "hlo",\n    tags_override = {\n        "b.hlo": ["x"],\n    },\n)\n'
     files = BAZEL | {"lit/BUILD": suite, "lit/a.hlo": ""}
     assert '"a.hlo": ["cuda-only"],' in disabled(files, "//lit:a.hlo.test", "rocm")["lit/BUILD"]
 
@@ -120,3 +120,11 @@ def test_definitions():
     assert not any(
         is_defined(tree, Test(name, literal=True)) for name in ("//gpu:widget_test_x", "Widget.*", "Widget.No")
     )
+
+
+def test_a_targets_only_case_is_not_filtered_where_an_empty_run_fails():
+    script = 'EXCLUDED_TESTS=(\n    "A.B"\n)\nbazel test --test_filter=-"${EXCLUDED_TESTS[*]}"\n'
+    files = BAZEL | {"ci/rocm/run.sh": script, "gpu/widget_test.cc": "TEST(Widget, Spins) {}\n"}
+    assert disable(files, "Widget.Spins", "rocm").edits[0].path == "ci/rocm/run.sh"
+    strict = files | {"strict.bzl": "fail_if_no_test_selected = True\n"}
+    assert disable(strict, "Widget.Spins", "rocm").choices == (Choice("//gpu:widget_test"),)

@@ -55,7 +55,7 @@ class Target:
 
     def _arguments(self) -> Brackets:
         source, call = self.source, self.call
-        spans = sorted(span(source, one) for one in (*call.args, *call.keywords))
+        spans = sorted([span(source, one) for one in call.args] + [span(source, one) for one in call.keywords])
         return Brackets(
             source, source.text.index("(", span(source, call.func)[1]) + 1, span(source, call)[1] - 1, (*spans,)
         )

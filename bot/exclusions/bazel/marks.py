@@ -237,7 +237,8 @@ class BazelMarks(Mechanism):
                 self._offer(repo, one, ask, "backend_tags", general, backend) if general else (),
             ]
             # A label that is named elsewhere must go on existing.
-            keep = target.keys("backend_tags") or repo.learned(conventions.uses, f':{target.name}_{backend}"')
+            mentions = repo.learned(conventions.uses, f':{target.name}_{backend}"')
+            keep = bool(mentions or target.keys("backend_tags"))
             yield from (offer for way in (ways[::-1] if keep else ways) for offer in way)
         yield from by_tag
 

@@ -1,5 +1,6 @@
 """CTest's own `DISABLED` property, for a project with no list or keyword of its own."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 
@@ -15,6 +16,7 @@ from bot.exclusions.scope import Scope
 from bot.wording import Message
 
 _ID = "cmake-disabled-property"
+_GENERATED = re.compile(r"(?i)#.*(auto-?generated|do not edit)")
 
 
 def _setting(command: Command) -> tuple[range, int] | None:
@@ -93,7 +95,7 @@ class DisabledProperty(Mechanism):
         if not any(script.is_cmake(one.file) for one in ask.subject.definitions) or ask.subject.is_pattern:
             return
         found = [one for one in registrations.registrations(repo, name) if registrations.keeps_name(repo, one)]
-        for path in dict.fromkeys(one.source.path for one in found):
+        for path in dict.fromkeys(one.source.path for one in found if not _GENERATED.search(one.source.text[:1000])):
             guard, platforms = guards(repo, path).for_platform(ask.platforms[0])
             if guard or scope.covers(ask.platforms, platforms):
                 apply = partial(

@@ -151,7 +151,9 @@ def _operands(test: Command) -> list[str]:
     """The variables that a condition tests by themselves, and does not compare."""
     words = ["(", *test.words, ")"]
     triples = zip(words, words[1:], words[2:], strict=False)
-    return [one for before, one, after in triples if before in ("(", "AND", "OR", "NOT") and after in (")", "AND", "OR")]
+    return [
+        one for before, one, after in triples if before in ("(", "AND", "OR", "NOT") and after in (")", "AND", "OR")
+    ]
 
 
 def _bare(token: str) -> str:

@@ -37,7 +37,7 @@ def _globbed(repo: Repository, name: str) -> Iterator[Command]:
     near = {
         f"{folder_of(path)}CMakeLists.txt": stem
         for path, stem in stems.items()
-        if stem and name in (stem, f"test_{stem}", f"{stem}_test")
+        if re.fullmatch(r"[\w-]+", stem) and name in (stem, f"test_{stem}", f"{stem}_test")
     }
     for source in repo.sources([path for path in near if repo.has(path)]):
         for command in commands_of(repo, source.path):
@@ -45,7 +45,7 @@ def _globbed(repo: Repository, name: str) -> Iterator[Command]:
             if (
                 looped
                 and "${" in name_of(command)
-                and re.sub(r"\$\{\w+\}", lambda _: near[source.path], name_of(command)) == name
+                and re.sub(r"\$\{\w+\}", near[source.path], name_of(command)) == name
             ):
                 yield command
 

@@ -7,9 +7,11 @@ from os.path import commonprefix
 from bot.exclusions import cases, steering
 from bot.exclusions.lists.model import NameList
 from bot.exclusions.matching import Matching, shape
-from bot.exclusions.mechanism import Ask, Subject
+from bot.exclusions.mechanism import Ask, Standing, Subject
 from bot.exclusions.repository import Repository, folder_of, project_of
+from bot.platforms import ALL
 
+_ABOVE_A_MARK = 101
 _SAMPLE = 3
 _PLAIN_FOLDERS = re.compile(r"(^|/)(\.\w+|ci|scripts?|tools|build\w*|cmake|config\w*|utils?)/.*")
 
@@ -50,6 +52,13 @@ def _homes(repo: Repository, samples: tuple[str, ...]) -> list[str]:
     return [one.file for name in samples for one in cases.definitions(repo, name)]
 
 
+def _would_fail_empty(repo: Repository, subject: Subject) -> bool:
+    """Whether it is its file's only case, where a Bazel test that selects none fails."""
+    files = [one.file for one in subject.definitions if not one.glob and "/" not in subject.name]
+    alone = len(files) == 1 and len({one.name for one in cases.holding(repo, "TEST", files)}) == 1
+    return alone and bool(repo.search(["fail_if_no_test_selected"], repo.select("*.bzl", "*bazelrc")))
+
+
 def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
     """Higher for a surer match, 0 when only the name's form speaks for it, and None when it does not belong."""
     subject, path = ask.subject, names.source.path
@@ -58,6 +67,15 @@ def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
         return 1 + _suits(names, subject)
     if not _suits(names, subject) or not in_reach(names, subject):
         return None
+    if names.matching is Matching.GLOB and not ask.request.force and _would_fail_empty(repo, subject):
+        return None
+    if (
+        names.matching is Matching.TARGET
+        and names.standing is Standing.CUSTOM
+        and names.items
+        and names.reach != (ALL,)
+    ):
+        return _ABOVE_A_MARK  # a file kept for just this, for just these jobs
     lead = _lead(subject.name)
     kin = any(_lead(item.text) == lead for item in names.items) + (
         len(lead) > 3 and lead in path.rpartition("/")[2].lower()
@@ -77,7 +95,7 @@ def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
 
     files = [one.file for one in subject.definitions]
     home = _PLAIN_FOLDERS.sub(r"\1", folder_of(path)) if names.home is None else names.home
-    if not described and names.home is None and not any(file.startswith(home) for file in files):
+    if not described and not any(file.startswith(home) for file in files):
         homes = repo.learned(_homes, samples)
         home = folder_of(commonprefix([path, *homes]))  # noqa: RUF071 (cut back to a folder)
         if not (any(file.startswith(home) for file in files) or (kin and not homes)):

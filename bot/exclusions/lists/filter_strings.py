@@ -141,9 +141,7 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
             -len(pair[0].patterns),
         )
     )
-    slots = [
-        Slot(where, one.add, one.name) for one, where in once if one.patterns or one.name in chips or chips and one.uses
-    ]
+    slots = [Slot(where, one.add, one.name) for one, where in once if one.patterns or (chips and one.uses)]
     return [NameList(source, "", "shell-filter-string", Matching.GLOB, reach, items, lambda *_: slots)] if items else []
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bot.exclusions import scope
@@ -12,6 +12,7 @@ from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import SKIP_LITERALS, Item, NameList, Slot, is_list, matching_of, reach_of, says_skip
 from bot.exclusions.lists.preprocessor import DIRECTIVE, Block, Preprocessed
 from bot.exclusions.matching import Matching
+from bot.exclusions.mechanism import Standing
 from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import BOM, Note, Source, Span, Splice, Unreadable
@@ -183,7 +184,9 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
             matching = matching_of(repo, source.path, key, Matching.STARRED_REGEX if regexes else Matching.EXACT)
             mechanism = ("hip-json" if regexes else "json-list") + "-cpp" * preprocessed
             found.append(NameList(source, key, mechanism, matching, array.reach, list(array.items()), array.slots))
-    return found
+    # Of a list for building and one for running, a test that failed belongs in the second.
+    runs = any("run" in one.name for one in found)
+    return [replace(one, standing=Standing.FALLBACK) if runs and "run" not in one.name else one for one in found]
 
 
 MECHANISM = ListMechanism("json", ("*.json",), _search, _read)

@@ -14,7 +14,7 @@ from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Source
-from bot.platforms import ALL
+from bot.platforms import ALL, Platform
 from bot.tree import select
 from bot.wording import Message
 
@@ -71,24 +71,31 @@ class ListMechanism(Mechanism):
 
     def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
         names, item = _handle(entry)
-        path, text = entry.file, item.remove()
         hit = [one for one in item.platforms if any(scope.speaks_of(one, asked) for asked in ask.platforms)]
-        keep = scope.without(item.platforms, ask.platforms)
-        # Where the list has no narrower way to say the asked platforms, all of the guard is what was meant.
-        keep = scope.without(keep, scope.both(hit, _narrowest(names, ask.platforms, item.text)))
-        freed = scope.without(item.platforms, keep)
+        narrowest = _narrowest(names, ask.platforms, item.text)
+        # Where the list has no narrower way to say the asked platforms, all that a disable would take is meant.
+        for meant in (scope.both(hit, narrowest), narrowest):
+            keep = scope.without(item.platforms, [*ask.platforms, *meant])
+            if (text := self._keeping(repo, names, item, keep)) is not None:
+                how = _message("removed", entry=item.text, name=names.name, kept=keep)
+                freed = scope.without(item.platforms, keep) or item.platforms
+                return Offer(entry.mechanism, entry.file, freed, partial(dict, {entry.file: text}), how, item.text)
+        facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
+        raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+
+    def _keeping(self, repo: Repository, names: NameList, item: Item, keep: Scope) -> str | None:
+        """The file with the item moved to just these platforms; None when the list cannot say them."""
+        path, text = names.source.path, item.remove()
         for _ in range(_MOST_KEPT):
             if not keep:
-                how = _message("removed", entry=item.text, name=names.name, kept=scope.without(item.platforms, freed))
-                return Offer(entry.mechanism, path, freed or item.platforms, lambda: {path: text}, how, item.text)  # noqa: B023
+                return text
             again = [one for one in self._lists(repo.after({path: text}), path) if one.name == names.name]
             slots = [slot for one in again for slot in one.slots(keep, item.text) if _lies_in(slot, keep)]
             slot = max(slots, key=lambda slot: scope.size(slot.platforms), default=None)
             if not slot or not (added := slot.add(item.text, str(item.note))):
                 break
             text, keep = added, scope.without(keep, slot.platforms)
-        facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-        raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+        return None
 
     def conventions(self, repo: Repository) -> Iterable[dict[str, object]]:
         for source in repo.sources(list(self.files(repo, None))):
@@ -117,7 +124,7 @@ def _lies_in(slot: Slot, platforms: Scope) -> bool:
 
 def _narrowest(names: NameList, asked: Scope, name: str) -> Scope:
     """Where a disable on these platforms would hold."""
-    found = []
+    found: list[Platform] = []
     for one in asked:
         slots = [
             slot.platforms
@@ -163,6 +170,9 @@ def _offers(repo: Repository, names: NameList, ask: Ask, fit: int) -> Iterator[O
         return
     loose = entry and names.matching in (Matching.REGEX, Matching.SUBSTRING) and not entry.startswith("^")
 
+    # Data files for one platform each add up; scripts are other jobs' business.
+    family = folder_of(path) if names.reach != (ALL,) and not path.endswith((".sh", "rc")) else path
+
     def apply(slot: Slot) -> dict[str, str]:
         if not entry or not (text := slot.add(entry, str(ask.note))):
             raise Cannot(Why.UNSUPPORTED, _message("cannot_spell", test=subject.name, file=path))
@@ -180,5 +190,5 @@ def _offers(repo: Repository, names: NameList, ask: Ask, fit: int) -> Iterator[O
             standing=names.standing,
             fit=fit,
             size=len(names.items),
-            family=f"{folder_of(path) if names.reach != (ALL,) and names.mechanism != 'shell-array' else path} {names.name}",
+            family=f"{family} {names.name}",
         )

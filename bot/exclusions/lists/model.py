@@ -95,12 +95,14 @@ def consumed_as(text: str, name: str = "") -> Matching | None:
 
 def guard_platforms(text: str) -> Scope:
     """Where a script's condition holds, going by the platforms that it mentions."""
-    negated = re.search(r"!=|(?<![\w-])(not|-ne|-z)\b|!\s", text)
-    sides = [scope.named_in(side) for side in re.split(r"\|\|?|,|\bor\b", text)]
-    if negated or ALL in sides:
+    mixed = "&&" in text and "||" in text
+    if mixed or re.search(r"!=|(?<![\w-])(not|-ne|-z)\b|!\s", text):
         return scope.condition(text)
-    unknown = [part for part in re.split(r"&&|\band\b", text) if scope.named_in(part) == ALL]
-    return scope.both(sides, scope.condition(unknown[0]) if unknown else (ALL,))
+    platforms: Scope = (ALL,)
+    for part in text.split("&&"):
+        sides = [scope.named_in(side) for side in re.split(r"\|\|?|,", part)]
+        platforms = scope.both(platforms, scope.condition(part) if ALL in sides else sides)
+    return platforms
 
 
 def guard_failing(text: str) -> Scope:

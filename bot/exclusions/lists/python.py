@@ -5,8 +5,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 from bot.exclusions import scope
 from bot.exclusions.lists.belonging import kinship
@@ -18,7 +18,6 @@ from bot.exclusions.lists.model import (
     NameList,
     Slot,
     consumed_as,
-    guard_failing,
     guard_platforms,
     is_list,
     matching_of,
@@ -30,10 +29,11 @@ from bot.exclusions.python_syntax import brackets, parse, span, string
 from bot.exclusions.repository import Repository, folder_of
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Note, Source
-from bot.platforms import ALL
+from bot.platforms import ALL, Platform, widest
 
 _SCRIPTS = re.compile(rf"(?i)(^|/)(\.github|ci|build_tools|scripts)/|(^|/)run_?\w*test|conftest|{'|'.join(SKIP_WORDS)}")
 _ASSIGNED = re.compile(r"(?m)^[ \t]*(\w+)(?:(?:: [^=\n]+)? \+?= [\[{(]|\.(?:append|extend)\()")
+_FAMILY = re.compile(r'"(gfx\w+(?:-\w+)?)"')
 _Sequence = ast.List | ast.Set | ast.Tuple
 
 
@@ -48,11 +48,17 @@ def _search(repo: Repository) -> list[str]:
 
 def _bundles(repo: Repository) -> list[str]:
     """How the CI scripts spell families (gfx94X-dcgpu), most used first."""
-    sources = repo.sources(repo.search(['"gfx'], repo.learned(_scripts)))
-    found = Counter(
-        name for one in sources for name in re.findall(r'"(gfx\w+(?:-\w+)?)"', one.text) if scope.spelt(name)
-    )
-    return [name for name, _ in found.most_common()]
+    sources = repo.sources(repo.search(['"gfx'], [path for path in repo.learned(_scripts) if "/tests/" not in path]))
+    names = (name for one in sources for name in _FAMILY.findall(one.text) if scope.spelt(name))
+    found = Counter(names)
+    # gfx94X and gfx942 are mentioned too, but where a bundle's name exists, that is what CI passes.
+    bundled = [one for name in found if "-" in name for one in scope.spelt(name)]
+    declared = {name for one in sources for name in re.findall(r'"family": "([\w-]+)"', one.text)}
+
+    def rank(name: str) -> tuple[bool, bool, int]:
+        return name not in declared, "-" not in name and scope.covers(bundled, scope.spelt(name)), -found[name]
+
+    return sorted(found, key=rank)
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,13 @@ class _Leaf:
     @property
     def keys(self) -> list[str]:
         return [string(holder.keys[index]) or "" for holder, index in self.path]
+
+
+@dataclass(frozen=True)
+class _Statement:
+    node: ast.stmt
+    platforms: Scope
+    extent: ast.stmt | None  # what goes when it is removed; None when `pass` must take its place
 
 
 def _leaves(node: ast.expr, platforms: Scope, path: tuple[tuple[ast.Dict, int], ...] = ()) -> Iterator[_Leaf]:
@@ -81,16 +94,26 @@ def _leaves(node: ast.expr, platforms: Scope, path: tuple[tuple[ast.Dict, int], 
                 yield from _leaves(node.values[index], scope.both(platforms, own), (*path, (node, index)))
 
 
-def _statements(body: list[ast.stmt], platforms: Scope) -> Iterator[tuple[ast.stmt, Scope, list[ast.stmt]]]:
+def _holds(test: ast.expr) -> Scope:
+    if not isinstance(test, ast.BoolOp):
+        return guard_platforms(ast.unparse(test))
+    parts = [_holds(one) for one in test.values]
+    return widest(one for part in parts for one in part) if isinstance(test.op, ast.Or) else reduce(scope.both, parts)
+
+
+def _statements(body: list[ast.stmt], platforms: Scope, whole: ast.If | None = None) -> Iterator[_Statement]:
+    """`whole` is the `if` that would go with this body."""
     for statement in body:
         if isinstance(statement, ast.If):
-            text = ast.unparse(statement.test)
-            yield from _statements(statement.body, scope.both(platforms, guard_platforms(text)))
-            yield from _statements(statement.orelse, scope.both(platforms, guard_failing(text)))
+            holds = _holds(statement.test)
+            fails = scope.negation(holds, ast.unparse(statement.test))
+            plain = not statement.orelse and len(body) > 1
+            yield from _statements(statement.body, scope.both(platforms, holds), statement if plain else None)
+            yield from _statements(statement.orelse, scope.both(platforms, fails))
         elif isinstance(statement, ast.FunctionDef):
             yield from _statements(statement.body, platforms)
         else:
-            yield statement, platforms, body
+            yield _Statement(statement, platforms, statement if len(body) > 1 else whole)
 
 
 def _filled(statement: ast.stmt) -> tuple[str, ast.expr] | None:
@@ -108,8 +131,9 @@ def _filled(statement: ast.stmt) -> tuple[str, ast.expr] | None:
 class _Variable:
     repo: Repository
     source: Source
+    name: str
     leaves: list[_Leaf]
-    appended: list[Item]
+    appended: list[tuple[str, _Statement]]
 
     def items(self) -> Iterator[Item]:
         for leaf in self.leaves:
@@ -118,7 +142,15 @@ class _Variable:
                 if text := string(node):
                     remove = partial(self._without, leaf, index, text)
                     yield Item(text, leaf.platforms, items.spans[index][0], items.note(index, text), remove)
-        yield from self.appended
+        for text, statement in self.appended:
+            start = span(self.source, statement.node)[0]
+            note = Note.read(self.source.words(self.source.comments_above(start)))
+            yield Item(text, statement.platforms, start, note, partial(_without_statement, self.source, statement))
+
+    def _append_below(self, statement: _Statement, entry: str, note: str) -> str:
+        start, end = span(self.source, statement.node)
+        lines = [f"# {note}"] * bool(note) + [f"{self.name}.append({self._quoted(entry)})"]
+        return self.source.spliced(self.source.lines_after(end, [self.source.indent(start) + one for one in lines]))
 
     def _without(self, leaf: _Leaf, index: int, name: str) -> str:
         source = self.source
@@ -155,6 +187,8 @@ class _Variable:
         def kin(leaf: _Leaf) -> tuple[int, int]:
             return kinship(name, filter(None, map(string, leaf.node.elts))), len(leaf.node.elts)
 
+        for _, statement in reversed(self.appended):
+            yield Slot(statement.platforms, partial(self._append_below, statement))
         leaves = sorted(self.leaves, key=kin, reverse=True)
         for leaf in leaves:
             if self.source.text[span(self.source, leaf.node)[0]] in "[{(":
@@ -172,17 +206,11 @@ class _Variable:
         for one in asked:
             if one.gpu != one.vendor:
                 # A key that CI never passes would be dead, so it is spelt as the scripts spell it.
-                known = [
-                    *tops,
-                    *(
-                        key
-                        for key in self.repo.learned(_bundles)
-                        if ("-" in key) == by_system or key[3:] > "115" and len(key) > 6
-                    ),
-                ]
-                keys = [key for key in known if scope.covers(scope.spelt(key), [type(one)(one.gpu)])][:1] or [
-                    one.gpu
-                ] * (not by_system)
+                # A section applies when it is part of the family's name: gfx94 is, of gfx94X-dcgpu and of gfx942.
+                bundles = self.repo.learned(_bundles)
+                known = [*tops, *(key if by_system else key.partition("-")[0].rstrip("X") for key in bundles)]
+                fitting = [key for key in known if scope.covers(scope.spelt(key), [Platform(one.gpu)])]
+                keys = fitting[:1] or ([] if by_system else [one.gpu])
             else:
                 keys = [one.os] if one.os and not by_system else []
             for key in keys:
@@ -190,17 +218,19 @@ class _Variable:
                 platforms = scope.both(scope.spelt(key), scope.spelt(rest[0]) if by_system else (ALL,))
                 holder = root.values[len(tops) - 1 - tops[::-1].index(key)] if key in tops else root
                 if isinstance(holder, ast.Dict) and (
-                    holder is root or rest[:1] and rest[0] not in map(string, holder.keys)
+                    holder is root or (rest[:1] and rest[0] not in map(string, holder.keys))
                 ):
                     add = partial(self._branch, holder, [key, *rest] if holder is root else rest)
                     yield Slot(platforms, add, " / ".join([key, *rest]))
 
 
-def _without_statement(source: Source, statement: ast.stmt, body: list[ast.stmt]) -> str:
-    start, end = span(source, statement)
-    if len(body) == 1:
-        return source.spliced((start, end, "pass"))
-    return source.spliced(source.without_lines(next(iter(source.comments_above(start)), (start,))[0], end))
+def _without_statement(source: Source, statement: _Statement) -> str:
+    start, end = span(source, statement.extent or statement.node)
+    if not statement.extent or not source.starts_line(start) or ";" in source.rest_of_line(end).partition("#")[0]:
+        return source.spliced((*span(source, statement.node), "pass"))
+    shared = statement.extent is statement.node and ".append(" in source.rest_of_line(source.next_line(end))
+    comments = [] if shared else source.comments_above(start)
+    return source.spliced(source.without_lines(comments[0][0] if comments else start, end))
 
 
 def _matching(repo: Repository, source: Source, name: str) -> Matching | None:
@@ -219,18 +249,14 @@ def _matching(repo: Repository, source: Source, name: str) -> Matching | None:
 
 def _read(repo: Repository, source: Source) -> list[NameList]:
     variables: dict[str, _Variable] = {}
-    for statement, guard, body in _statements(parse(source).body, (ALL,)):
-        if (filled := _filled(statement)) and is_list(repo, source.path, filled[0]):
+    for statement in _statements(parse(source).body, (ALL,)):
+        if (filled := _filled(statement.node)) and is_list(repo, source.path, filled[0]):
             name, value = filled
-            platforms = scope.both(guard, reach_of(repo, source.path, name))
-            variable = variables.setdefault(name, _Variable(repo, source, [], []))
+            platforms = scope.both(statement.platforms, reach_of(repo, source.path, name))
+            variable = variables.setdefault(name, _Variable(repo, source, name, [], []))
             variable.leaves += _leaves(value, platforms)
-            if isinstance(statement, ast.Expr) and (text := string(value)):
-                start = span(source, statement)[0]
-                note = Note.read(source.words(source.comments_above(start)))
-                variable.appended.append(
-                    Item(text, platforms, start, note, partial(_without_statement, source, statement, body))
-                )
+            if isinstance(statement.node, ast.Expr) and (text := string(value)):
+                variable.appended.append((text, replace(statement, platforms=platforms)))
     found = []
     for name, variable in variables.items():
         learned = _matching(repo, source, name)

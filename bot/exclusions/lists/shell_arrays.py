@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.exclusions import scope
 from bot.exclusions.brackets import Brackets
@@ -28,11 +28,19 @@ from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Source, Unreadable
 from bot.exclusions.syntax_trees import parse, span
+from bot.platforms import ALL, Platform
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 SCRIPTS = ("*.sh", "*.bash")
+_OSTYPES = {"windows": "msys", "macos": "darwin", "linux": "linux"}
+
+
+class _Array(NamedTuple):
+    node: "Node"  # the assignment
+    items: Brackets
+    guard: Scope
 
 
 def _search(repo: Repository) -> list[str]:
@@ -47,7 +55,7 @@ def _guard(source: Source, node: "Node") -> Scope:
         then = next(child for child in clause.children if child.type == "then")
         return source.text[span(source, clause.children[0])[1] : span(source, then)[0]].strip(" \t\r\n;")
 
-    platforms = scope.spelt("all")
+    platforms: Scope = (ALL,)
     while parent := node.parent:
         if parent.type == "elif_clause" or (parent.type == "if_statement" and not node.type.endswith("_clause")):
             platforms = scope.both(platforms, guard_platforms(test(parent)))
@@ -82,67 +90,114 @@ def _unquoted(word: str) -> str | None:
     return found and re.sub(r'\\([$`"\\])', r"\1", found[1] or found[2] or "")
 
 
-def _add(array: Brackets, prefix: str, entry: str, note: str) -> str | None:
+def _word(prefix: str, entry: str) -> str | None:
     # Scripts often expand these arrays unquoted, where white space would split a name.
     if re.search(r"[\s'\"`!]|\$.", entry):
         return None
-    quoted = f"'{prefix}{entry}'" if "\\" in entry else f'"{prefix}{entry}"'
-    return array.source.spliced(*array.add(quoted, note, entry))
+    return f"'{prefix}{entry}'" if "\\" in entry else f'"{prefix}{entry}"'
 
 
-def _without(array: Brackets, index: int, name: str) -> str:
-    return array.source.spliced(*array.remove(index, name))
+def _add(array: Brackets, prefix: str, entry: str, note: str) -> str | None:
+    return (word := _word(prefix, entry)) and array.source.spliced(*array.add(word, note, entry))
 
 
-def _list(repo: Repository, source: Source, name: str, arrays: list[tuple[Brackets, Scope]]) -> NameList | None:
+def _without(array: _Array, index: int, name: str) -> str:
+    """An `+=` that is left empty goes, with its `if` or `elif` when that holds nothing else."""
+    source, node = array.items.source, array.node
+    if len(array.items.spans) == 1 and "+=" in source.text[span(source, node)[0] : array.items.open] and node.parent:
+        rest = [
+            one for one in node.parent.named_children if one.type != "comment" and one.start_byte >= node.start_byte
+        ]
+        first = next(
+            (
+                one
+                for one in reversed(node.parent.children)
+                if one.end_byte <= node.start_byte and one.type != "comment"
+            ),
+            None,
+        )
+        opens = first is not None and first.type in ("then", "else", "do", "{", ")")
+        alone = opens and (len(rest) == 1 or rest[1].type.endswith("_clause"))
+        whole = (
+            node.parent if alone and len(rest) == 1 and node.parent.type in ("if_statement", "elif_clause") else node
+        )
+        start, end = span(source, whole)
+        end = len(source.text[:end].rstrip())
+        nested = whole is not node and whole.type == "if_statement" and whole.parent and whole.parent.type != "program"
+        if (whole is not node or not alone) and not nested and source.starts_line(start):
+            return source.spliced(source.without_lines(start, end))
+    return source.spliced(*array.items.remove(index, name))
+
+
+def _new_guard(source: Source, asked: Platform) -> str:
+    """A condition like one that the script has already."""
+    if asked.gpu.startswith("gfx") and not asked.gpu.endswith("X"):
+        model = re.search(r'\[\[? "?\$\{?\w+\}?"? ==? "?(gfx[0-9a-f]+)"? \]\]?', source.text)
+        return model[0].replace(model[1], asked.gpu) if model else ""
+    known = asked.os in _OSTYPES and not asked.gpu and "OSTYPE" in source.text
+    return f'[[ "${{OSTYPE}}" =~ ^{_OSTYPES[asked.os]} ]]' if known else ""
+
+
+def _add_guarded(last: _Array, name: str, guard: str, prefix: str, entry: str, note: str) -> str | None:
+    source, node = last.items.source, last.node
+    while node.parent and node.parent.type in ("if_statement", "elif_clause", "else_clause", "declaration_command"):
+        node = node.parent
+    start, end = span(source, node)
+    indent = source.indent(start)
+    step = (
+        next((source.indent(at).removeprefix(source.indent(last.items.open)) for at, _ in last.items.spans), "") or "  "
+    )
+    inner = [f"# {note}"] * bool(note) + [word := _word(prefix, entry) or ""]
+    lines = [f"if {guard}; then", f"{step}{name}+=(", *(2 * step + one for one in inner), f"{step})", "fi"]
+    return source.spliced(source.lines_after(end, [indent + line for line in lines])) if word else None
+
+
+def _list(repo: Repository, source: Source, name: str, arrays: list[_Array]) -> NameList | None:
     reach = reach_of(repo, source.path, name)
-    words = [
-        (array, guard, at, _unquoted(source.text[a:b]))
-        for array, guard in arrays
-        for at, (a, b) in enumerate(array.spans)
-    ]
+    words = [(one, at, _unquoted(source.text[a:b])) for one in arrays for at, (a, b) in enumerate(one.items.spans)]
     targets = [text for *_, text in words if text and re.match("-?(//|@)", text)]
     prefix = "-" if any(text.startswith("-") for text in targets) else ""
     learned = Matching.TARGET if targets else consumed_as(source.text, name)
-    if not (learned and re.search("(?i)test|case|target|filter", name)) and not is_list(
-        repo, source.path, name, by_name=False
-    ):
+    about_tests = learned and re.search("(?i)test|case|target|filter", name)
+    if not about_tests and not is_list(repo, source.path, name, by_name=False):
         return None
     items = [
         Item(
-            text.removeprefix(prefix),
-            scope.both(reach, guard),
-            array.spans[at][0],
-            array.note(at, text),
-            partial(_without, array, at, text.removeprefix(prefix)),
+            entry,
+            scope.both(reach, one.guard),
+            one.items.spans[at][0],
+            one.items.note(at, entry),
+            partial(_without, one, at, entry),
         )
-        for array, guard, at, text in words
-        if text and text.startswith(prefix)
+        for one, at, text in words
+        if text and text.startswith(prefix) and (entry := text.removeprefix(prefix))
     ]
-    fullest = sorted(arrays, key=lambda pair: -len(pair[0].spans))
-    slots = [
-        Slot(scope.both(reach, guard), partial(_add, array, prefix))
-        for array, guard in fullest
-        if array.spans
-        or len(arrays) == 1
-        or guard != scope.spelt("all")
-        or not any(one.spans and other == guard for one, other in arrays)
-    ]
+
+    def slots(asked: Scope, _: str) -> Iterator[Slot]:
+        for one in sorted(arrays, key=lambda one: -len(one.items.spans)):
+            yield Slot(scope.both(reach, one.guard), partial(_add, one.items, prefix))
+        for platform in asked:
+            if guard := _new_guard(source, platform):
+                add = partial(_add_guarded, arrays[-1], name, guard, prefix)
+                yield Slot(scope.both(reach, guard_platforms(guard)), add, guard)
+
     mechanism, standing = ("bazel-target-pattern", Standing.FALLBACK) if targets else ("shell-array", Standing.CUSTOM)
     matching = matching_of(repo, source.path, name, learned or Matching.EXACT)
-    return NameList(source, name, mechanism, matching, reach, items, lambda *_: slots, standing)
+    return NameList(source, name, mechanism, matching, reach, items, slots, standing)
 
 
 def _read(repo: Repository, source: Source) -> list[NameList]:
     root = parse(source, "bash")
-    arrays: dict[str, list[tuple[Brackets, Scope]]] = defaultdict(list)
+    arrays: dict[str, list[_Array]] = defaultdict(list)
     for node, name_node, value in _assignments(root):
         name, (start, end) = source.text[slice(*span(source, name_node))], span(source, value)
         if is_list(repo, source.path, name) and f"${{{name}[" not in source.text[start:end]:
             if value.has_error:
                 raise Unreadable(source.path, source.line(start), f"the array {name} is not closed, or a quote in it")
             spans = tuple(span(source, one) for one in value.named_children if one.type != "comment")
-            arrays[name].append((Brackets(source, start + 1, end - 1, spans, comma=""), _guard(source, node)))
+            arrays[name].append(
+                _Array(node, Brackets(source, start + 1, end - 1, spans, comma=""), _guard(source, node))
+            )
     # The grammar stumbles over some valid scripts, so only an error that hides a list counts.
     for found in re.finditer(r"(?m)^[ \t]*(\w+)\+?=\(", source.text) if root.has_error else ():
         if is_list(repo, source.path, found[1]) and found[1] not in arrays:

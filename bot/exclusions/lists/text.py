@@ -8,7 +8,6 @@ from bot.exclusions.brackets import Brackets
 from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import Item, NameList, Slot, consumed_as, matching_of, reach_of, says_skip
 from bot.exclusions.matching import Matching
-from bot.exclusions.mechanism import Standing
 from bot.exclusions.repository import Repository
 from bot.exclusions.source import BOM, Source
 
@@ -72,8 +71,8 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
     globs = Matching.GLOB if any("*" in item.text for item in items) else Matching.EXACT
     matching = matching_of(repo, path, "", Matching.TARGET if targets else repo.learned(_matching, name) or globs)
     slots = [Slot(reach, partial(_add, lines, prefix))]
-    mechanism, standing = ("bazel-target-pattern", Standing.FALLBACK) if targets else ("text-list", Standing.CUSTOM)
-    return [NameList(source, "", mechanism, matching, reach, items, lambda *_: slots, standing)]
+    mechanism = "bazel-target-pattern" if targets else "text-list"
+    return [NameList(source, "", mechanism, matching, reach, items, lambda *_: slots)]
 
 
 MECHANISM = ListMechanism("text", _NAMES, _search, _read)
