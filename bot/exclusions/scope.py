@@ -13,6 +13,7 @@ from bot.platforms import ALL, Platform, lookup, names, of_job, widest
 Scope = tuple[Platform, ...]
 
 _MOST_TERMS = 200
+_RUNTIMES = {"level_zero", "opencl", "vulkan", "directx", "metal"}
 _MORE_WORDS = {"oneapi": "intel", "sycl": "intel", "msys": "windows", "mingw": "windows", "cygwin": "windows"}
 
 
@@ -47,6 +48,8 @@ def both(left: Iterable[Platform], right: Sequence[Platform]) -> Scope:
 
 def _common(one: Platform, other: Platform) -> Platform | None:
     common = one & other
+    if common and len(_RUNTIMES.intersection(common.features)) > 1:  # a test runs on one at a time
+        return None
     return None if common and common.gpu and common.os == "macos" else common  # no such machine
 
 

@@ -28,6 +28,7 @@ TABLE: tuple[Row, ...] = (
     Row("lists.json", ("*.json", "config_*")),
     Row("lists.python", ("*.py",)),
     Row("bazel.marks", BUILD_FILES, labels=True),
+    Row("lit.marks", ("lit.cfg*", "lit.site.cfg*")),
 )
 
 

@@ -1,0 +1,1 @@
+"""Directives in the tests that LLVM's lit runs."""

@@ -1,0 +1,169 @@
+"""Switches a lit test off with `UNSUPPORTED`, and on by taking away whatever directive keeps it off."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from bot.exclusions import scope
+from bot.exclusions.lit import suites, tracking
+from bot.exclusions.lit.expressions import Expression, meaning, parse
+from bot.exclusions.lit.script import Directive, Script
+from bot.exclusions.matching import glob_matches
+from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Subject
+from bot.exclusions.model import Why
+from bot.exclusions.repository import Repository, folder_of, is_vendored
+from bot.exclusions.scope import Scope
+from bot.exclusions.source import Note, Source
+from bot.platforms import ALL, widest
+from bot.wording import Message
+
+# A feature that no machine has, in all of the ways that people have spelt it.
+_NEVER = re.compile(r"(?i)temp\w*[_-]dis\w*|disabled?|false")
+
+
+def _message(name: str, /, **facts: object) -> Message:
+    return Message("exclusions/lit", name, facts)
+
+
+def _read(_: Repository, source: Source) -> tuple[Script, list[Directive]]:
+    script = Script(source)
+    return script, script.directives
+
+
+def _exclusions(directive: Directive) -> dict[Expression, Scope]:
+    """The terms that switch the test off, rather than say what it needs."""
+    if directive.keyword == "REQUIRES":
+        return {term: (ALL,) for term in directive.terms if _NEVER.fullmatch(term.word)}
+    return {term: term.where() for term in directive.terms}
+
+
+def _union(scopes: Iterable[Scope]) -> Scope:
+    return widest(one for platforms in scopes for one in platforms)
+
+
+def _known(repo: Repository, path: str) -> list[str]:
+    return repo.learned(suites.features, suites.root_of(repo, path), folder_of(path))
+
+
+def _terms(repo: Repository, path: str, platforms: Scope) -> list[str]:
+    if ALL in platforms:
+        return ["true"]
+    return list(dict.fromkeys(term for one in platforms for term in suites.spell(one, _known(repo, path))))
+
+
+def _lint(repo: Repository, keyword: str, path: str) -> tracking.Lint | None:
+    return next((lint for lint in repo.learned(tracking.lints) if lint.checks(keyword, path)), None)
+
+
+def _with_lint(repo: Repository, keyword: str, source: Source, text: str) -> dict[str, str]:
+    lint, texts = _lint(repo, keyword, source.path), {source.path: text}
+    if lint and (fewer := lint.untracked(source.text) - lint.untracked(text)) > 0 and (own := repo.source(lint.path)):
+        texts[lint.path] = lint.with_fewer(own, source.path, fewer)
+    return texts
+
+
+def _disabled(repo: Repository, script: Script, expression: str, ask: Ask) -> dict[str, str]:
+    path, note = script.source.path, ask.note
+    lint = _lint(repo, "UNSUPPORTED", path)
+    if lint and not tracking.TRACKER.fullmatch(ask.request.tracker.partition("#")[0]):
+        raise Cannot(Why.NEEDS_TRACKER, _message("needs_tracker", lint=lint.path, tracker=ask.request.tracker))
+    others = repo.learned(suites.sample, suites.root_of(repo, path), folder_of(path))
+    tracked = bool(lint) or any("UNSUPPORTED-TRACKER:" in text for text in others)
+    tracker = ask.request.tracker if lint else note.tracker
+    lines = [f"{script.prefix}UNSUPPORTED: {expression}"]
+    if tracked and re.fullmatch(r"(https?://)?[\w./#?=&%-]*\w", tracker) and "END." not in tracker:
+        lines, note = [*lines, f"{script.prefix}UNSUPPORTED-TRACKER: {tracker}"], Note(note.reason)
+    text = script.with_lines([*script.comment(note), *lines], tracked=tracked)
+    return _with_lint(repo, "UNSUPPORTED", script.source, text)
+
+
+class Lit(Mechanism):
+    def definitions(self, repo: Repository, name: str) -> Iterable[Definition]:
+        return [Definition(path, path) for path in suites.tests_named(repo, name)]
+
+    def known(self, repo: Repository, pattern: str) -> Iterable[str]:
+        inner = pattern.rpartition(" :: ")[2]
+        if "/" not in inner and inner == pattern:
+            return []
+        return [
+            path
+            for path in repo.learned(suites.candidates)
+            if glob_matches(inner, path) or glob_matches(inner, path.removeprefix(suites.root_of(repo, path) or ""))
+        ]
+
+    def features(self, repo: Repository) -> Iterable[str]:
+        roots = repo.learned(suites.roots)
+        outermost = [root for root in roots if not any(root != other and root.startswith(other) for other in roots)]
+        known = (name for root in outermost for name in repo.learned(suites.features, root, root))
+        return [name for name in known if meaning(name)[0].features == (name.lower(),)]
+
+    def files(self, repo: Repository, subject: Subject | None) -> Iterable[str]:
+        if subject:
+            return [one.file for one in subject.definitions if one.name == one.file]
+        paths = [path for path in repo.learned(suites.candidates) if not is_vendored(path)]
+        return repo.search(["UNSUPPORTED:", "XFAIL:", "REQUIRES:"], paths)
+
+    def _script(self, repo: Repository, path: str) -> tuple[Script, list[Directive]] | None:
+        source = repo.source(path) if suites.root_of(repo, path) is not None else None
+        if not source or "RUN:" not in source.text or any(lint.path == path for lint in repo.learned(tracking.lints)):
+            return None
+        return repo.parsed(_read, path)
+
+    def entries(self, repo: Repository, path: str) -> Iterator[Entry]:
+        if not (found := self._script(repo, path)):
+            return
+        script, directives = found
+        for directive in directives:
+            keyword, line, off = directive.keyword, directive.first + 1, _exclusions(directive)
+            what = script.keywords[directive.first][0].strip()
+            entry = partial(Entry, path, mechanism=f"lit-{keyword.lower()}", file=path, line=line, what=what)
+            if platforms := _union(off.values()):
+                trailer = script.trailer(directive.last)
+                yield entry(
+                    platforms,
+                    note=script.note(directive),
+                    still_runs=keyword == "XFAIL",
+                    by_default=bool(trailer and trailer[1] == "INTENDED" and platforms != (ALL,)),
+                    handle=(script, directive),
+                )
+            elif keyword == "REQUIRES":
+                unmet = _union(term.where(holds=False) for term in directive.terms)
+                if platforms := tuple(one for one in unmet if not scope.is_conditional(one)):
+                    yield entry(platforms, requirement=True)
+
+    def owns(self, entry: Entry, subject: Subject) -> bool:
+        return any(one.file == one.name == entry.file for one in subject.definitions)
+
+    def covers(self, repo: Repository, entry: Entry, subject: Subject) -> bool:
+        return self.owns(entry, subject)
+
+    def offers(self, repo: Repository, ask: Ask) -> Iterator[Offer]:
+        for path in () if ask.subject.is_pattern else self.files(repo, ask.subject):
+            if not (found := self._script(repo, path)):
+                continue
+            if nameless := [one for one in ask.platforms if not _terms(repo, path, (one,))]:
+                known = suites.platform_names(_known(repo, path))
+                raise Cannot(Why.UNSUPPORTED, _message("no_feature", file=path, platforms=nameless, known=known))
+            terms = _terms(repo, path, ask.platforms)
+            expression = " || ".join(f"({term})" if terms[1:] and "&&" in term else term for term in terms)
+            apply = partial(_disabled, repo, found[0], expression, ask)
+            how = _message("added", expression=expression)
+            yield Offer("lit-unsupported", path, parse(expression).where(), apply, how)
+
+    def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
+        assert isinstance(entry.handle, tuple)
+        script, directive = entry.handle
+        off = _exclusions(directive)
+        # Where the suite has no narrower name for the asked platforms, the wider one is what was meant.
+        meant = [*ask.platforms, *_union(parse(term).where() for term in _terms(repo, entry.file, ask.platforms))]
+        gone = [term for term, platforms in off.items() if platforms and scope.covers(meant, platforms)]
+        if not gone or (text := script.without(directive, gone)) is None:
+            facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
+            raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+        texts = _with_lint(repo, directive.keyword, script.source, text)
+        terms = [" ".join(script.source.text[slice(*term.span)].split()) for term in gone]
+        how = _message("removed", terms=terms, keyword=directive.keyword, lints=[*texts][1:])
+        return Offer(entry.mechanism, entry.file, _union(off[term] for term in gone), lambda: texts, how)
+
+
+MECHANISM = Lit()

@@ -1,0 +1,118 @@
+"""Where a repository's lit suites are, which test a name means, and which features a suite has."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from bot.exclusions.lit.expressions import meaning
+from bot.exclusions.repository import Repository, folder_of, is_vendored
+from bot.exclusions.scope import Scope, covers, size
+from bot.platforms import ALL, Platform, names
+
+CONFIGS = ("lit.cfg", "lit.cfg.py", "lit.cfg.in", "lit.cfg.py.in", "lit.site.cfg*")
+_NO_TEST = re.compile(r"(^|/)(Inputs/|lit\.[\w.]+$|CMakeLists\.txt$)|\.(md|rst|png|jpg|bmp|bin|o|a|so)$")
+_DIRECTIVE = re.compile(r"(?m)^\W*(?:UNSUPPORTED|XFAIL|REQUIRES):(.*)")
+_ADDED = re.compile(r"features\.(?:add|update|append)\(([^()\n]*)\)")
+_QUOTED = r"""["']([\w.=-]+)["']"""
+_MOST_READ = 2000  # tests read to learn a suite's habits; LLVM has tens of thousands
+
+
+def roots(repo: Repository) -> tuple[str, ...]:
+    return tuple(sorted({folder_of(path) for path in repo.select(*CONFIGS)}, key=len, reverse=True))
+
+
+def root_of(repo: Repository, path: str) -> str | None:
+    """The folder of the suite that this file may be a test of."""
+    return None if _NO_TEST.search(path) else next(filter(path.startswith, repo.learned(roots)), None)
+
+
+def candidates(repo: Repository) -> list[str]:
+    return [path for path in repo.tree.paths() if root_of(repo, path) is not None]
+
+
+def _configs(repo: Repository, root: str) -> str:
+    paths = [path for path in repo.select(*CONFIGS, "lit.local.cfg*", "lit.common.*") if path.startswith(root)]
+    return "\n".join(source.text for source in repo.sources(paths))
+
+
+def tests_named(repo: Repository, name: str) -> list[str]:
+    """The files that `Suite :: Dir/foo.cpp`, or a part of it, may mean."""
+    suite, _, inner = name.rpartition(" :: ")
+    paths = [root + inner for root in dict.fromkeys((*repo.learned(roots), "")) if repo.has(root + inner)]
+    if not paths and (suite or "/" in inner):  # a suite's tests may lie in another folder than its config
+        paths = [path for path in repo.learned(candidates) if path.endswith(f"/{inner}")]
+    paths = repo.search(["RUN:"], [path for path in paths if root_of(repo, path) is not None])
+
+    def is_called_so(path: str) -> bool:
+        said = re.findall(r"""config\.name\s*=\s*["']([^"'@{%]+)""", repo.learned(_configs, root_of(repo, path)))
+        return suite.startswith(tuple(said))
+
+    paths = [path for path in paths if not is_vendored(path)] or paths
+    return (list(filter(is_called_so, paths)) if suite and paths[1:] else []) or paths
+
+
+def sample(repo: Repository, root: str, near: str) -> list[str]:
+    """The text of the suite's tests that have conditions; of the nearest ones, in a large suite."""
+    paths = [path for path in repo.learned(candidates) if path.startswith(root)]
+    paths.sort(key=lambda path: -len(commonprefix([path, near])))  # noqa: RUF071 (only a measure of nearness)
+    found = repo.search(["UNSUPPORTED:", "XFAIL:", "REQUIRES:"], paths[:_MOST_READ])
+    return [source.text for source in repo.sources(found) if "RUN:" in source.text]
+
+
+def _declared(config: str) -> Iterator[str]:
+    for added in _ADDED.findall(config):
+        if re.fullmatch(r"\s*[\w.]+\s*", added):  # a variable, whose values show where it is set or compared
+            yield from re.findall(
+                rf"(?m)(?<![\w.]){re.escape(added.strip())}\s*[=!]?=\s*{_QUOTED}\s*(?:[:)#a-z]|$)", config
+            )
+        elif not re.search(r"[%+]|\bf[\"']", added):
+            yield from re.findall(_QUOTED, added)
+    if re.search(r"\blit\.llvm\b", config):
+        yield from ("system-linux", "system-windows", "system-darwin")
+
+
+def features(repo: Repository, root: str, near: str) -> list[str]:
+    """The suite's feature names, the most used first."""
+    values = (value for text in repo.learned(sample, root, near) for value in _DIRECTIVE.findall(text))
+    uses = Counter(name for value in values for name in re.findall(r"[\w.=+-]+", re.sub(r"\S*\{\{\S*", "", value)))
+    uses.update(_declared(repo.learned(_configs, root)))
+    return [name for name, _ in uses.most_common() if meaning(name) not in ((), (ALL,))]
+
+
+def _architectures(gpu: str, known: list[str]) -> list[str]:
+    """A suite with one feature such as `arch-intel_gpu_pvc` makes one for each device that it finds."""
+    if gpu in names.VENDORS or not any(re.match(r"arch-(intel|amd|nvidia)_gpu_", name) for name in known):
+        return []
+    maker = names.VENDORS[Platform(gpu).vendor]
+    return [f"arch-{maker}_gpu_{one.removeprefix('intel_gpu_')}" for one in Platform(gpu).architectures]
+
+
+def _narrowest(part: Platform, known: list[str]) -> list[str]:
+    """Names of which one holds wherever the part does."""
+    fitting = [name for name in known if covers(meaning(name), [part])]
+    best = min(fitting, key=lambda name: size(meaning(name)), default="")
+    wide = not best or meaning(best)[0].gpu in names.VENDORS
+    return (_architectures(part.gpu, known) if part.gpu and wide else []) or [best] * bool(best)
+
+
+def spell(platform: Platform, known: list[str]) -> list[str]:
+    """Terms that between them hold on the platform; none when the suite has no name for a part of it."""
+    parts = [
+        Platform(platform.gpu),
+        *(Platform(features=(one,)) for one in platform.features),
+        Platform(os=platform.os),
+    ]
+    terms = [""]
+    for part in (part for part in parts if part != ALL):
+        terms = [f"{term} && {name}" if term else name for term in terms for name in _narrowest(part, known)]
+    return [term or "true" for term in terms]
+
+
+def platform_names(known: list[str]) -> list[str]:
+    """Those to suggest: the names that we know as platforms first."""
+
+    def is_plain(platforms: Scope) -> bool:
+        return not any(one.gpu or one.os or {*one.features} & {*names.FEATURES} for one in platforms)
+
+    return sorted(known, key=lambda name: is_plain(meaning(name)))
