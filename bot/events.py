@@ -177,6 +177,15 @@ class BackportDue(RepoEvent):
     number: int
 
 
+class TakeStock(RepoEvent):
+    """The dashboard's copy of what is switched off may be stale."""
+
+    kind = "take_stock"
+    lane = "read"
+
+    branch: str = ""  # or else all that it shows
+
+
 class Upkeep(RepoEvent):
     """Time has passed. Also heals what a missed webhook left undone."""
 

@@ -1,9 +1,13 @@
 """Puts the App together: the door, the queue and a worker."""
 
+import fcntl
 import socket
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
 
 import uvicorn
 
@@ -11,47 +15,76 @@ from bot.events import Event
 from bot.features.context import Runtime
 from bot.github.app import App
 from bot.jobs.engine import Queue, Worker
+from bot.jobs.heartbeat import Heartbeat
 from bot.jobs.job import Job
 from bot.jobs.runner import Runner
 from bot.jobs.schedule import Schedule
-from bot.settings import Settings
+from bot.settings import Settings, SettingsError
 from bot.store import Database
 from bot.web.app import application
 from bot.web.door import Door
+from bot.web.health import Metrics
 
 DRAIN_SECONDS = 25
+
+Role = Literal["all", "web", "worker"]
 
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
+def listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+
+
 class Server:
-    def __init__(self, settings: Settings, clock: Callable[[], datetime] = utc_now) -> None:
-        app = App(settings, lambda: clock().timestamp())
+    def __init__(self, settings: Settings, clock: Callable[[], datetime] = utc_now, role: Role = "all") -> None:
+        self._closing = ExitStack()
+        app = self._closing.enter_context(closing(App(settings, lambda: clock().timestamp())))
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         self.socket = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
         self.url = f"http://{settings.host}:{self.socket.getsockname()[1]}"
-        database = Database(settings.database)
+        database = self._closing.enter_context(closing(Database(settings.database)))
         database.migrate()
         self.runtime = Runtime(settings, app, database, clock)
-        self.jobs = Queue(database)
+        self.jobs = self._closing.enter_context(closing(Queue(database)))
         self.runner = Runner(self.runtime, self.jobs)
-        self.worker = Worker(database, self.jobs, "local", self.runner.run)
-        self.schedule = Schedule(self.runtime, self.jobs)
         self.door = Door(settings.webhook_secret.get_secret_value(), self._store)
-        self.web = uvicorn.Server(uvicorn.Config(application(self.door), log_config=None, access_log=False))
+        metrics = Metrics(self.runtime, self.jobs, self.runner, self.door)
+        routes = application(self.runtime, self.door, metrics, public=role != "worker")
+        self.web = uvicorn.Server(
+            uvicorn.Config(routes, log_config=None, access_log=False, timeout_graceful_shutdown=10)
+        )
+        if role != "web":
+            self._start_worker(database)
+
+    def _start_worker(self, database: Database) -> None:
+        if database.is_sqlite:
+            # The only worker, under a fixed name: a restart resumes its jobs at once.
+            lock = self._closing.enter_context(Path(f"{database.engine.url.database}.worker").open("w"))  # noqa: SIM115
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise SettingsError("another worker uses this SQLite file; several need Postgres") from None
+            worker = Worker(database, self.jobs, "local", self.runner.run)
+        else:
+            heartbeat = Heartbeat(database, self.runtime.settings.worker_timeout_seconds)
+            self._closing.callback(heartbeat.stop)
+            worker = Worker(database, self.jobs, heartbeat.name, self.runner.run)
+            heartbeat.start(worker.take_over)
+        self._closing.callback(worker.stop, DRAIN_SECONDS)
+
+    def keep_schedule(self, *, poll: bool) -> None:
+        schedule = Schedule(self.runtime, self.jobs, poll=poll)
+        self._closing.callback(schedule.stop)
+        schedule.start()
 
     def _store(self, delivery: str, event: Event) -> Future[None]:
         return self.jobs.submit(Job(delivery, event, delivery))
 
     def serve(self) -> None:
-        """Answer requests until a signal comes or `web.should_exit` is set, then stop everything."""
-        try:
+        """Answer requests until a signal comes or `web.should_exit` is set, then let running jobs finish."""
+        with self._closing:
             self.web.run([self.socket])
-        finally:
-            self.schedule.stop()
-            self.worker.stop(DRAIN_SECONDS)
-            self.jobs.close()
-            self.runtime.app.close()
-            self.runtime.database.close()

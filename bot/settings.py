@@ -1,6 +1,8 @@
 """The operator's settings: `DISABLEBOT_*` environment variables, or a `.env` file."""
 
+import json
 import os
+import tempfile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from pydantic_settings import SettingsError as UnparsedSetting
 
 PREFIX = "DISABLEBOT_"
+ORIGIN = r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]{1,5})?"
 
 
 class SettingsError(Exception):
@@ -33,6 +36,11 @@ def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "disablebot"
 
 
+def site_of(api_url: str) -> str:
+    api = urlsplit(api_url)
+    return f"{api.scheme}://{api.netloc if api.path else api.netloc.removeprefix('api.')}"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
@@ -42,6 +50,12 @@ class Settings(BaseSettings):
     private_key: SecretStr = Field(SecretStr(""), description="The App's private key, in PEM form.")
     private_key_path: Path | None = Field(None, description="A file that holds the private key.")
     webhook_secret: SecretStr = Field(SecretStr(""), description="The secret that GitHub signs webhooks with.")
+    client_id: str = Field("", description="The App's client id, for signing in to the dashboard.")
+    client_secret: SecretStr = Field(SecretStr(""), description="The App's client secret, for the same.")
+    public_url: str = Field(
+        "", pattern=f"^({ORIGIN}/?)?$", description="This server's address as people see it, with no path."
+    )
+    poll: bool = Field(False, description="Fetch events from GitHub, for a server that it cannot reach.")
     github_api_url: str = Field(
         "https://api.github.com",
         pattern=r"^https?://",
@@ -61,11 +75,15 @@ class Settings(BaseSettings):
     )
     jenkins: tuple[JenkinsBinding, ...] = Field((), description="A JSON list of the Jenkins folders that may be read.")
     retry_hours: float = Field(6, gt=0, description="How long a job is retried while GitHub is unavailable.")
+    worker_timeout_seconds: float = Field(
+        30, ge=1, description="On Postgres, the silence after which a worker counts as dead."
+    )
+    clone_cache_gb: float = Field(20, gt=0, description="Beyond this size, the least recently used clones are removed.")
     history_days: int = Field(90, ge=1, description="How long test results and activity are kept.")
     writes_per_minute: int = Field(60, ge=1, description="The pace of writes to GitHub, for each installation.")
     writes_per_hour: int = Field(400, ge=1, description="The same over an hour. GitHub allows 500.")
 
-    @field_validator("github_api_url")
+    @field_validator("github_api_url", "public_url")
     @classmethod
     def _without_last_slash(cls, url: str) -> str:
         return url.rstrip("/")
@@ -78,8 +96,12 @@ class Settings(BaseSettings):
     @property
     def github_url(self) -> str:
         """Where the web pages and git are."""
-        api = urlsplit(self.github_api_url)
-        return f"{api.scheme}://{api.netloc if api.path else api.netloc.removeprefix('api.')}"
+        return site_of(self.github_api_url)
+
+    @property
+    def credentials_path(self) -> Path:
+        """Where set-up keeps what it learned."""
+        return self.data_dir / "credentials.json"
 
     @property
     def database(self) -> str:
@@ -94,6 +116,12 @@ class Settings(BaseSettings):
             "WEBHOOK_SECRET": self.webhook_secret.get_secret_value(),
         }
         return [PREFIX + name for name, value in given.items() if not value]
+
+    @property
+    def needs_setup(self) -> bool:
+        """With only some of the credentials, an App exists, and making another would not help."""
+        given = {"app_id", "private_key", "private_key_path", "webhook_secret", "client_id", "client_secret"}
+        return not given & self.model_fields_set and not self.credentials_path.exists()
 
     def pem(self) -> str:
         from cryptography.hazmat.primitives.serialization import load_pem_private_key
@@ -112,9 +140,33 @@ class Settings(BaseSettings):
         return pem
 
 
+def store_credentials(path: Path, values: dict[str, Any]) -> None:
+    """Whole or not at all, and from the first byte readable by the owner alone."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=f"{path.name}.", delete=False) as file:
+        json.dump(values, file, indent=2)
+        file.flush()
+        os.fsync(file.fileno())
+    Path(file.name).replace(path)
+
+
+def _stored_credentials(given: Settings) -> dict[str, Any]:
+    """What set-up stored and the environment leaves unsaid. Nothing if the environment names another App."""
+    try:
+        stored = dict(json.loads(given.credentials_path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise SettingsError(f"cannot read {given.credentials_path}: {error.strerror}") from None
+    except (ValueError, TypeError):
+        raise SettingsError(f"{given.credentials_path} is damaged. Restore it, or delete it to set up anew.") from None
+    if given.app_id not in ("", stored.get("app_id"), stored.get("client_id")):
+        return {}
+    return {name: value for name, value in stored.items() if name not in given.model_fields_set}
+
+
 def load(**overrides: Any) -> Settings:
     try:
-        return Settings(**overrides)
+        return Settings(**_stored_credentials(Settings(**overrides)) | overrides)
     except ValidationError as error:
         faults = (f"{PREFIX}{'.'.join(map(str, fault['loc'])).upper()}: {fault['msg']}" for fault in error.errors())
         raise SettingsError("; ".join(faults)) from None

@@ -64,3 +64,20 @@ class Serve:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def run(self, *arguments):
+        """Another subcommand, with the same settings."""
+        command = [sys.executable, "-m", "bot", *arguments]
+        return subprocess.run(command, env=self.environment, cwd=self.directory, capture_output=True, text=True)
+
+
+def serve(github, tmp_path, *arguments, **settings):
+    """A server that GitHub's webhooks go to."""
+    server = Serve(github, tmp_path / "server", *arguments, **settings)
+    github.flush()
+    github.webhook_url = f"{server.url}/webhook"
+    return server
+
+
+def answers(thread):
+    return [comment.body for comment in thread.comments if comment.author != "maintainer"]

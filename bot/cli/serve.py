@@ -3,31 +3,41 @@
 import argparse
 import signal
 import sys
+from typing import get_args
 
 import structlog
 
 from bot import logs, settings
 from bot.cli.errors import Refused
-from bot.server import Server
+from bot.server import Role, Server, listen
 from bot.store import DATABASE_TROUBLE
+from bot.web.setup import Setup
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--role", choices=get_args(Role), default="all", help="on Postgres, run web and workers apart")
+    parser.add_argument("--poll", action="store_true", help="fetch events from GitHub, for want of a public address")
     parser.epilog = "Settings are DISABLEBOT_* environment variables or a .env file: see docs/deployment.md."
 
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        chosen = settings.load()
+        chosen, listener = settings.load(), None
+        logs.configure(chosen.log_level)
+        if chosen.needs_setup:
+            setup = Setup(chosen, listener := listen(chosen))
+            print(f"There is no GitHub App yet. Create it with this one-time link:\n\n  {setup.link}\n", flush=True)
+            setup.serve()
+            chosen = settings.load()
         if missing := chosen.missing_credentials():
             raise Refused(f"set {', '.join(missing)} in the environment or in .env; see docs/deployment.md")
-        logs.configure(chosen.log_level)
-        server = Server(chosen)
+        server = Server(chosen, listener=listener)
     except (settings.SettingsError, OSError, *DATABASE_TROUBLE) as error:
         raise Refused(f"cannot start: {error}") from None
     # uvicorn raises the signal again once it has stopped, which must not cut the draining short.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     structlog.get_logger().info("listening", url=server.url)
-    server.schedule.start()
+    if arguments.role != "web":
+        server.keep_schedule(poll=arguments.poll)
     server.serve()
     return 0

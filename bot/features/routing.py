@@ -11,6 +11,7 @@ from bot.features import (
     comments,
     disable,
     installations,
+    inventory,
     probes,
     replies,
     retest,
@@ -59,10 +60,10 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         upkeep.on_results,
         watch.on_results,
     ),
-    events.Installed: (intake.on_installed,),
+    events.Installed: (inventory.on_occasion, intake.on_installed),
     events.IssueChanged: (trackers.on_issue,),
     events.JobFailed: (intake.on_job_failed,),
-    events.Proposed: (trackers.on_proposed,),
+    events.Proposed: (trackers.on_proposed, inventory.on_proposed),
     events.PullChanged: (
         origins.on_pull,
         upkeep.on_pull,
@@ -71,10 +72,18 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         summary.on_pull,
         backport.on_pull,
     ),
-    events.Pushed: (origins.on_push, upkeep.on_push, backport.on_new_branch),
+    events.Pushed: (origins.on_push, upkeep.on_push, inventory.on_push, backport.on_new_branch),
     events.RunFinished: (intake.on_run,),
     events.StatusFinished: (intake.on_status,),
-    events.Upkeep: (retest.on_results, upkeep.on_upkeep, probes.on_upkeep, watch.on_upkeep, backport.on_new_branch),
+    events.TakeStock: (inventory.take_stock,),
+    events.Upkeep: (
+        inventory.on_occasion,
+        retest.on_results,
+        upkeep.on_upkeep,
+        probes.on_upkeep,
+        watch.on_upkeep,
+        backport.on_new_branch,
+    ),
 }
 
 ABOUT_THE_APP: dict[type[Event], Callable[[Runtime, Any, Later], None]] = {

@@ -11,6 +11,7 @@ from bot.features.pulls import describing, layout, planning, publishing
 from bot.github import Issue, Rejected
 from bot.policy import names, owners
 from bot.store import Record
+from bot.store.repositories import FormerName
 from bot.wording import Markdown, Message, say
 
 MOST_OWNERS = 10
@@ -24,8 +25,11 @@ class Shown(Record):
 
 def number_of(repo: Repo, tracker: str) -> int:
     """0 for a ticket, or an issue of another repository."""
-    found = re.fullmatch(rf"(?i){re.escape(repo.url)}/issues/(\d{{1,9}})", tracker)
-    return int(found[1]) if found else 0
+    found = re.fullmatch(rf"(?i){re.escape(repo.runtime.settings.github_url)}/(.+)/issues/(\d{{1,9}})", tracker)
+    is_here = found and (
+        found[1].lower() == repo.ref.full_name.lower() or repo.records.get(FormerName, found[1].lower())
+    )
+    return int(found[2]) if found and is_here else 0
 
 
 def disables_at(repo: Repo, number: int) -> list[Disable]:

@@ -9,6 +9,17 @@ from pathlib import Path
 from bot.git.process import Git, GitError
 from bot.git.trees import CommitTree
 
+# Holds the remote's URL. It is written last, so a clone without it is one that a crash left half made.
+LAST_USE = "remote-url"
+
+
+@contextmanager
+def locked(clone: Path) -> Iterator[None]:
+    clone.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with clone.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
 
 class NoSuchBranch(Exception):
     def __init__(self, branch: str) -> None:
@@ -56,11 +67,8 @@ class Clone:
 
     @contextmanager
     def _prepared(self) -> Iterator[None]:
-        self.directory.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with self.directory.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            # Written last, so its absence means a clone that a crash left half made. Its age is the last use.
-            ready = self.directory / "remote-url"
+        with locked(self.directory):
+            ready = self.directory / LAST_USE
             if not ready.exists():
                 shutil.rmtree(self.directory, ignore_errors=True)
                 self.directory.mkdir()

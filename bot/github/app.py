@@ -10,11 +10,24 @@ import httpx
 
 from bot.github.client import Client
 from bot.github.errors import Rejected, Suspended, Unavailable
+from bot.github.models import Delivery
 from bot.github.pace import Pace
 from bot.settings import Settings
 
 TOKEN_SECONDS = 40 * 60  # it lives an hour; the rest is for a slow git command
 MOST_PAGES = 100
+
+
+def _pages(
+    send: Callable[..., httpx.Response], path: str, inside: str, params: Mapping[str, Any]
+) -> Iterator[dict[str, Any]]:
+    query: dict[str, Any] | None = {"per_page": 100} | {k: v for k, v in params.items() if v is not None}
+    for _ in range(MOST_PAGES):
+        response = send("GET", path, params=query)
+        yield from response.json()[inside] if inside else response.json()
+        if "next" not in response.links:
+            return
+        path, query = response.links["next"]["url"], None
 
 
 class App:
@@ -26,7 +39,7 @@ class App:
 
     @cached_property
     def slug(self) -> str:
-        return str(self.client.send("GET", "/app").json()["slug"])
+        return str(self.describe()["slug"])
 
     @property
     def login(self) -> str:
@@ -34,6 +47,19 @@ class App:
 
     def installation(self, installation_id: int) -> "Installation":
         return self.installations.setdefault(installation_id, Installation(self, installation_id))
+
+    def describe(self) -> dict[str, Any]:
+        return dict(self.client.send("GET", "/app").json())
+
+    def installation_list(self) -> list[dict[str, Any]]:
+        return list(_pages(self.client.send, "/app/installations", "", {}))
+
+    def deliveries(self) -> Iterator[Delivery]:
+        """Newest first, for the last three days."""
+        return map(Delivery.model_validate, _pages(self.client.send, "/app/hook/deliveries", "", {}))
+
+    def payload(self, delivery_id: int) -> dict[str, Any]:
+        return self.client.send("GET", f"/app/hook/deliveries/{delivery_id}").json()["request"]["payload"] or {}
 
     def close(self) -> None:
         self.client.close()
@@ -85,10 +111,4 @@ class Installation:
 
     def pages(self, path: str, inside: str = "", **params: Any) -> Iterator[dict[str, Any]]:
         """The items of a list, fetched as they are wanted. `inside` names the field that wraps them."""
-        query: dict[str, Any] | None = {"per_page": 100} | {k: v for k, v in params.items() if v is not None}
-        for _ in range(MOST_PAGES):
-            response = self.send("GET", path, params=query)
-            yield from response.json()[inside] if inside else response.json()
-            if "next" not in response.links:
-                return
-            path, query = response.links["next"]["url"], None
+        return _pages(self.send, path, inside, params)

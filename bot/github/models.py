@@ -121,6 +121,19 @@ class Status(Model):
     updated_at: datetime
 
 
+class Delivery(Model):
+    id: int
+    guid: str  # the same for each redelivery
+    event: str
+    action: Text = ""
+    status_code: int
+    delivered_at: datetime
+
+    @property
+    def arrived(self) -> bool:
+        return 200 <= self.status_code < 300
+
+
 class Artifact(Model):
     id: int
     name: str

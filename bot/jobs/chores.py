@@ -3,12 +3,22 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from bot.events import Installed, RepoRef
 from bot.features.context import Runtime
+from bot.github import Suspended
+from bot.jobs.deliveries import catch_up
 from bot.jobs.engine import Queue
-from bot.store import forget_old
+from bot.jobs.job import Job
+from bot.store import Record, Repositories, forget_old
 
 # A finished job is what makes a repeated delivery do nothing, and Enterprise Server can repeat one for 7 days.
 KEEP_JOBS = timedelta(days=8)
+
+
+class LastSuccess(Record):
+    kind = "last_success"  # its key is the task's name
+
+    at: datetime
 
 
 def sweep(runtime: Runtime, jobs: Queue) -> None:
@@ -16,5 +26,34 @@ def sweep(runtime: Runtime, jobs: Queue) -> None:
     jobs.forget_finished(datetime.now(UTC) - KEEP_JOBS)
 
 
+def find_repositories(runtime: Runtime, jobs: Queue) -> None:
+    """Heals a lost database, and installations that were made, suspended or removed while nobody listened."""
+    repositories = Repositories(runtime.database)
+    known = {repo.id: repo for repo in repositories.active()}
+    reachable = set()
+    for installation in runtime.app.installation_list():
+        try:
+            listed = list(
+                runtime.app.installation(installation["id"]).pages("/installation/repositories", "repositories")
+            )
+        except Suspended:
+            repositories.set_state("suspended", installation_id=installation["id"])
+            reachable |= {repo.id for repo in known.values() if repo.installation_id == installation["id"]}
+            continue
+        for found in (found for found in listed if not found.get("archived")):
+            ref = RepoRef.model_validate(found | {"installation_id": installation["id"]})
+            reachable.add(ref.id)
+            if repositories.get(ref.id) is None:
+                jobs.submit(Job(f"installed-{ref.id}", Installed(repo=ref))).result()
+            if ref != known.get(ref.id):
+                repositories.save(ref)
+    for gone in (repo for repo in known.values() if repo.id not in reachable):
+        repositories.set_state("removed", installation_id=gone.installation_id, repo_id=gone.id)
+
+
 # Each with the seconds between its runs.
-CHORES: dict[str, tuple[Callable[[Runtime, Queue], None], int]] = {"sweep": (sweep, 6 * 3600)}
+CHORES: dict[str, tuple[Callable[[Runtime, Queue], None], int]] = {
+    "deliveries": (catch_up, 300),
+    "repositories": (find_repositories, 6 * 3600),
+    "sweep": (sweep, 6 * 3600),
+}

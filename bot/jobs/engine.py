@@ -98,11 +98,18 @@ class Queue:
         return self._client.list_workflows(load_input=load_input, load_output=False, **filters)
 
     def knows(self, job_ids: list[str]) -> set[str]:
-        return {found.workflow_id for found in self._list(workflow_ids=job_ids)} if job_ids else set()
+        batches = (job_ids[start : start + _MOST_PER_COMMIT] for start in range(0, len(job_ids), _MOST_PER_COMMIT))
+        return {found.workflow_id for batch in batches for found in self._list(workflow_ids=batch)}
 
-    def backlog(self, *, delayed: bool = False) -> list[float]:
-        """When each job that runs or waits for a worker was stored, in seconds since 1970."""
-        return [(found.created_at or 0) / 1000 for found in self._list(status=_WAITING + ["DELAYED"] * delayed)]
+    def backlog(self, within: float = 0) -> list[float]:
+        """When each job was stored that runs, waits for a worker, or is due within so many seconds."""
+        due = (time.time() + within) * 1000
+        found = self._list(status=[*_WAITING, "DELAYED"] if within else _WAITING)
+        return [
+            (one.created_at or 0) / 1000
+            for one in found
+            if one.status != "DELAYED" or (one.delay_until_epoch_ms or 0) <= due
+        ]
 
     def hurry_retries(self) -> None:
         """After a restart, whatever was wrong may have been mended."""

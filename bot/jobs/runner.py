@@ -8,12 +8,12 @@ from typing import Any
 
 import structlog
 
-from bot.events import Chore, Event, GaveUp, RepoEvent
+from bot.events import Chore, Event, GaveUp, RepoEvent, Upkeep
 from bot.features import routing
 from bot.features.context import Runtime
 from bot.git import GitError
 from bot.github import Rejected, Suspended, Unavailable
-from bot.jobs.chores import CHORES
+from bot.jobs.chores import CHORES, LastSuccess
 from bot.jobs.engine import Queue
 from bot.jobs.job import Job, backoff
 from bot.redaction import redact
@@ -54,6 +54,7 @@ class Runner:
         context = {"delivery": job.delivery or job.id, "repository": repository, "job": job.event.kind}
         with structlog.contextvars.bound_contextvars(**context):
             started = time.monotonic()
+            log.info("job started")
             outcome = self._attempt(job)
             self.outcomes[job.event.kind, outcome] += 1
             log.info(f"job {outcome}", seconds=round(time.monotonic() - started, 3))
@@ -76,6 +77,12 @@ class Runner:
         except Suspended:
             return "dropped"
         except Exception as error:
+            if isinstance(
+                job.event, Chore | Upkeep
+            ):  # its next period is its retry, and /metrics shows its last success
+                log.warning("a scheduled task failed", cause=str(error), exc_info=not isinstance(error, _PASSING))
+                if isinstance(job.event, Chore) or isinstance(error, _PASSING):
+                    return "missed"
             waited = time.time() - job.created
             hours = APOLOGY_HOURS if isinstance(job.event, GaveUp) else self._runtime.settings.retry_hours
             if not isinstance(error, _PASSING) or waited >= hours * 3600:
@@ -89,6 +96,9 @@ class Runner:
             log.warning("will try again", cause=str(error), seconds=round(delay))
             self._store(job.again(patient=bool(told_to_wait)), delay)
             return "retried"
+        if isinstance(job.event, Chore | Upkeep):
+            task = job.event.name if isinstance(job.event, Chore) else job.event.kind
+            Records(self._runtime.database).put(LastSuccess(key=task, at=self._runtime.now()))
         return "done"
 
     def _give_up(self, job: Job, cause: str) -> None:

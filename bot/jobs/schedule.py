@@ -1,55 +1,61 @@
 """Work that time brings about, rather than a webhook."""
 
-import threading
+import uuid
 from collections.abc import Iterator
-
-import structlog
 
 from bot.events import Chore, Upkeep
 from bot.features.context import Runtime
+from bot.git import cache
 from bot.jobs.chores import CHORES
 from bot.jobs.engine import Queue
 from bot.jobs.job import Job
+from bot.jobs.repeating import Repeating
 from bot.store import Repositories
 
 UPKEEP_SECONDS = 3600
-LOOK_SECONDS = 10
-
-log = structlog.get_logger()
-
-
-def due(runtime: Runtime) -> Iterator[Job]:
-    """A job's id names its period, so it runs once however many workers ask for it."""
-    now = int(runtime.now().timestamp())
-    for name, (_, seconds) in CHORES.items():
-        yield Job(f"{name}-{now // seconds}", Chore(name=name))
-    for repo in Repositories(runtime.database).active():
-        # Each repository has its own minute, so that they do not all ask GitHub at once.
-        yield Job(f"upkeep-{repo.id}-{(now + repo.id) // UPKEEP_SECONDS}", Upkeep(repo=repo))
+POLL_SECONDS = 10
+LOOK_SECONDS = 5
+TIDY_SECONDS = 600
 
 
 class Schedule:
-    def __init__(self, runtime: Runtime, jobs: Queue) -> None:
+    def __init__(self, runtime: Runtime, jobs: Queue, *, poll: bool) -> None:
         self._runtime, self._jobs = runtime, jobs
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._keep_time, name="schedule", daemon=True)
+        self._periods = {name: seconds for name, (_, seconds) in CHORES.items()} | (
+            {"deliveries": POLL_SECONDS} if poll else {}
+        )
+        self._submitted: set[str] = set()
+        self._loops = [
+            Repeating("schedule", LOOK_SECONDS, self._submit_due),
+            Repeating("clones", TIDY_SECONDS, self._tidy),
+        ]
 
     def start(self) -> None:
-        self._thread.start()
-
-    def _keep_time(self) -> None:
-        submitted: set[str] = set()
-        while not self._stop.is_set():
-            try:
-                jobs = list(due(self._runtime))
-                for stored in [self._jobs.submit(job) for job in jobs if job.id not in submitted]:
-                    stored.result()
-                submitted = {job.id for job in jobs}
-            except Exception:
-                log.exception("scheduled jobs could not be stored")
-            self._stop.wait(LOOK_SECONDS)
+        # Whatever came while the server was down, even if this period's catching up has been done.
+        self._jobs.submit(Job(uuid.uuid4().hex, Chore(name="deliveries"))).result()
+        for loop in self._loops:
+            loop.start()
 
     def stop(self) -> None:
-        self._stop.set()
-        if self._thread.is_alive():
-            self._thread.join()
+        for loop in self._loops:
+            loop.stop()
+
+    def _due(self) -> Iterator[Job]:
+        """A job's id names its period, so it runs once however many workers ask for it."""
+        now = int(self._runtime.now().timestamp())
+        for name, seconds in self._periods.items():
+            yield Job(f"{name}-{now // seconds}", Chore(name=name))
+        for repo in Repositories(self._runtime.database).active():
+            # Each repository has its own minute, so that they do not all ask GitHub at once.
+            yield Job(f"upkeep-{repo.id}-{(now + repo.id) // UPKEEP_SECONDS}", Upkeep(repo=repo))
+
+    def _submit_due(self) -> None:
+        due = list(self._due())
+        for stored in [self._jobs.submit(job) for job in due if job.id not in self._submitted]:
+            stored.result()
+        self._submitted = {job.id for job in due}
+
+    def _tidy(self) -> None:
+        """Not a job, because each machine has clones of its own."""
+        settings = self._runtime.settings
+        cache.tidy(settings.data_dir / "clones", int(settings.clone_cache_gb * 2**30))

@@ -18,6 +18,7 @@ from bot.settings import Settings
 from bot.store import Repositories
 
 SETTLE_SECONDS = 600
+RETRY_SECONDS = 15
 
 
 class Clock:
@@ -37,6 +38,8 @@ def settings_for(github: GitHub, directory: Path, **overrides: Any) -> Settings:
         "app_id": str(github.app.id),
         "private_key": SecretStr(github.app.private_key),
         "webhook_secret": SecretStr(github.app.webhook_secret),
+        "client_id": github.app.client_id,
+        "client_secret": SecretStr(github.app.client_secret),
         "github_api_url": github.api_url,
         "data_dir": directory,
         "port": 0,
@@ -68,12 +71,12 @@ class Stage:
         self._closing.close()
 
     def settle(self, *, retries: bool = False) -> None:
-        """Wait until the bot has nothing left to do. With `retries`, also for jobs that it has put off."""
+        """Wait until the bot has nothing left to do. With `retries`, also for jobs that it has put off briefly."""
         deadline = time.monotonic() + SETTLE_SECONDS
         while time.monotonic() < deadline:
             self.github.flush()
             delivered = len(self.github.deliveries)
-            if not self.server.jobs.backlog(delayed=retries):
+            if not self.server.jobs.backlog(within=RETRY_SECONDS * retries):
                 self.github.flush()
                 if delivered == len(self.github.deliveries):
                     return

@@ -6,9 +6,14 @@ import sqlalchemy as sa
 
 from bot.events import RepoRef
 from bot.store.database import Database
+from bot.store.records import Record, Records
 from bot.store.tables import repositories
 
 State = Literal["active", "suspended", "archived", "removed"]
+
+
+class FormerName(Record):
+    kind = "former_name"  # links that were written under it still lead here
 
 
 def _ref(row: sa.Row[Any]) -> RepoRef:
@@ -27,6 +32,8 @@ class Repositories:
         return [_ref(row) for row in self._database.rows(query)]
 
     def save(self, repo: RepoRef, state: State = "active") -> None:
+        if (old := self.get(repo.id)) and old.full_name != repo.full_name:
+            Records(self._database, repo.id).put(FormerName(key=old.full_name.lower()))
         values = repo.model_dump() | {"state": state}
         insert = self._database.insert(repositories).values(values)
         self._database.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))

@@ -1,16 +1,15 @@
 """The routes."""
 
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 
+from bot.features.context import Runtime
+from bot.web import health
 from bot.web.door import Door
 
 
-async def _healthy(_request: Request) -> Response:
-    return PlainTextResponse("ok\n")
-
-
-def application(door: Door) -> Starlette:
-    return Starlette(routes=[Route("/webhook", door.receive, methods=["POST"]), Route("/healthz", _healthy)])
+def application(runtime: Runtime, door: Door, metrics: health.Metrics, *, public: bool) -> Starlette:
+    """A worker is not `public`, and answers only for its health."""
+    routes: list[BaseRoute] = [Route("/webhook", door.receive, methods=["POST"])] if public else []
+    routes += health.routes(runtime, metrics)
+    return Starlette(routes=routes)

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 from bot.events import Event
-from bot.web.webhooks import Malformed, to_event
+from bot.webhooks import Malformed, to_event
 
 MAX_BODY_BYTES = 25 * 2**20
 STORE_SECONDS = 9  # GitHub hangs up after 10

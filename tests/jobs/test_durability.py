@@ -6,31 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.jobs.job import backoff
-from bot.sandbox.github import GitHub
-from tests.features.project import FILES
-from tests.processes import Serve, eventually
-
-
-@pytest.fixture
-def github(tmp_path):
-    with GitHub(tmp_path) as github:
-        yield github
-
-
-@pytest.fixture
-def pull(github):
-    return github.create_repo("acme/widgets", FILES).open_pull({"kernel.hip": ""})
-
-
-def serve(github, tmp_path, **settings):
-    server = Serve(github, tmp_path / "server", **settings)
-    github.flush()
-    github.webhook_url = f"{server.url}/webhook"
-    return server
-
-
-def answers(pull):
-    return [comment.body for comment in pull.comments if comment.author != "maintainer"]
+from tests.processes import answers, eventually, serve
 
 
 @pytest.mark.parametrize("last_request", ["/reactions", "/git/refs", "/pulls"])
@@ -46,6 +22,25 @@ def test_an_acknowledged_command_survives_kill_9(github, pull, tmp_path, last_re
         [answer] = eventually(lambda: answers(pull))
         [opened] = pull.repo.pulls[1:]
         assert opened.url in answer
+
+
+def test_a_backport_survives_kill_9_between_the_push_and_the_pull(github, pull, tmp_path):
+    def crash(request):
+        if request.method == "POST" and request.path.endswith("/pulls"):
+            server.kill()
+            github.fail("POST", "/pulls$", drop=True)
+
+    with serve(github, tmp_path) as server:
+        pull.repo.create_branch("release/7.0")
+        github.before_request = crash
+        pull.merge()
+        pull.add_label("cherry-pick-candidate")
+        server.process.wait(60)
+        github.before_request = None
+        assert len(pull.repo.pulls) == 1 and any("backport" in branch for branch in pull.repo.branches())
+        server.start()
+        eventually(lambda: any("✅" in answer for answer in answers(pull)))
+    assert [one.base for one in pull.repo.pulls[1:]] == ["release/7.0"]
 
 
 def test_jobs_wait_out_an_outage_also_over_a_restart(github, pull, tmp_path):

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from bot.web.door import is_signed
-from bot.web.webhooks import to_event
+from bot.webhooks import to_event
 
 
 @pytest.fixture

@@ -1,0 +1,136 @@
+"""`disablebot doctor`"""
+
+import argparse
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bot import settings
+from bot.git import Git, GitError
+from bot.github import GitHubError
+from bot.github.app import App
+from bot.github.permissions import EVENTS, PERMISSIONS
+from bot.jobs.runner import FailedJob
+from bot.redaction import redact
+from bot.settings import Settings
+from bot.store import DATABASE_TROUBLE, Database, Records
+
+OLDEST_GIT = (2, 39)
+RECENT_DELIVERIES = 20
+
+
+class Finding(NamedTuple):
+    text: str
+    mend: str = ""  # empty when all is well
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--poll", action="store_true", help="the server polls, so failed deliveries are expected")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        chosen = settings.load()
+    except settings.SettingsError as error:
+        return _show("settings", Finding(str(error), "Mend it in the environment or in .env."))
+    checks: dict[str, Callable[[], Iterator[Finding]]] = {
+        "git": _git,
+        "storage": lambda: _storage(chosen),
+        "GitHub": lambda: _github(chosen, polls=arguments.poll),
+    }
+    return max([_show(name, finding) for name, check in checks.items() for finding in check()])
+
+
+def _show(name: str, finding: Finding) -> int:
+    print(f"{'FAIL' if finding.mend else 'ok':6}{name}: {redact(finding.text)}")
+    if finding.mend:
+        print(f"      -> {finding.mend}")
+    return int(bool(finding.mend))
+
+
+def _git() -> Iterator[Finding]:
+    mend = "Install git 2.39 or later; backports need its `merge-tree --write-tree`."
+    try:
+        version = Git(Path("/")).text("version")
+    except GitError as error:
+        yield Finding(error.stderr, mend)
+    else:
+        yield Finding(version, mend if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT else "")
+
+
+def _storage(chosen: Settings) -> Iterator[Finding]:
+    try:
+        chosen.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        tempfile.TemporaryFile(dir=chosen.data_dir).close()
+        yield Finding(f"{chosen.data_dir} is writable")
+        with closing(Database(chosen.database)) as database:
+            database.migrate()
+            failed = len(Records(database).all(FailedJob))
+        yield Finding(f"{'SQLite' if database.is_sqlite else 'Postgres'} answers, and its tables are current")
+        if failed:
+            yield Finding(f"{failed} jobs have failed", "`disablebot jobs` lists them, and retries them.")
+    except OSError as error:
+        yield Finding(
+            f"{error.filename}: {error.strerror}", "Set DISABLEBOT_DATA_DIR to a folder that this user may write."
+        )
+    except DATABASE_TROUBLE as error:
+        yield Finding(str(error).partition("\n")[0], "Check DISABLEBOT_DATABASE_URL, and that the database runs.")
+
+
+def _github(chosen: Settings, *, polls: bool) -> Iterator[Finding]:
+    if missing := chosen.missing_credentials():
+        yield Finding(f"{', '.join(missing)} not set", "Run `disablebot serve` and follow its link, or set them.")
+        return
+    try:
+        with closing(App(chosen)) as app:
+            about = app.describe()
+            yield Finding(f"signed in as the App {about['slug']}")
+            yield from _grants("the App", about, "Add it under Permissions & events in the App's settings.")
+            yield from _installations(app, about)
+            yield _deliveries(app, polls=polls)
+    except settings.SettingsError as error:
+        yield Finding(str(error), "Generate a private key in the App's settings, and point to that file.")
+    except GitHubError as error:
+        mend = "Check DISABLEBOT_GITHUB_API_URL, that the App's id and key belong together, and this machine's clock."
+        yield Finding(str(error), mend)
+
+
+def _grants(who: str, about: Mapping[str, Any], mend: str) -> Iterator[Finding]:
+    lacking = [
+        Finding(f"{who} lacks the permission {name}: {level}, which is for {use}", mend)
+        for name, (level, use) in PERMISSIONS.items()
+        if about["permissions"].get(name) not in (level, "write")
+    ]
+    lacking += [Finding(f"{who} does not get the event {name}", mend) for name in EVENTS if name not in about["events"]]
+    yield from lacking or [Finding(f"{who} has every permission and event")]
+
+
+def _installations(app: App, about: Mapping[str, Any]) -> Iterator[Finding]:
+    if not (installations := app.installation_list()):
+        yield Finding("the App is installed nowhere", f"Install it at {about['html_url']}/installations/new")
+    for one in installations:
+        who = f"the installation on {(one.get('account') or {}).get('login', one['id'])}"
+        if one.get("suspended_at"):
+            yield Finding(f"{who} is suspended", f"Its owner can lift that at {one['html_url']}")
+        else:
+            yield from _grants(who, one, f"Once the App asks for it, the owner must accept at {one['html_url']}")
+
+
+def _deliveries(app: App, *, polls: bool) -> Finding:
+    if not (recent := list(islice(app.deliveries(), RECENT_DELIVERIES))):
+        return Finding("GitHub has sent no webhook lately; comment `/help` on an issue to make it send one")
+    text = f"{sum(one.arrived for one in recent)} of the last {len(recent)} deliveries arrived"
+    if recent[0].arrived or polls:
+        return Finding(text)
+    mends = {
+        401: "DISABLEBOT_WEBHOOK_SECRET must equal the secret in the App's settings.",
+        404: "The App's webhook URL must end in /webhook.",
+    }
+    fallback = "GitHub must be able to reach the App's webhook URL; without a public address, use `serve --poll`."
+    return Finding(
+        f"{text}; the latest got {recent[0].status_code or 'no answer'}", mends.get(recent[0].status_code, fallback)
+    )

@@ -1,0 +1,40 @@
+"""Keeps the folder of clones within its size. A clone that is removed is simply fetched again."""
+
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from bot.git.clone import LAST_USE, locked
+from bot.git.process import TIMEOUT_SECONDS, Git
+
+MOST_PACKS = 100  # each fetch adds one, and git slows down with their number
+UNUSED_SECONDS = 30 * 86400
+
+
+def _size(clone: Path) -> int:
+    total = 0
+    for file in clone.rglob("*"):
+        with suppress(FileNotFoundError):  # git's temporary files come and go
+            total += file.stat().st_size
+    return total
+
+
+def _idle_seconds(clone: Path) -> float:
+    stamp = clone / LAST_USE
+    return time.time() - (stamp if stamp.exists() else clone).stat().st_mtime
+
+
+def tidy(folder: Path, limit_bytes: int) -> None:
+    """Least recently used first, and never one that a job may still be reading."""
+    sizes = {clone: _size(clone) for clone in sorted(folder.glob("*.git"), key=_idle_seconds, reverse=True)}
+    total = sum(sizes.values())
+    for clone, size in sizes.items():
+        with locked(clone):
+            idle = _idle_seconds(clone)
+            if idle > UNUSED_SECONDS or (total > limit_bytes and idle > TIMEOUT_SECONDS):
+                (clone / LAST_USE).unlink(missing_ok=True)
+                shutil.rmtree(clone)
+                total -= size
+            elif len(list(clone.glob("objects/pack/*.pack"))) > MOST_PACKS:
+                Git(clone).run("repack", "-a", "-d", "-q", "--keep-unreachable", "--no-write-bitmap-index")

@@ -1,0 +1,27 @@
+"""A thread that does one thing over and over."""
+
+import threading
+from collections.abc import Callable
+
+import structlog
+
+log = structlog.get_logger()
+
+
+class Repeating(threading.Thread):
+    def __init__(self, name: str, seconds: float, task: Callable[[], None]) -> None:
+        super().__init__(name=name, daemon=True)
+        self._seconds, self._task, self._ending = seconds, task, threading.Event()
+
+    def run(self) -> None:
+        while not self._ending.is_set():
+            try:
+                self._task()
+            except Exception:
+                log.exception("a background task failed, and will run again", task=self.name)
+            self._ending.wait(self._seconds)
+
+    def stop(self) -> None:
+        self._ending.set()
+        if self.is_alive():
+            self.join(5)

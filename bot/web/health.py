@@ -1,0 +1,82 @@
+"""`/healthz`, `/readyz` and `/metrics`. None of them names a repository."""
+
+import math
+import time
+from collections.abc import Iterator
+
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from bot.features.context import Runtime
+from bot.jobs.chores import LastSuccess
+from bot.jobs.engine import Queue
+from bot.jobs.runner import FailedJob, Runner
+from bot.store import DATABASE_TROUBLE, Records
+from bot.web.door import Door
+
+
+class Metrics(Collector):
+    def __init__(self, runtime: Runtime, jobs: Queue, runner: Runner, door: Door) -> None:
+        self._runtime, self._jobs, self._runner, self._door = runtime, jobs, runner, door
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._of_this_process()
+        try:
+            shared = list(self._of_the_database())
+        except DATABASE_TROUBLE:
+            shared = []
+        yield from shared
+        yield GaugeMetricFamily("disablebot_database_up", "Whether the database answers.", bool(shared))
+
+    def _of_this_process(self) -> Iterator[Metric]:
+        deliveries = CounterMetricFamily("disablebot_deliveries", "Webhook deliveries.", labels=["outcome"])
+        for outcome, count in self._door.outcomes.copy().items():
+            deliveries.add_metric([outcome], count)
+        jobs = CounterMetricFamily("disablebot_jobs", "Attempts at jobs.", labels=["kind", "outcome"])
+        for labels, count in self._runner.outcomes.copy().items():
+            jobs.add_metric(labels, count)
+        budget = GaugeMetricFamily("disablebot_api_budget_left", "Requests left this hour.", labels=["installation"])
+        for installation in list(self._runtime.app.installations.values()):
+            if installation.pace.remaining is not None:
+                budget.add_metric([str(installation.id)], installation.pace.remaining)
+        yield from (deliveries, jobs, budget)
+
+    def _of_the_database(self) -> Iterator[Metric]:
+        records, backlog, now = Records(self._runtime.database), self._jobs.backlog(within=math.inf), time.time()
+        yield GaugeMetricFamily("disablebot_queue_depth", "Jobs that run, wait or are to be retried.", len(backlog))
+        yield GaugeMetricFamily(
+            "disablebot_queue_age_seconds", "The age of the oldest.", now - min(backlog, default=now)
+        )
+        yield GaugeMetricFamily("disablebot_failed_jobs", "Jobs that were given up.", len(records.all(FailedJob)))
+        tasks = GaugeMetricFamily(
+            "disablebot_task_last_success_timestamp_seconds", "For each scheduled task.", labels=["task"]
+        )
+        for success in records.all(LastSuccess):
+            tasks.add_metric([success.key], success.at.timestamp())
+        yield tasks
+
+
+def routes(runtime: Runtime, metrics: Metrics) -> list[BaseRoute]:
+    registry = CollectorRegistry()
+    registry.register(metrics)
+    ProcessCollector(registry=registry)
+
+    async def healthy(_request: Request) -> Response:
+        return PlainTextResponse("ok\n")
+
+    def ready(_request: Request) -> Response:
+        """Not GitHub: while that is down, deliveries should still be taken."""
+        try:
+            Records(runtime.database).get(LastSuccess, "sweep")
+        except DATABASE_TROUBLE:
+            return PlainTextResponse("the database does not answer\n", 503)
+        return PlainTextResponse("ready\n")
+
+    def scrape(_request: Request) -> Response:
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    return [Route("/healthz", healthy), Route("/readyz", ready), Route("/metrics", scrape)]
