@@ -50,7 +50,7 @@ def _stripped(repo: Repository, path: str, tests: Collection[str]) -> Repository
 def _substance(repo: Repository, path: str) -> str:
     """A file without its comments and layout. lit's directives are comments, so those count."""
     text = source.text if (source := repo.source(path)) else ""
-    mark = "//" if path.endswith(_SLASHES) else f"#{_DIRECTIVE}"
+    mark = "//" if path.endswith(_SLASHES) else rf"(?<!\S)#{_DIRECTIVE}"
     text = re.sub(_STRING_OR_COMMENT.format(mark + r"(?!.*\b(?:RUN|CHECK[\w-]*|REQUIRES|DEFINE):)"), r"\1", text)
     if text.lstrip("\ufeff \t\r\n").startswith(("{", "#define", "#if")):  # JSON, whose comments are strings
         text = re.sub(r'(?m)^\s*"(?:===|note\b|[^"\n]* [^"\n-]* )[^"\n]*",?\s*$', "", text, flags=re.IGNORECASE)
@@ -74,6 +74,16 @@ def difference(before: Repository, after: Repository, paths: Collection[str]) ->
         before, after = bare_before, bare_after
         added += gained
         removed += lost
-    if not (added or removed) or any(_substance(before, path) != _substance(after, path) for path in paths):
+    listed = {one.file for one in (*added, *removed)}
+    for path in paths:
+        # In a file whose exclusions stayed, even a comment is something else.
+        same = (
+            _substance(before, path) == _substance(after, path)
+            if path in listed
+            else before.source(path) == after.source(path)
+        )
+        if not same:
+            return None
+    if not listed:
         return None
     return Difference(tuple(added), tuple(removed))

@@ -106,12 +106,25 @@ def _switch_off(draft: Draft, ask: Ask, off: list[Entry]) -> None:
         taken.append(offer)
         left = tuple(one for one in left if not any(choosing.answers(offered, one) for offered in offer.platforms))
 
+    _repeat_in_named_files(draft, ask, taken)
     gone = [one for offer in taken for one in offer.platforms]
     if missed := [one for one in left if not scope.both([one], gone)]:
         raise _no_direct_edit(draft.repo, replace(ask, platforms=tuple(missed)))
     if partly := scope.without(left, gone):
         draft.notes.append(message("only_partly", test=ask.subject.name, asked=left, platforms=gone, rest=partly))
     return None
+
+
+def _repeat_in_named_files(draft: Draft, ask: Ask, taken: list[Offer]) -> None:
+    """Lists side by side, such as one for each version, all take the test when the asker names them all."""
+    first = taken[0]
+    for file in dict.fromkeys(ask.request.files):
+        if folder_of(file) != folder_of(first.file) or any(offer.file == file for offer in taken):
+            continue
+        there = replace(ask, request=replace(ask.request, files=(file,)))
+        found = [(way, offer) for way, offer in _offers(draft.repo, there)[0] if offer.fit == first.fit]
+        if found := [(way, offer) for way, offer in found if offer.platforms == first.platforms]:
+            _take(draft, *found[0], there, [])
 
 
 def _take(draft: Draft, way: Mechanism, offer: Offer, ask: Ask, off: list[Entry]) -> None:

@@ -1,20 +1,28 @@
 """Python and Starlark through `ast`, with offsets into the source."""
 
 import ast
+import re
 import warnings
 from collections.abc import Sequence
 
 from bot.exclusions.brackets import Brackets
 from bot.exclusions.source import BOM, Source, Span, Unreadable
 
+# Python 3.12 lets an f-string's fields hold its own quotes. The repository's Python may be newer than ours.
+_NESTED_QUOTES = re.compile(r"""\bf(["'])(?!\1)(?:\{[^{}\n]*\}|(?!\1)[^{\n])*\1""")
+
 
 def parse(source: Source) -> ast.Module:
     # Bytes that are not UTF-8 become one byte each, so that columns stay true.
     text = source.text.removeprefix(BOM).encode(errors="replace").decode()
+    text = text.replace("\r\n", "\n").replace("\r", " ")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(text.replace("\r\n", "\n").replace("\r", " "))
+            try:
+                return ast.parse(text)
+            except SyntaxError:
+                return ast.parse(_NESTED_QUOTES.sub(lambda found: '"' + " " * (len(found[0].encode()) - 2) + '"', text))
     except SyntaxError as error:
         raise Unreadable(source.path, error.lineno or 1, error.msg) from None
     except (ValueError, RecursionError, MemoryError) as error:

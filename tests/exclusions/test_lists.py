@@ -129,3 +129,13 @@ def test_a_rule_names_the_base_branch_for_its_platforms():
 def test_a_rule_that_cannot_work_is_rejected(fields):
     with pytest.raises(ValidationError):
         Rule(**fields)
+
+
+def test_each_named_list_takes_the_test():
+    files = SHELL_ARRAY | {"ci/nightly.sh": SHELL_ARRAY["ci/run.sh"]}
+    assert len(disable(files, "Widget.Spins", "gfx942", files=("ci/run.sh", "ci/nightly.sh")).edits) == 2
+
+
+def test_a_script_for_a_newer_python_is_read():
+    files = {"ci/test_prim.py": 'print(f"{"-".join(x)} é")\n' + ctest_script("prim.scan")}
+    assert listed(files) == [("prim.scan", "all")]

@@ -63,8 +63,9 @@ def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
     """Higher for a surer match, 0 when only the name's form speaks for it, and None when it does not belong."""
     subject, path = ask.subject, names.source.path
     labels = (names.matching is Matching.TARGET) == (shape(subject.name) == "label")
+    lead, file = _lead(subject.name), path.rpartition("/")[2].lower()
     if ask.steered and labels:
-        return 1 + _suits(names, subject)
+        return 1 + _suits(names, subject) + (len(lead) > 3 and lead in file)
     if not _suits(names, subject) or not in_reach(names, subject):
         return None
     if names.matching is Matching.GLOB and not ask.request.force and _would_fail_empty(repo, subject):
@@ -76,10 +77,7 @@ def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
         and names.reach != (ALL,)
     ):
         return _ABOVE_A_MARK  # a file kept for just this, for just these jobs
-    lead = _lead(subject.name)
-    kin = any(_lead(item.text) == lead for item in names.items) + (
-        len(lead) > 3 and lead in path.rpartition("/")[2].lower()
-    )
+    kin = any(_lead(item.text) == lead for item in names.items) + (len(lead) > 3 and lead in file)
     described = bool(steering.describing(repo.rules, path))
     plain = [item.text for item in names.items if not re.search(r"[*^$]", item.text)]
     samples = tuple(dict.fromkeys(plain[:: max(1, len(plain) // _SAMPLE)]))[:_SAMPLE]
