@@ -61,9 +61,13 @@ class CommitTree:
 
     @cached_property
     def _entries(self) -> dict[str, tuple[bytes, bytes]]:
-        rows = self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha).split(b"\0")
-        files = (row.split(b"\t", 1) for row in rows if row.startswith(_FILE_MODES))
-        return {os.fsdecode(path): (entry[:6], entry[12:]) for entry, path in files}
+        listing = self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha)
+        rows = zip(listing.split(b"\0"), os.fsdecode(listing).split("\0"), strict=True)
+        return {
+            text[tab + 1 :]: (row[:6], row[12:tab])
+            for row, text in rows
+            if row.startswith(_FILE_MODES) and (tab := text.index("\t"))
+        }
 
     @cached_property
     def _paths(self) -> list[str]:

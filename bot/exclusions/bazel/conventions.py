@@ -19,7 +19,7 @@ _FILTER = re.compile(
 _TAG = re.compile(r"(?<![\w$/{.:=-])(-?)([a-z][\w:.-]*)")
 _SWITCH = re.compile(r"^no|^not|skip|disable|exclu|broken|flaky|fail|quarantin|[-_]only$")
 _GENERAL = re.compile(r"^no[-_]?(oss|ci)$|^(oss_excluded|broken|flaky|disabled?|skip(ped)?|quarantined?)$")
-_BACKEND_LISTS = re.compile(r'backends = \[([^\]]*)\]|^ +"(\w+)": \[', re.MULTILINE)
+_BACKEND_LISTS = re.compile(r"backend(?:s = \[([^\]]*)\]|_tags = \{([^}]*)\})")
 _GENERIC_BACKENDS = ("gpu", "cpu", "tpu", "interpreter")
 
 
@@ -93,7 +93,9 @@ def backends(repo: Repository) -> list[str]:
     """The backends that BUILD files name, most used first."""
     texts = (source.text for source in repo.learned(build_files) if "backend" in source.text)
     found = (one for text in texts for one in _BACKEND_LISTS.findall(text))
-    names = Counter(name for items, key in found for name in re.findall(r'"(\w+)"', items) or [key])
+    names = Counter(
+        name for items, pairs in found for name in re.findall(r'"(\w+)"' + ":" * (not items), items or pairs)
+    )
     return [name for name, _ in names.most_common() if len(name) < 16 and backend_platform(name)]
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from bot.exclusions import scope
 from bot.exclusions.bazel import conventions
@@ -126,6 +127,9 @@ def _best_tag(repo: Repository, asked: Platform, *, general: bool) -> str | None
     if not (usable := list(filter(fits, tags))):
         return None
     top = [tag for tag in usable if rank(tag) == min(map(rank, usable))]
+    # Of `cuda-only` and `oneapi-only`, the one that loses less; this also spares reading every BUILD file.
+    only = sorted((tag for tag in top if tag.endswith("only")), key=lambda tag: scope.size(tags[tag]))
+    top = [tag for tag in top if tag not in only or tags[tag] == tags[only[0]]]
     return top[0] if len(top) == 1 else max(top, key=lambda tag: repo.learned(conventions.uses, f'"{tag}"'))
 
 
@@ -200,22 +204,19 @@ class BazelMarks(Mechanism):
     def offers(self, repo: Repository, ask: Ask) -> Iterable[Offer]:
         labels = [one.name for one in ask.subject.definitions if one.name.startswith("//")]
         for found in _find(repo, labels[0]) if labels and not ask.subject.is_pattern else ():
-            offers = list(self._offers(repo, found, ask))
+            steered = any(rule.mechanism.startswith("bazel-") for rule in repo.rules)
+            offers = list(islice(self._offers(repo, found, ask), None if steered else 1))
             if not offers:
                 words = _message("no_tag", test=found.label, platforms=ask.platforms)
                 raise Cannot(Why.UNSUPPORTED, words)
-            steered = any(rule.mechanism.startswith("bazel-") for rule in repo.rules)
-            yield from offers if steered else offers[:1]
+            yield from offers
 
     def _offers(self, repo: Repository, found: Found, ask: Ask) -> Iterator[Offer]:
         """The most customary first."""
         target, asked = found.target, ask.platforms[0]
         gpu = next((one for one in backend_platform(found.backend) if one.gpu), None) if found.backend else None
         asked = (gpu and asked & gpu) or asked
-        tag, general = _best_tag(repo, asked, general=False), _best_tag(repo, asked, general=True)
-        tag = general if asked == ALL else tag
-        if (everywhere := _best_tag(repo, ALL, general=True)) != "manual":
-            general = everywhere  # on one backend's target, the tag need not name a platform
+        tag = _best_tag(repo, asked, general=asked == ALL)
         if found.lit_file:
             yield from self._offer(repo, found, ask, "tags_override", tag, found.lit_file) if tag else ()
             return
@@ -232,6 +233,9 @@ class BazelMarks(Mechanism):
         taken = {entry.test for entry in self.entries(repo, target.source.path) if scope.both(entry.platforms, [asked])}
         for backend in [one for one in inside or around if f"{target.label}_{one}" not in taken][:1] or inside[:1]:
             one = Found(target, backend)
+            # On one backend's target, the tag need not name a platform.
+            general = _best_tag(repo, ALL, general=True)
+            general = _best_tag(repo, asked, general=True) if general == "manual" else general
             ways = [
                 self._offer(repo, one, ask, "disabled_backends", backend),
                 self._offer(repo, one, ask, "backend_tags", general, backend) if general else (),
