@@ -89,7 +89,9 @@ class Draft:
         asked = self.request.platforms
         around = [one for one in wider if scope.both([one], asked)]
         others = [one for one in wider if one not in around]
-        return message("wider", asked=asked, around=around, others=others, enabling=enabling)
+        return Message(
+            "exclusions/places", "wider", {"asked": asked, "around": around, "others": others, "enabling": enabling}
+        )
 
 
 def _changed_line(before: Repository, after: Repository, path: str, entries: list[Entry]) -> int:

@@ -220,7 +220,9 @@ class BazelMarks(Mechanism):
         if found.lit_file:
             yield from self._offer(repo, found, ask, "tags_override", tag, found.lit_file) if tag else ()
             return
-        backends = [] if asked.os or asked == ALL else _backends_of(repo, target)
+        # A generated name says which backend failed, so no narrower one need be looked for.
+        vendors = bool(tag and gpu and gpu.gpu == gpu.vendor and not scope.covers([asked], [gpu]))
+        backends = [] if asked.os or asked == ALL or vendors else _backends_of(repo, target)
         inside = [one for one in backends if scope.covers([asked], backend_platform(one) or [ALL])]
         around = [one for one in backends if one != "gpu" and scope.covers(backend_platform(one), [asked])]
         if found.backend and (not gpu or not gpu.overlaps(asked)) and found.backend != "gpu":
