@@ -29,6 +29,10 @@ TABLE: tuple[Row, ...] = (
     Row("lists.python", ("*.py",)),
     Row("bazel.marks", BUILD_FILES, labels=True),
     Row("lit.marks", ("lit.cfg*", "lit.site.cfg*")),
+    Row("yaml.marks", ("*.yaml", "*.yml")),
+    Row("yaml.cases", ("definitions.yaml",)),
+    Row("yaml.categories", ("test_categories*",)),
+    Row("yaml.skip_lists", ("*.yaml", "*.yml")),
 )
 
 

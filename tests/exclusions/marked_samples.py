@@ -2,6 +2,8 @@
 
 import re
 
+import yaml
+
 from tests import judges
 
 LIT = {
@@ -28,3 +30,118 @@ config.available_features.add("linux")
 def lit_runs(root, platform):
     output = judges.run("lit", "-a", "-j1", f"-Don={platform}", root / "e2e")
     return set(re.findall(r"(?m)^PASS: SYCL :: (\S+)", output))
+
+
+def pytest_runs(root, platform, *paths):
+    output = judges.run("pytest", "-qrp", "-p", "no:cacheprovider", *paths, cwd=root, ON=platform, **_PLAIN_PYTEST)
+    return set(re.findall(r"(?m)^PASSED (\S+)", output))
+
+
+_PLAIN_PYTEST = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1", "PYTEST_ADDOPTS": ""}
+
+MARKS = {
+    "Tests/test_config.py": """\
+import os, pathlib, pytest, yaml
+
+def case(path):
+    marks = yaml.safe_load(path.read_text()).get("TestParameters", {}).get("marks", [])
+    off = {"skip", "skip-" + os.environ["ON"].replace("X", "2")} & set(marks)
+    return pytest.param(str(path), marks=[pytest.mark.skip] if off else [])
+
+@pytest.mark.parametrize("config", [case(path) for path in pathlib.Path("Tests").rglob("*.yaml")])
+def test_config(config):
+    pass
+""",
+    "Tests/gemm/spins.yaml": "# A small product.\nGlobalParameters:\n  Runs: 1\n\nBenchmarkProblems: []\n",
+    "Tests/gemm/old.yaml": "TestParameters:\n  marks: [quick, skip-gfx900] # too old\n\nBenchmarkProblems: []\n",
+}
+
+
+def marks_runs(root, platform):
+    return {name.partition("[")[2][:-1] for name in pytest_runs(root, platform)}
+
+
+HIP = {
+    "catch/config/configs/definitions.yaml": "---\ndefinitions:\n  level_2: &level_2\n    level: 2\n",
+    "catch/config/configs/unit/widget.yaml": """\
+---
+widget:
+  Unit_Old:
+    <<: *level_2
+    # ACME-11 no profiling
+    disabled: [nvidia_windows, gfx1200]
+  Unit_Tagged:
+    <<: *level_2
+    tags: [sync]
+  Unit_Sum: *level_2  # one for each type
+  Unit_Spins: *level_2
+""",
+    "catch/unit/widget.cc": "".join(f"HIP_TEST_CASE(Unit_{name}) {{}}\n" for name in ("Spins", "Old", "Tagged")),
+}
+
+
+def hip_runs(root, platform):
+    anchors, cases = (
+        (root / "catch/config/configs" / name).read_text() for name in ("definitions.yaml", "unit/widget.yaml")
+    )
+    loaded = yaml.safe_load(anchors + cases.replace("---", "", 1))["widget"]
+    build = {platform, "amd_windows" if platform == "windows" else "amd_linux"}
+    return {name for name, case in loaded.items() if case["level"] and not build & {*case.get("disabled", [])}}
+
+
+WIDGETS = "#include <gtest/gtest.h>\n" + "".join(
+    f"TEST(Widget, {name}) {{}}\n" for name in ("Spins", "SpinsTwice", "Folds", "Old", "Slow")
+)
+CATEGORIES = {
+    "test/widget_test.cpp": WIDGETS,
+    "test/test_categories.yaml": """\
+test_categories:
+  quick:
+    test_patterns:
+      - "Widget.*"
+    exclude:
+      - "Widget.Slow" # minutes
+  full:
+    test_patterns: ["*"]
+
+small_cards: &small_cards
+  - "Widget.Old"
+
+exclude_gpu:
+  exclude_gpu_gfx110X:
+    test_patterns: *small_cards
+    labels: ["quick", "full", "ex_gpu_gfx110X"]
+
+  exclude_gpu_gfx120X:
+    test_patterns: *small_cards
+    labels: ["quick", "full", "ex_gpu_gfx120X"]
+""",
+}
+
+
+def categories_runs(root, platform):
+    config, ran = yaml.safe_load((root / "test/test_categories.yaml").read_text()), set()
+    block = config["exclude_gpu"].get(f"exclude_gpu_{platform}", {"test_patterns": []})
+    on_gpu = [one for item in block["test_patterns"] for one in (item if isinstance(item, list) else [item])]
+    assert block.get("labels") in (None, ["quick", "full", f"ex_gpu_{platform}"])
+    for category in config["test_categories"].values():
+        negative = [*category.get("exclude", []), *category.get(f"exclude_{platform}", []), *on_gpu]
+        ran |= judges.gtest_runs(WIDGETS, ":".join(category["test_patterns"]) + "-" + ":".join(negative))
+    return ran
+
+
+SKIPS = {
+    "tests/test_widget.py": "".join(f"def test_{name}():\n    pass\n" for name in ("spins", "folds", "old")),
+    "tests/conftest.py": """\
+import os, pathlib, yaml
+
+def pytest_collection_modifyitems(items):
+    lists = yaml.safe_load(pathlib.Path("tests/ci.yaml").read_text())["skipped_tests"]
+    items[:] = [item for item in items if item.name not in lists.get(os.environ["ON"], [])]
+""",
+    "tests/ci.yaml": "timeout: 60\nskipped_tests:\n  gfx90a:\n    # Too slow.\n    - test_old\n",
+}
+
+
+def skips_runs(root, platform):
+    return {name.rpartition("::")[2] for name in pytest_runs(root, platform)}

@@ -371,4 +371,16 @@ SAMPLES = [
     Sample("pytest-deselect", DESELECT, "tests/test_widget.py::test_spins", _deselect, "rocm", "", _lost("test_spins")),
     Sample("text-list", TEXT, "Widget.Spins", _script, any_name=True),
     Sample("lit-unsupported", marked.LIT, "Basic/spins.cpp", marked.lit_runs),
+    Sample("yaml-marks", marked.MARKS, "Tests/gemm/spins.yaml", marked.marks_runs),
+    Sample("yaml-marks", marked.MARKS, "Tests/gemm/old.yaml", marked.marks_runs, "gfx94X"),
+    Sample("hip-yaml", marked.HIP, "Unit_Spins", marked.hip_runs),
+    Sample("hip-yaml", marked.HIP, "Unit_Tagged", marked.hip_runs, "windows", "linux"),
+    Sample("hip-yaml", marked.HIP, "Unit_Old", marked.hip_runs),
+    Sample("test-categories-yaml", marked.CATEGORIES, "Widget.Spins", marked.categories_runs, any_name=True),
+    Sample(
+        "test-categories-yaml", marked.CATEGORIES, "Widget.SpinsTwice", marked.categories_runs, "gfx110X", "gfx120X"
+    ),
+    Sample("test-categories-yaml", marked.CATEGORIES, "Widget.Folds", marked.categories_runs, "windows", "linux"),
+    Sample("yaml-skip-list", marked.SKIPS, "test_spins", marked.skips_runs, any_name=True),
+    Sample("yaml-skip-list", marked.SKIPS, "test_folds", marked.skips_runs, "gfx90a", "gfx942", any_name=True),
 ]

@@ -26,8 +26,8 @@ def saved_as(sample, habits):
     files = dict(sample.files)
     for edit in disable(files, sample.test, sample.on).edits:
         for habit in sorted(habits):
-            # buildifier allows no tabs, so a BUILD file has none.
-            if not (habit == "tabs" and edit.path.endswith("BUILD")):
+            # Neither buildifier nor YAML allows tabs.
+            if not (habit == "tabs" and edit.path.endswith(("BUILD", ".yaml"))):
                 files[edit.path] = SAVED_AS[habit](files[edit.path])
     return files
 

@@ -1,0 +1,1 @@
+"""Marks and skip lists in YAML."""
