@@ -17,10 +17,15 @@ def _words(text: str) -> set[str]:
     return {word for word in re.findall("[a-z0-9]{3,}", text.lower()) if not scope.spelt(word)} - _COMMON_WORDS
 
 
+def _own_names(repo: Repository) -> set[str]:
+    """A top folder is often named after the project, and so are all its jobs and scripts."""
+    return {path.partition("/")[0].lower() for path in repo.tree.paths() if "/" in path} | {"common", "generic"}
+
+
 def _job_reads(repo: Repository, path: str, jobs: Sequence[str]) -> bool:
     """Whether a failing job is named after this file, or its workflow names the file."""
     name = path.rpartition("/")[2]
-    own = _words(name.partition(".")[0])
+    own = _words(name.partition(".")[0]) - repo.learned(_own_names) if jobs else set()
     if not jobs or (own and any(own <= _words(job) for job in jobs)):
         return bool(jobs)
     titles = [title for job in jobs for part in job.split(" / ") if (title := part.partition(" (")[0].strip())]

@@ -14,7 +14,7 @@ from bot.platforms import ALL, Platform, widest
 _SCRIPTS = ("*.sh", "*bazelrc", "*.bat", "*.ps1", "*.groovy", "Jenkinsfile*", "Makefile", ".*/*.yml", ".*/*.yaml")
 _CI_CODE = ("ci/*.py", "*/ci/*.py", "ci/*.yml", "ci/*.yaml", ".github/*.py")
 _FILTER = re.compile(
-    r"(?im)^(?![ \t]*#)(.*?)([\w-]*(?:tags?_filters?|_filters))\b(?:\+?=| \+?= | )[ \t]*(\([^)]*\)|.*)"
+    r"(?im)^(?![ \t]*#)(.{0,400}?)([\w-]{0,60}(?:tags?_filters?|_filters))\b(?:\+?=| \+?= | )[ \t]*(\([^)]*\)|.*)"
 )
 _TAG = re.compile(r"(?<![\w$/{.:=-])(-?)([a-z][\w:.-]*)")
 _SWITCH = re.compile(r"^no|^not|skip|disable|exclu|broken|flaky|fail|quarantin|[-_]only$")
