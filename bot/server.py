@@ -40,11 +40,16 @@ def listen(settings: Settings) -> socket.socket:
 
 
 class Server:
-    def __init__(self, settings: Settings, clock: Callable[[], datetime] = utc_now, role: Role = "all") -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Callable[[], datetime] = utc_now,
+        role: Role = "all",
+        listener: socket.socket | None = None,
+    ) -> None:
         self._closing = ExitStack()
         app = self._closing.enter_context(closing(App(settings, lambda: clock().timestamp())))
-        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-        self.socket = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        self.socket = listener or listen(settings)
         self.url = f"http://{settings.host}:{self.socket.getsockname()[1]}"
         database = self._closing.enter_context(closing(Database(settings.database)))
         database.migrate()

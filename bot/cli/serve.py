@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
             chosen = settings.load()
         if missing := chosen.missing_credentials():
             raise Refused(f"set {', '.join(missing)} in the environment or in .env; see docs/deployment.md")
-        server = Server(chosen, listener=listener)
+        server = Server(chosen, role=arguments.role, listener=listener)
     except (settings.SettingsError, OSError, *DATABASE_TROUBLE) as error:
         raise Refused(f"cannot start: {error}") from None
     # uvicorn raises the signal again once it has stopped, which must not cut the draining short.

@@ -1,7 +1,7 @@
 """Unasked: a disable PR for a flake, and for a broken test first an issue, because a revert is better."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from bot import commands, markers
 from bot.events import CommitRead, Proposed, Upkeep
@@ -134,7 +134,7 @@ def _news(repo: Repo, branch: str, group: Sequence[Finding]) -> Markdown:
 
 
 def _act(repo: Repo, branch: str, group: list[Finding], alarms: dict[str, Alarm]) -> str:
-    """Returns the config key of the limit that held the group back, if one did."""
+    """Returns what held the group back, if anything did: an outage, or the config key of a limit."""
     rules = repo.config.automatic
     raised = [alarm for finding in group if (alarm := alarms.get(_key(branch, finding))) and alarm.about != "needless"]
     if len(raised) == len(group) and all(alarm.about == "too_wide" for alarm in raised):
@@ -144,9 +144,10 @@ def _act(repo: Repo, branch: str, group: list[Finding], alarms: dict[str, Alarm]
     if group[0].kind == "broken":
         if len(raised) < len(group):
             return _raise_alarm(repo, wish, group, "broken", say("watch", "revert_first", days=rules.broken_days))
-        since = min(alarm.at for alarm in raised)
-        if repo.now() < since + timedelta(days=rules.broken_days) or all(one.failures[-1].at <= since for one in group):
+        if not automatic.is_overdue(group, min(alarm.at for alarm in raised), repo.now(), rules):
             return ""
+    if automatic.in_outage(group, repo.history.jobs_on(branch, repo.days_ago(2)), rules):
+        return "outage"
     ours = [disable for disable in ledger.disables(repo) if disable.automatic]
     open_pulls = sum(disable.state is State.PROPOSED for disable in ours)
     return automatic.limit_reached(open_pulls, [one.opened_at for one in ours], repo.now(), rules) or _propose(

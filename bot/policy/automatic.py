@@ -11,7 +11,7 @@ from bot.exclusions.model import Change
 from bot.platforms import ALL, Platform
 from bot.platforms.names import VENDORS
 from bot.policy.confidence import failure_rate, passes_needed
-from bot.policy.history import Sighting, grouped, in_order
+from bot.policy.history import CiJob, Sighting, grouped, in_order
 from bot.policy.names import suite_of
 from bot.policy.verdicts import passed_at_same_commit, passing_failures, red_streak
 
@@ -120,6 +120,18 @@ def related(findings: Iterable[Finding]) -> list[list[Finding]]:
             keys, members = keys | group[0], group[1] + members
         groups.append((keys, members))
     return [members for _, members in groups]
+
+
+def is_overdue(group: Iterable[Finding], told_at: datetime, now: datetime, rules: Automatic) -> bool:
+    """Whether a broken test has had its time to be mended, and has been seen to fail since people were told."""
+    return now >= told_at + timedelta(days=rules.broken_days) and any(one.failures[-1].at > told_at for one in group)
+
+
+def in_outage(group: Iterable[Finding], branch_jobs: Iterable[CiJob], rules: Automatic) -> bool:
+    """Whether the latest run of a job that these failed in was sick. A PR could prove nothing then, so it waits."""
+    latest = {job.lane: job for job in branch_jobs}
+    lanes = {seen.job.lane for finding in group for seen in finding.failures}
+    return any(latest[lane].is_sick(rules.mass_failure) for lane in lanes & latest.keys())
 
 
 def limit_reached(open_pulls: int, opened_at: Iterable[datetime], now: datetime, rules: Automatic) -> str:

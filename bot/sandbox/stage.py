@@ -34,7 +34,7 @@ class Clock:
 
 def settings_for(github: GitHub, directory: Path, **overrides: Any) -> Settings:
     """Built without a look at the environment, so that a rehearsal can never reach a real App or database."""
-    values = {
+    values: dict[str, Any] = {
         "app_id": str(github.app.id),
         "private_key": SecretStr(github.app.private_key),
         "webhook_secret": SecretStr(github.app.webhook_secret),

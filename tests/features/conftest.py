@@ -3,8 +3,9 @@ import itertools
 import pytest
 
 from bot.jobs.runner import FailedJob
+from bot.sandbox.sample import FILES
 from bot.store import Records
-from tests.features.project import FILES, Project
+from tests.features.project import Project
 from tests.sandbox.openapi import PACKAGES, violations
 
 _owners = itertools.count(1)

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from bot.git import Git
-from tests.features.project import CMAKE, SOURCE
+from bot.sandbox.sample import CMAKE, SOURCE
 
 LABEL = "cherry-pick-candidate"
 NEW, OLD = "release/7.10", "release/7.9"

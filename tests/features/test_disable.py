@@ -1,6 +1,7 @@
 import pytest
 
-from tests.features.project import CMAKE, NO_GPU, SOURCE, gtest_log
+from bot.sandbox.sample import CMAKE, SOURCE, gtest_log
+from tests.features.project import NO_GPU
 
 
 def added(pull):

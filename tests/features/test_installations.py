@@ -1,5 +1,5 @@
+from bot.sandbox.sample import gtest_log
 from bot.store import Repositories
-from tests.features.project import gtest_log
 
 
 def active(widgets):

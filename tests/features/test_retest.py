@@ -1,4 +1,4 @@
-from tests.features.project import gtest_log
+from bot.sandbox.sample import gtest_log
 
 RED = gtest_log("Rope.Rotate")
 

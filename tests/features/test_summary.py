@@ -2,8 +2,9 @@ import pytest
 
 from bot import commands
 from bot.sandbox.jenkins import Jenkins
+from bot.sandbox.sample import gtest_log
 from bot.settings import JenkinsBinding
-from tests.features.project import NO_GPU, gtest_log
+from tests.features.project import NO_GPU
 
 QUIET = "automatic: {enabled: false}"
 

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.features.project import NO_GPU, gtest_log
+from bot.sandbox.sample import gtest_log
+from tests.features.project import NO_GPU
 
 RED = gtest_log("Rope.Rotate")
 

@@ -1,4 +1,4 @@
-from tests.features.project import CMAKE, SOURCE, gtest_log
+from bot.sandbox.sample import CMAKE, SOURCE, gtest_log
 
 RED, GREEN, WITHOUT = gtest_log("Rope.Rotate"), gtest_log(), gtest_log(without=["Rope.Rotate"])
 

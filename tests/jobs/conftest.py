@@ -1,7 +1,7 @@
 import pytest
 
 from bot.sandbox.github import GitHub
-from tests.features.project import FILES
+from bot.sandbox.sample import FILES
 
 
 @pytest.fixture
