@@ -159,7 +159,10 @@ def _no_direct_way(draft: Draft, ask: Ask, objections: list[Cannot]) -> None:
     subject = ask.subject
     if objections:
         raise objections[0]
-    names = sorted({one.name for one in subject.definitions if glob_matches(subject.name, one.name)})
+    # A test that is a file was found by the end of its path.
+    names = sorted(
+        {one.name for one in subject.definitions if one.name == one.file or glob_matches(subject.name, one.name)}
+    )
     if subject.is_pattern and 0 < len(names) <= MOST_EXPANDED:
         draft.notes.append(message("wildcard_covers", pattern=subject.name, tests=names))
         for name in names:

@@ -33,6 +33,8 @@ TABLE: tuple[Row, ...] = (
     Row("yaml.cases", ("definitions.yaml",)),
     Row("yaml.categories", ("test_categories*",)),
     Row("yaml.skip_lists", ("*.yaml", "*.yml")),
+    Row("in_source.gtest", ("*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip")),
+    Row("in_source.decorators", ("*.py",)),
 )
 
 

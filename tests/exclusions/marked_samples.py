@@ -1,6 +1,8 @@
 """Small repositories whose tests carry their own marks, or are listed in YAML, with the consumer of each."""
 
 import re
+import sys
+from pathlib import Path
 
 import yaml
 
@@ -145,3 +147,74 @@ def pytest_collection_modifyitems(items):
 
 def skips_runs(root, platform):
     return {name.rpartition("::")[2] for name in pytest_runs(root, platform)}
+
+
+GTEST = {"test/widget_test.cpp": WIDGETS}
+
+
+def gtest_runs(root, _):
+    return judges.gtest_runs((root / "test/widget_test.cpp").read_text(), "*")
+
+
+_UTILITIES = """\
+import os, unittest
+
+DEVICE = "rocm" if os.environ["ON"].startswith("gfx") else os.environ["ON"]
+skipIfRocm = unittest.skipIf(DEVICE == "rocm", "not on ROCm")
+TestCase = unittest.TestCase
+
+def is_hip():
+    return DEVICE == "rocm"
+
+def skip_on_devices(*devices):
+    return unittest.skipIf(DEVICE in devices, "not on this device")
+"""
+DEVICES = {
+    "tests/utilities.py": _UTILITIES,
+    "tests/widget_test.py": """\
+import utilities as jtu
+
+class WidgetTest(jtu.TestCase):
+    def test_spins(self):
+        pass
+
+    @jtu.skip_on_devices("tpu")
+    def test_folds(self):
+        pass
+""",
+}
+NAMED = {
+    "utilities.py": _UTILITIES,
+    "test_old.py": "from utilities import skipIfRocm, TestCase\n\n@skipIfRocm\nclass OldTest(TestCase):\n    pass\n",
+    "test_gadget.py": """\
+from utilities import (
+    is_hip,
+    TestCase,
+)
+
+class GadgetTest(TestCase):
+    def test_spins(self):
+        is_hip()
+
+    def test_folds(self):
+        pass
+""",
+}
+CONDITIONS = {
+    "tests/utilities.py": _UTILITIES,
+    "tests/test_old.py": """\
+import pytest
+from utilities import is_hip
+
+@pytest.mark.skipif(is_hip(), reason="wrong sums")
+def test_old():
+    pass
+""",
+    "tests/test_sums.py": '"""Sums."""\n\ndef test_spins():\n    pass\n\ndef test_folds():\n    pass\n',
+}
+
+
+def unittest_runs(root, platform):
+    script = "import sys, unittest; sys.stderr = sys.stdout; unittest.main(None, argv=['', 'discover', '-v'])"
+    output = judges.run(Path(sys.executable), "-B", "-c", script, cwd=root, ON=platform)
+    return set(re.findall(r"\((\S+)\) \.\.\. ok", output))

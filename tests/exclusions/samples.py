@@ -383,4 +383,26 @@ SAMPLES = [
     Sample("test-categories-yaml", marked.CATEGORIES, "Widget.Folds", marked.categories_runs, "windows", "linux"),
     Sample("yaml-skip-list", marked.SKIPS, "test_spins", marked.skips_runs, any_name=True),
     Sample("yaml-skip-list", marked.SKIPS, "test_folds", marked.skips_runs, "gfx90a", "gfx942", any_name=True),
+    Sample("gtest-source", marked.GTEST, "Widget.Spins", marked.gtest_runs, "all", ""),
+    Sample(
+        "python-decorator",
+        marked.DEVICES,
+        "tests/widget_test.py::WidgetTest::test_spins",
+        marked.pytest_runs,
+        elsewhere="cuda",
+    ),
+    Sample(
+        "python-decorator",
+        marked.DEVICES,
+        "tests/widget_test.py::WidgetTest::test_folds",
+        marked.pytest_runs,
+        elsewhere="cuda",
+    ),
+    Sample(
+        "python-decorator", marked.NAMED, "test_gadget.GadgetTest.test_spins", marked.unittest_runs, elsewhere="cuda"
+    ),
+    Sample(
+        "python-decorator", marked.CONDITIONS, "tests/test_sums.py::test_spins", marked.pytest_runs, elsewhere="cuda"
+    ),
+    Sample("python-decorator", marked.CONDITIONS, "tests/test_sums.py::test_folds", marked.pytest_runs, "all", ""),
 ]

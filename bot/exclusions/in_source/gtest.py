@@ -1,0 +1,118 @@
+"""googletest's `DISABLED_` prefix, which switches a case off on every platform."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from bot.exclusions.matching import glob_matches
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject
+from bot.exclusions.model import Why
+from bot.exclusions.repository import Repository, folder_of, is_vendored
+from bot.exclusions.source import BOM, Note, Source, Span, Splice
+from bot.platforms import ALL
+from bot.wording import Message
+
+_NAME = "gtest-source"
+_OFF = "DISABLED_"
+_SUFFIXES = (".cc", ".cpp", ".cxx", ".cu", ".hip", ".h", ".hpp", ".inc")
+_NOT_CODE = re.compile(r'//.*|/\*[\s\S]*?\*/|R"(\w*)\([\s\S]*?\)\1"|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'')
+_CASE = re.compile(r"(?m)^[ \t]*(?!FRIEND)(\w*TEST(?:_[FP])?)\s*\(\s*(\w+)\s*,\s*(\w+)\s*\)(?=\s*\{)")
+_INSTANCE = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")
+_REASON = re.compile(r"(?i)^(temporarily )?disabl(ed|ing)\b|test is (\w+ )?disabled|^(TODO|FIXME)\b.*\b(re-?)?enabl")
+
+
+def _message(name: str, /, **facts: object) -> Message:
+    return Message("exclusions/gtest", name, facts)
+
+
+def _code(_: Repository, source: Source) -> str:
+    """The text with its comments and strings blanked."""
+    return _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source.text.replace(BOM, " ", 1))
+
+
+def _name(case: re.Match[str]) -> str:
+    return f"{case[2].removeprefix(_OFF)}.{case[3].removeprefix(_OFF)}"
+
+
+def _plain(name: str) -> str:
+    parts = _INSTANCE.fullmatch(name)
+    return f"{parts[1]}.{parts[2]}".replace(_OFF, "") if parts else name
+
+
+def _reason(source: Source, case: re.Match[str]) -> list[Span]:
+    """The comment lines above a case from where they begin to say why it is off."""
+    comments = source.comments_above(case.start(1), "//")
+    starts = [at for at, span in enumerate(comments) if _REASON.search(source.words([span], "//"))]
+    return comments[starts[-1] :] if starts else []
+
+
+def _renamed(repo: Repository, source: Source, case: re.Match[str], name: str) -> list[Splice]:
+    """The case's name, here and where a typed suite registers it."""
+    suite, old = case[2], case[3]
+    beside = [path for path in repo.select(f"{folder_of(source.path)}*") if folder_of(path) == folder_of(source.path)]
+    friend = re.compile(rf"FRIEND_TEST\s*\(\s*{suite}\s*,\s*{old}\s*\)")
+    users = repo.sources(repo.search(["FRIEND_TEST"], [path for path in beside if path.endswith(_SUFFIXES)]))
+    registered = re.search(rf"REGISTER_TYPED_TEST_\w+_P\s*\(\s*{suite}\s*,[^)]*?\b({old})\b", case.string)
+    if any(friend.search(one.text) for one in users) or (case[1] == "TYPED_TEST_P" and not registered):
+        raise Cannot(Why.UNSUPPORTED, _message("named_elsewhere", test=_name(case)))
+    return [(*case.span(3), name), *([(*registered.span(1), name)] if registered else [])]
+
+
+def _disabled(repo: Repository, source: Source, cases: list[re.Match[str]], note: str) -> dict[str, str]:
+    comment = [f"{source.indent(cases[0].start(1))}// Disabled: {note}"] * bool(note)
+    splices = {splice for case in cases for splice in _renamed(repo, source, case, _OFF + case[3])}
+    return {source.path: source.spliced(source.lines_before(cases[0].start(1), comment), *splices)}
+
+
+def _beyond(subject: Subject, name: str) -> tuple[Message, ...]:
+    return (_message("all_instances", test=name),) if "/" in subject.name and not subject.is_pattern else ()
+
+
+class DisabledPrefix(Mechanism):
+    def files(self, repo: Repository, subject: Subject | None) -> Iterable[str]:
+        if subject:
+            return [one.file for one in subject.definitions if one.file.endswith(_SUFFIXES) and "." in one.name]
+        paths = (path for path in repo.tree.paths() if path.endswith(_SUFFIXES) and "test" in path.lower())
+        return repo.search([_OFF], [path for path in paths if not is_vendored(path)])
+
+    def _cases(self, repo: Repository, path: str) -> Iterator[tuple[Source, re.Match[str]]]:
+        if path.endswith(_SUFFIXES) and (source := repo.source(path)):
+            yield from ((source, case) for case in _CASE.finditer(repo.parsed(_code, path) or ""))
+
+    def entries(self, repo: Repository, path: str) -> Iterator[Entry]:
+        for source, case in self._cases(repo, path):
+            line, words = source.line(case.start(1)), source.words(_reason(source, case), "//")
+            note = Note.read(words.removeprefix("Disabled: "))
+            if case[3].startswith(_OFF):
+                yield Entry(_name(case), (ALL,), _NAME, path, line, note, what=case[3], handle=(source, case))
+            if case[2].startswith(_OFF):
+                yield Entry(_name(case), (ALL,), _NAME, path, line, note, what=case[2])
+
+    def owns(self, entry: Entry, subject: Subject) -> bool:
+        if subject.is_pattern:
+            return glob_matches(subject.name, entry.test)
+        return entry.test == _plain(subject.name)
+
+    def offers(self, repo: Repository, ask: Ask) -> Iterator[Offer]:
+        subject, name = ask.subject, _plain(ask.subject.name)
+        for path in dict.fromkeys(self.files(repo, subject) if ALL in ask.platforms and not subject.is_pattern else ()):
+            if found := [pair for pair in self._cases(repo, path) if _name(pair[1]) == name]:
+                cases = [case for _, case in found if not case[3].startswith(_OFF)]
+                apply, beyond = partial(_disabled, repo, found[0][0], cases, str(ask.note)), _beyond(subject, name)
+                how = _message("prefixed", name=_OFF + name.partition(".")[2])
+                yield Offer(_NAME, path, (ALL,), apply, how, name, beyond, bool(beyond), Standing.LAST_RESORT)
+
+    def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
+        if ALL not in ask.platforms:
+            facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
+            raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+        if not isinstance(entry.handle, tuple):
+            raise Cannot(Why.UNSUPPORTED, _message("whole_suite", test=entry.test, suite=entry.what))
+        source, case = entry.handle
+        comments = [source.without_lines(*span) for span in _reason(source, case)]
+        text = source.spliced(*comments, *_renamed(repo, source, case, case[3].removeprefix(_OFF)))
+        how, beyond = _message("unprefixed", name=case[3]), _beyond(ask.subject, entry.test)
+        return Offer(_NAME, entry.file, (ALL,), lambda: {entry.file: text}, how, entry.test, beyond, bool(beyond))
+
+
+MECHANISM = DisabledPrefix()

@@ -1,0 +1,106 @@
+"""Adds the import that a decorator needs, and takes it away with the decorator's last use."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.exclusions.brackets import Brackets
+from bot.exclusions.python_syntax import parse
+from bot.exclusions.source import Source
+
+_Statement = ast.Import | ast.ImportFrom
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str  # with its leading dots; empty for `import name`
+    name: str  # with any `as`
+
+    @property
+    def bound(self) -> str:
+        return self.name.rpartition(" ")[2].partition(".")[0]
+
+    def __str__(self) -> str:
+        return f"from {self.module} import {self.name}" if self.module else f"import {self.name}"
+
+
+def _imports(statement: _Statement) -> list[Import]:
+    module = "." * statement.level + (statement.module or "") if isinstance(statement, ast.ImportFrom) else ""
+    return [Import(module, ast.unparse(alias)) for alias in statement.names]
+
+
+def _statements(module: ast.Module) -> list[_Statement]:
+    return [one for one in module.body if isinstance(one, _Statement)]
+
+
+def bindings(module: ast.Module, line: int) -> dict[str, Import | None]:
+    """The names that a module has by this line: each with its import, or None when it is made in the file."""
+    found: dict[str, Import | None] = {}
+    for statement in (one for one in module.body if (one.end_lineno or 0) < line):
+        if isinstance(statement, _Statement):
+            found |= {one.bound: one for one in _imports(statement)}
+        elif isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            found[statement.name] = None
+        elif isinstance(statement, ast.Assign):
+            found |= {target.id: None for target in statement.targets if isinstance(target, ast.Name)}
+    return found
+
+
+def names_in(node: ast.AST) -> Iterator[str]:
+    return (one.id for one in ast.walk(node) if isinstance(one, ast.Name))
+
+
+def _start(source: Source, node: ast.stmt | ast.alias) -> int:
+    return source.at_byte(node.lineno, node.col_offset)
+
+
+def _end(source: Source, node: ast.stmt | ast.alias) -> int:
+    return source.at_byte(node.end_lineno or 1, node.end_col_offset or 0)
+
+
+def _names(source: Source, statement: _Statement) -> Brackets | None:
+    spans = tuple((_start(source, alias), _end(source, alias)) for alias in statement.names)
+    continued = "\\" in source.text[_start(source, statement) : spans[-1][1]]
+    return None if continued or statement.names[0].name == "*" else Brackets(source, spans[0][0], spans[-1][1], spans)
+
+
+def _order(one: Import) -> tuple[bool, bool, str]:
+    module = one.module or one.name
+    return module.partition(".")[0] not in sys.stdlib_module_names, module.startswith("."), module.lower()
+
+
+def added(source: Source, new: Import, line: int) -> str:
+    """Above this line, and where a sorter of imports would put it."""
+    module = parse(source)
+    statements = [one for one in _statements(module) if one.lineno < line]
+    for statement in statements:
+        had = _imports(statement)
+        if new.module and had[0].module == new.module and (names := _names(source, statement)):
+            index = next((at for at, one in enumerate(had) if one.name.lower() > new.name.lower()), None)
+            return source.spliced(*names.add(new.name, index=index))
+    if earlier := [one for one in statements if _order(_imports(one)[0]) <= _order(new)]:
+        return source.spliced(source.lines_after(_end(source, earlier[-1]), [str(new)]))
+    first = module.body[ast.get_docstring(module) is not None]
+    start = min(_start(source, one) for one in (first, *getattr(first, "decorator_list", ())))
+    return source.spliced(source.lines_before(start, [str(new)]))
+
+
+def dropped_if_unused(source: Source, name: str) -> str:
+    module = parse(source)
+    if name in names_in(module) or re.search(rf"""["']{name}["']""", source.text):
+        return source.text
+    for statement in _statements(module):
+        bound, start, end = (
+            [one.bound for one in _imports(statement)],
+            _start(source, statement),
+            _end(source, statement),
+        )
+        if name not in bound or not source.starts_line(start) or source.rest_of_line(end).strip():
+            continue
+        if len(bound) == 1:
+            return source.spliced(source.without_lines(start, end))
+        if names := _names(source, statement):
+            return source.spliced(*names.remove(bound.index(name)))
+    return source.text

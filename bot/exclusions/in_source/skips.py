@@ -1,0 +1,182 @@
+"""What a Python skip decorator means, and how a repository spells one for a platform."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from os.path import commonprefix
+
+from bot.exclusions import scope
+from bot.exclusions.in_source.imports import Import, bindings, names_in
+from bot.exclusions.python_syntax import parse, span, string
+from bot.exclusions.repository import Repository, folder_of, is_vendored
+from bot.exclusions.scope import Scope
+from bot.exclusions.source import Source, Unreadable
+from bot.platforms import ALL, Platform, names, widest
+
+TEST_FILES = ("test*.py", "*_test.py", "*_tests.py")
+_FILLERS = {"skip", "if", "on", "is", "in", "with", "test", "use", "device", "devices", "platform", "arch", "matches"}
+_SKIP_LINE = re.compile(r"(?im)^[ \t]*@[\w.]*skip[\w.]*(?:\(\s*)?.*")
+_MOST_SEARCHED, _MOST_PARSED = 1000, 40
+_SYSTEMS = {"linux": "linux", "windows": "win32", "macos": "darwin"}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """A decorator that could be written."""
+
+    platforms: Scope
+    text: str  # where it takes a reason, up to that
+    imports: tuple[Import, ...] = ()
+    home: str = ""  # the only file in which it works, when it uses names that are made there
+    takes_reason: bool = False
+
+
+def last_name(node: ast.expr) -> str:
+    node = node.func if isinstance(node, ast.Call) else node
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _words(name: str) -> list[str]:
+    words = re.findall(r"[A-Z]+\d*(?![a-z])|[A-Za-z][a-z0-9]*", name.replace("ROCm", "Rocm").replace("MacOS", "Macos"))
+    return [word for word in map(str.lower, words) if word not in _FILLERS]
+
+
+def device(word: str) -> Scope:
+    return tuple(map(Platform, names.VENDORS)) if word == "gpu" else scope.spelt(word) if word != "all" else ()
+
+
+def _named(name: str) -> Scope:
+    """Where `is_hip_mi300` or `skipIfRocm` holds; nowhere when the name says anything besides platforms."""
+    scopes = [scope.spelt(word) for word in _words(name)]
+    return reduce(scope.both, scopes) if scopes and (ALL,) not in scopes else ()
+
+
+def _either(scopes: list[Scope]) -> Scope:
+    return widest(one for platforms in scopes for one in platforms) if all(scopes) else ()
+
+
+def _condition(node: ast.expr) -> Scope:
+    """Where a condition that is only about platforms holds; nowhere for any other, such as a check of a capability."""
+    match node:
+        case ast.Constant(value=True):
+            return (ALL,)
+        case ast.Constant(value=str(word)):
+            return device(word.lower())
+        case ast.BoolOp(op=ast.Or(), values=parts) | ast.List(elts=parts) | ast.Tuple(elts=parts):
+            return _either([_condition(part) for part in parts])
+        case ast.BoolOp(values=parts):
+            return reduce(scope.both, map(_condition, parts))
+        case ast.Compare(left=left, ops=[ast.IsNot()], comparators=[ast.Constant(value=None)]):
+            return _condition(left)
+        case ast.Compare(ops=[ast.Eq()], comparators=[ast.Constant() as word]) if string(word):
+            return _condition(word)
+        case ast.Call(args=[argument], keywords=[]) if _words(last_name(node)) in ([], ["startswith"], ["bool"]):
+            return _condition(argument)
+        case ast.Call(args=[], keywords=[]) | ast.Name() | ast.Attribute():
+            return _named(last_name(node))
+    return ()
+
+
+def devices(node: ast.expr) -> list[ast.expr]:
+    """The arguments of a decorator such as `skip_on_devices("rocm", "tpu")`."""
+    listing = re.fullmatch(r"(?i)skip_?(on|if)_?(devices?|platforms?|backends?|arch)", last_name(node))
+    return node.args if isinstance(node, ast.Call) and listing and all(map(string, node.args)) else []
+
+
+def meaning(node: ast.expr) -> Scope:
+    name, arguments = last_name(node), node.args if isinstance(node, ast.Call) else []
+    if listed := devices(node):
+        return widest(one for word in listed for one in device(string(word) or ""))
+    if name == "skip":
+        return (ALL,)
+    if name.lower() == "skipif":
+        return _condition(arguments[0]) if arguments else ()
+    if not re.match(r"(?i)skip_?(if|on)", name):
+        return ()
+    # A further argument, as in `skipIfRocmArch(MI300_ARCH)`, narrows it; a string may be only a reason.
+    narrower = [_condition(one) for one in arguments if not string(one) or "arch" in name.lower()]
+    plain = not isinstance(node, ast.Call) or all(one.arg in ("msg", "reason") for one in node.keywords)
+    return reduce(scope.both, narrower, _named(name)) if plain else ()
+
+
+def reason(node: ast.expr) -> str:
+    if not isinstance(node, ast.Call) or devices(node):
+        return ""
+    said = [*(one.value for one in node.keywords), *node.args[last_name(node).lower() == "skipif" :]]
+    return next(filter(None, map(string, said)), "")
+
+
+def _texts(repo: Repository, source: Source, node: ast.expr) -> Iterator[tuple[Scope, str, list[ast.expr]]]:
+    """The decorators that this one shows how to write, each with the parts of it that they repeat."""
+
+    def text(part: ast.expr) -> str:
+        own = source.text[slice(*span(source, part))]
+        return ast.unparse(part) if "\n" in own else own
+
+    if not isinstance(node, ast.Call):
+        yield meaning(node), text(node), [node]
+    elif listed := devices(node):
+        words = [*(string(one) or "" for one in listed), *repo.learned(_vendors_known_to, last_name(node))]
+        quote = "'" if text(listed[0]).startswith("'") else '"'
+        yield from ((device(word), f"{text(node.func)}({quote}{word}{quote})", [node.func]) for word in words)
+    elif last_name(node).lower() == "skipif" and node.args:
+        yield meaning(node), f"{text(node.func)}({text(node.args[0])}, reason=", [node.func, node.args[0]]
+    elif not reason(node):
+        yield meaning(node), text(node), [node]
+    elif len(node.args) + len(node.keywords) == 1 and not node.args[:1] * ("arch" in last_name(node).lower()):
+        yield meaning(node), f"{text(node.func)}({f'{node.keywords[0].arg}=' if node.keywords else ''}", [node.func]
+
+
+def _vendors_known_to(repo: Repository, decorator: str) -> list[str]:
+    """The vendors that the file which defines a decorator has a name for."""
+    homes = repo.sources(repo.search([f"def {decorator}("], repo.select("*util*.py", "conftest.py", "*testing*.py")))
+    return [vendor for vendor in names.VENDORS if any(re.search(f"[\"']{vendor}[\"']", one.text) for one in homes)]
+
+
+def _spellings_in(repo: Repository, source: Source, target: str) -> Iterator[Spelling]:
+    try:
+        module = parse(source)
+    except Unreadable:
+        return
+    bound = bindings(module, len(source.line_starts) + 1)
+    for function in (one for one in ast.walk(module) if isinstance(one, ast.FunctionDef | ast.ClassDef)):
+        for platforms, text, parts in (one for node in function.decorator_list for one in _texts(repo, source, node)):
+            used = sorted({name for part in parts for name in names_in(part) if not hasattr(builtins, name)})
+            if platforms and platforms != (ALL,) and all(name in bound for name in used):
+                imports = tuple(one for name in used if (one := bound[name]))
+                relative = any(one.module.startswith(".") for one in imports)
+                local = len(imports) < len(used) or (relative and folder_of(source.path) != folder_of(target))
+                yield Spelling(platforms, text, imports, source.path * local, text.endswith(("=", "(")))
+
+
+def learned(repo: Repository, path: str) -> list[Spelling]:
+    """The spellings in this test file and those nearest to it, nearest first."""
+    paths = [one for one in repo.select(*TEST_FILES) if not is_vendored(one)]
+    paths = sorted({path, *paths}, key=lambda one: (-len(commonprefix([one, path])), one))[:_MOST_SEARCHED]  # noqa: RUF071
+    holding = {*repo.search(["skip"], paths)}
+    seen: set[str] = set()
+    donors = []
+    for source in repo.sources([one for one in paths if one in holding]):
+        # Parsing is slow, so a file is taken only for a line about a platform that no nearer file has.
+        lines = {
+            re.sub(r"(reason|msg)=.*|,\s*[\"'].*|#.*", "", line).strip() for line in _SKIP_LINE.findall(source.text)
+        }
+        if new := {line for line in lines - seen if any(map(device, _words(line)))}:
+            donors.append(source)
+            seen |= new
+    spellings = (one for source in donors[:_MOST_PARSED] for one in _spellings_in(repo, source, path))
+    return [one for one in dict.fromkeys(spellings) if one.home in ("", path)]
+
+
+def standard(*, pytest: bool) -> Iterator[Spelling]:
+    """What needs no knowledge of the repository: everywhere, and an operating system."""
+    runner, skip, skip_if = (
+        ("pytest", "mark.skip(reason=", "mark.skipif") if pytest else ("unittest", "skip(", "skipIf")
+    )
+    yield Spelling((ALL,), f"{runner}.{skip}", (Import("", runner),), takes_reason=True)
+    for system, word in _SYSTEMS.items():
+        text = f'{runner}.{skip_if}(sys.platform == "{word}", reason='
+        yield Spelling((Platform(os=system),), text, (Import("", runner), Import("", "sys")), takes_reason=True)
