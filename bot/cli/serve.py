@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         chosen, listener = settings.load(), None
         logs.configure(chosen.log_level)
-        if chosen.needs_setup:
+        if chosen.needs_setup and arguments.role != "worker":
             setup = Setup(chosen, listener := listen(chosen))
             print(f"There is no GitHub App yet. Create it with this one-time link:\n\n  {setup.link}\n", flush=True)
             setup.serve()
@@ -38,6 +38,6 @@ def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     structlog.get_logger().info("listening", url=server.url)
     if arguments.role != "web":
-        server.keep_schedule(poll=arguments.poll)
+        server.keep_schedule(poll=arguments.poll or chosen.poll)
     server.serve()
     return 0

@@ -53,21 +53,23 @@ class Flakiness:
         )
         failed = runs.c.outcome.in_(_FAILURES)
         flipped = (runs.c.outcome == Outcome.FLAKY) | (failed & runs.c.following.in_((Outcome.PASSED, Outcome.FLAKY)))
-        flips, failures = sa.func.count().filter(flipped), sa.func.count().filter(failed)
+        flips = sa.func.count().filter(flipped).label("flips")
+        failures = sa.func.count().filter(failed).label("failures")
+        last_failure = sa.func.max(runs.c.finished_at).filter(failed).label("last_failure")
         query = (
-            sa.select(runs.c.test, flips, failures, sa.func.count(), sa.func.max(runs.c.finished_at).filter(failed))
+            sa.select(runs.c.test, flips, failures, sa.func.count().label("runs"), last_failure)
             .group_by(runs.c.test)
             .having(sa.func.count().filter(flipped | (failed & runs.c.on_branch)) > 0)
             .order_by(flips.desc(), failures.desc(), runs.c.test)
         )
-        return [Flake(*row) for row in self._database.rows(query.limit(most))]
+        return [Flake(**row._asdict()) for row in self._database.rows(query.limit(most))]
 
     def failing_platforms(self, tests: Collection[str]) -> dict[str, list[str]]:
         query = sa.select(results.c.test, ci_jobs.c.platform).join_from(results, ci_jobs).distinct()
         query = query.where(*self._trusted, results.c.test.in_(tests), results.c.outcome.in_(_FAILURES))
         found: dict[str, list[str]] = {test: [] for test in tests}
-        for test, platform in self._database.rows(query.order_by(ci_jobs.c.platform)):
-            found[test].append(platform)
+        for row in self._database.rows(query.order_by(ci_jobs.c.platform)):
+            found[row.test].append(row.platform)
         return found
 
 

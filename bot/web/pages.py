@@ -16,7 +16,13 @@ from bot.wording import TEMPLATES
 
 FOLDER = TEMPLATES / "pages"
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
-_SPANS = (("year", 730, 365), ("month", 60, 30), ("day", 1, 1), ("hour", 1 / 24, 1 / 24), ("minute", 1 / 1440, 1 / 1440))
+_SPANS = (
+    ("year", 730, 365),
+    ("month", 60, 30),
+    ("day", 1, 1),
+    ("hour", 1 / 24, 1 / 24),
+    ("minute", 1 / 1440, 1 / 1440),
+)
 
 
 def headers(forms_to: str = "'self'") -> dict[str, str]:

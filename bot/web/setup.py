@@ -44,7 +44,9 @@ class Setup:
             *pages.ASSETS,
             Route("/{anything:path}", _closed, methods=["GET", "POST"]),
         ]
-        config = uvicorn.Config(Starlette(routes=routes), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        config = uvicorn.Config(
+            Starlette(routes=routes), log_config=None, access_log=False, timeout_graceful_shutdown=5
+        )
         self._web = uvicorn.Server(config)
 
     @property
@@ -61,8 +63,13 @@ class Setup:
         """Until the credentials are stored. The listener stays open, so what comes next waits for the App."""
         self._web.run([self._listener.dup()])
 
+    def stop(self) -> None:
+        self._web.should_exit = True
+
     def _admits(self, request: Request) -> bool:
-        return not self.is_done and hmac.compare_digest(self._key.encode(), request.query_params.get("key", "").encode())
+        return not self.is_done and hmac.compare_digest(
+            self._key.encode(), request.query_params.get("key", "").encode()
+        )
 
     def _origin(self, request: Request, public_url: str) -> str:
         """Where the browser is. Behind a proxy, the request does not show that it is https."""
@@ -104,7 +111,7 @@ class Setup:
         manifest = choices.manifest(f"{self._origin(request, choices.public_url)}/setup/done", secrets.token_hex(3))
         facts = {"choices": choices, "state": state, "manifest": json.dumps(manifest), "query": request.url.query}
         # A browser holds a form's redirects to the policy too, and GitHub's may lead to a company's own sign-in.
-        return pages.page("setup_review", forms_to="*", path=self._settings.credentials_path, **facts)
+        return pages.page("setup_review", 200, forms_to="*", path=self._settings.credentials_path, **facts)
 
     def _finish(self, request: Request) -> Response:
         state = request.query_params.get("state", "")
@@ -119,7 +126,7 @@ class Setup:
                 return pages.page("problem", 502, problem="not_created", cause=str(error), key=self._key)
             except OSError as error:
                 return pages.page("problem", 500, problem="not_stored", cause=str(error))
-        self._web.should_exit = True
+        self.stop()
         return RedirectResponse(f"{app.html_url}/installations/new", 303, pages.headers() | {"Connection": "close"})
 
     def _store(self, app: NewApp, choices: Choices) -> None:

@@ -47,7 +47,9 @@ def as_csv(here: RepoVisit) -> Response:
         writer.writerow([inert(str(entry[name] or "")) for name in FIELDS])
     name = f"{here.repo.full_name.replace('/', '-')}-disabled.csv"
     headers = pages.headers() | {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(text.getvalue().encode("utf-8-sig", errors="replace"), 200, headers, "text/csv")  # Excel needs a BOM
+    return Response(
+        text.getvalue().encode("utf-8-sig", errors="replace"), 200, headers, "text/csv"
+    )  # Excel needs a BOM
 
 
 def as_json(here: RepoVisit) -> Response:

@@ -15,7 +15,9 @@ def columns(names: Iterable[str]) -> list[str]:
     """The narrowest GPUs among these platforms. A family or a vendor stays only if none of its members is named."""
     gpus = {platform_of(name).gpu for name in names} | {""}
     narrowest = [gpu for gpu in gpus if not any(other != gpu and gpu_covers(gpu, other) for other in gpus)]
-    return sorted(narrowest, key=lambda gpu: (min(map(_PLACE.__getitem__, Platform(gpu).architectures), default=0), gpu))
+    return sorted(
+        narrowest, key=lambda gpu: (min(map(_PLACE.__getitem__, Platform(gpu).architectures), default=0), gpu)
+    )
 
 
 def cell(rows: Sequence[Row], gpu: str) -> Cell:

@@ -70,7 +70,9 @@ def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
             for index, mine in found:
                 if mine:
                     rows.append(_of_the_bot(rows[index]._replace(platforms=mine), disable))
-                    rows[index] = rows[index]._replace(platforms=tuple(p for p in rows[index].platforms if p not in mine))
+                    rows[index] = rows[index]._replace(
+                        platforms=tuple(p for p in rows[index].platforms if p not in mine)
+                    )
             if not any(mine for _, mine in found):  # not merged yet, or merged since the listing was made
                 where, file = tuple(item.off or item.on), next(iter(item.files), "")
                 row = Row(item.subject or item.test, where, "", file, 0, "", "", disable.opened_at, "")

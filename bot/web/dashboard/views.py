@@ -52,7 +52,9 @@ def _days(here: RepoVisit) -> int:
 def repositories(visit: Visit, repos: list[RepoRef], complete: bool) -> Response:
     stocks = [Records(visit.runtime.database, repo.id).get(Stock, repo.default_branch) for repo in repos]
     today = visit.runtime.now().date()
-    cards = [(repo, stock, stock and charts.steps(stock.counts, today)) for repo, stock in zip(repos, stocks, strict=True)]
+    cards = [
+        (repo, stock, stock and charts.steps(stock.counts, today)) for repo, stock in zip(repos, stocks, strict=True)
+    ]
     return visit.page("repositories", cards=cards, complete=complete)
 
 
@@ -113,7 +115,9 @@ def trend(here: RepoVisit) -> Response:
 
 def activity(here: RepoVisit) -> Response:
     outcome = here.query.get("outcome", "")
-    entries = [one for one in Activity(here.database, here.repo.id).latest(MOST_ACTIVITY) if outcome in ("", one.outcome)]
+    entries = [
+        one for one in Activity(here.database, here.repo.id).latest(MOST_ACTIVITY) if outcome in ("", one.outcome)
+    ]
     failed = [job for job in Records(here.database).all(FailedJob) if job.repo_id == here.repo.id]
     failed.sort(key=lambda job: job.at, reverse=True)
     return here.page("activity", page=_paged(here, entries), outcome=outcome, failed=failed, most=MOST_FAILURES)

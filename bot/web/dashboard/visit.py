@@ -16,7 +16,7 @@ from bot.features.inventory import Listing, Policy, Stock
 from bot.features.ledger import Disable
 from bot.store import Records
 from bot.web import pages
-from bot.web.dashboard import rows
+from bot.web.dashboard.rows import Filters, Row, joined
 from bot.web.dashboard.sessions import Viewer
 
 
@@ -81,15 +81,15 @@ class RepoVisit:
         return self._stocks.get(self.branch)
 
     @cached_property
-    def rows(self) -> list[rows.Row]:
+    def rows(self) -> list[Row]:
         listing = self.records.get(Listing, self.branch) if self.stock else None
-        return rows.joined(listing, [disable for disable in self._disables if disable.wish.base == self.branch])
+        return joined(listing, [disable for disable in self._disables if disable.wish.base == self.branch])
 
     @cached_property
-    def filters(self) -> rows.Filters:
-        return rows.Filters(*(self.query.get(name, "").strip()[:700] for name in rows.Filters._fields))
+    def filters(self) -> Filters:
+        return Filters(*(self.query.get(name, "").strip()[:700] for name in Filters._fields))
 
-    def line_url(self, row: rows.Row) -> str:
+    def line_url(self, row: Row) -> str:
         return f"{self.github_url}/blob/{row.sha}/{quote(row.file)}#L{row.line}" if row.line else ""
 
     def link(self, path: str = "", *, filtered: bool = False, **query: object) -> str:
