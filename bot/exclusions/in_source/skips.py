@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -20,6 +21,7 @@ TEST_FILES = ("test*.py", "*_test.py", "*_tests.py")
 _FILLERS = {"skip", "if", "on", "is", "in", "with", "test", "use", "device", "devices", "platform", "arch", "matches"}
 _SKIP_LINE = re.compile(r"(?im)^[ \t]*@[\w.]*skip[\w.]*(?:\(\s*)?.*")
 _MOST_SEARCHED, _MOST_PARSED = 1000, 40
+_EXAMPLES = 2  # the first may rest on names that only its own file has
 _SYSTEMS = {"linux": "linux", "windows": "win32", "macos": "darwin"}
 
 
@@ -152,21 +154,32 @@ def _spellings_in(repo: Repository, source: Source, target: str) -> Iterator[Spe
                 yield Spelling(platforms, text, imports, source.path * local, text.endswith(("=", "(")))
 
 
+def _shown(line: str) -> Iterator[tuple[str, Scope]]:
+    """The name of a decorator and its platforms, from its first line."""
+    for ending in ("", ")"):
+        try:
+            node = parse(Source("", line + ending)).body[0]
+        except Unreadable:
+            continue
+        if isinstance(node, ast.Expr):
+            scopes = [device(string(one) or "") for one in devices(node.value)] or [meaning(node.value)]
+            yield from ((last_name(node.value), one) for one in scopes if one not in ((), (ALL,)))
+        return
+
+
 def learned(repo: Repository, path: str) -> list[Spelling]:
     """The spellings in this test file and those nearest to it, nearest first."""
     paths = [one for one in repo.select(*TEST_FILES) if not is_vendored(one)]
     paths = sorted({path, *paths}, key=lambda one: (-len(commonprefix([one, path])), one))[:_MOST_SEARCHED]  # noqa: RUF071
     holding = {*repo.search(["skip"], paths)}
-    seen: set[str] = set()
+    seen: Counter[tuple[str, Scope]] = Counter()
     donors = []
     for source in repo.sources([one for one in paths if one in holding]):
-        # Parsing is slow, so a file is taken only for a line about a platform that no nearer file has.
-        lines = {
-            re.sub(r"(reason|msg)=.*|,\s*[\"'].*|#.*", "", line).strip() for line in _SKIP_LINE.findall(source.text)
-        }
-        if new := {line for line in lines - seen if any(map(device, _words(line)))}:
+        # Parsing is slow, so a file is taken only for a decorator that nearer files have hardly shown.
+        shown = {one for line in _SKIP_LINE.findall(source.text) for one in _shown(" ".join(line.split())[1:])}
+        if any(seen[one] < _EXAMPLES for one in shown):
             donors.append(source)
-            seen |= new
+            seen.update(shown)
     spellings = (one for source in donors[:_MOST_PARSED] for one in _spellings_in(repo, source, path))
     return [one for one in dict.fromkeys(spellings) if one.home in ("", path)]
 

@@ -1,0 +1,89 @@
+import pytest
+
+from bot.exclusions import Test, Why
+from tests import judges
+from tests.exclusions.marked_samples import CONDITIONS, DEVICES, NAMED, SKIPS, unittest_runs
+from tests.exclusions.plans import after, beyond, disable, disabled, enable, enabled, listed
+
+PATH = "tests/test_a.py"
+
+
+def test_a_list_of_devices_is_extended():
+    off = disabled(DEVICES, "WidgetTest.test_folds", "rocm")
+    assert '    @jtu.skip_on_devices("tpu", "rocm")\n    def test_folds' in off["tests/widget_test.py"]
+
+
+def test_a_decorator_comes_with_its_import():
+    text = disabled(NAMED, "test_spins", "rocm", reason="hangs")["test_gadget.py"]
+    assert "    is_hip,\n    skipIfRocm,\n    TestCase,\n" in text
+    assert "    @skipIfRocm  # hangs\n    def test_spins" in text
+
+
+@pytest.mark.parametrize(("on", "runs"), [("linux", set()), ("windows", {"test_gadget.GadgetTest.test_spins"})])
+def test_a_system_needs_no_example(on, runs, tmp_path):
+    off = disabled(NAMED, "test_spins", on)
+    assert unittest_runs(judges.write(tmp_path, off), "cuda") == runs | {"test_gadget.GadgetTest.test_folds"}
+    assert enabled(off, "test_spins", on) == NAMED
+
+
+def test_a_gpu_with_no_spelling_is_refused():
+    assert disable(CONDITIONS, "test_spins", "cuda").why is Why.UNSUPPORTED
+
+
+def test_a_list_goes_before_the_source():
+    files = CONDITIONS | SKIPS
+    assert [edit.path for edit in disable(files, "test_spins", "gfx942").edits] == ["tests/ci.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("decorator", "platforms"),
+    [
+        ("unittest.skip('later')", "all"),
+        ("skipIfRocm(msg='hangs')", "rocm"),
+        ("skipIfRocmArch(MI300_ARCH)", "gfx942"),
+        ("unittest.skipIf(TEST_WITH_ROCM or IS_WINDOWS, 'no')", "rocm,windows"),
+        ("pytest.mark.skipif(torch.version.hip is not None and sys.platform == 'win32', reason='no')", "windows+rocm"),
+        ("jtu.skip_on_devices('gpu')", "rocm,cuda,intel"),
+        ("skipIfRocmVersionLessThan((6, 2))", ""),
+        ("skipIfNoCuda", ""),
+        ("pytest.mark.skipif(not torch.cuda.is_available(), reason='needs a GPU')", ""),
+        ("pytest.mark.skipif(is_hip() and not has_fp8(), reason='needs fp8')", ""),
+    ],
+)
+def test_only_decorators_about_platforms_are_entries(decorator, platforms):
+    found = listed({PATH: f"@{decorator}\ndef test_a():\n    pass\n"})
+    assert found == [(f"{PATH}::test_a", platforms)] * bool(platforms)
+
+
+def test_the_list_of_another_suite_is_passed_over():
+    files = DEVICES | {"tests/api_skips.txt": "api_tests/test_array.py::test_setitem\n"}
+    plan = disable(files, "tests/widget_test.py::WidgetTest::test_spins", "rocm")
+    assert [edit.path for edit in plan.edits] == ["tests/widget_test.py"]
+
+
+def test_a_class_decorator_covers_a_test_and_is_not_its_own():
+    files = {PATH: "@skipIfRocm\nclass A(Case):\n    def test_a(self):\n        pass\n"}
+    assert disable(files, "A.test_a", "rocm").why is Why.ALREADY
+    assert enable(files, "A.test_a", "rocm").why is Why.ONLY_WIDER
+
+
+def test_the_class_tells_twins_apart_and_heirs_are_named():
+    body = "    def test_a(self):\n        pass\n"
+    files = {PATH: f"import unittest\nclass A(Case):\n{body}class B(Case):\n{body}class C(B):\n    pass\n"}
+    assert disable(files, "test_a", "all").why is Why.AMBIGUOUS
+    assert disable(files, f"{PATH}::C::test_a", "all").why is Why.UNSUPPORTED
+    plan = disable(files, f"{PATH}::B::test_a", "all")
+    assert listed(after(files, plan)) == [(f"{PATH}::B::test_a", "all")]
+    assert "inherited by `C`" in beyond(plan)
+
+
+@pytest.mark.parametrize("node", ["GadgetTest::test_spins[a.b::c]", "GadgetTestCUDA::test_spins_cuda_float32"])
+def test_an_instance_takes_its_function_and_says_so(node):
+    plan = disable(NAMED, Test(f"test_gadget.py::{node}", literal=True), "rocm")
+    assert "every instance of `GadgetTest::test_spins`" in beyond(plan)
+
+
+def test_a_file_that_does_not_parse_is_named_with_its_line():
+    refusal = disable({PATH: "def test_a():\n    pass\ndef (:\n"}, "test_a", "all")
+    assert refusal.why is Why.UNREADABLE
+    assert "line 3" in str(refusal.message)
