@@ -139,3 +139,9 @@ def test_each_named_list_takes_the_test():
 def test_a_script_for_a_newer_python_is_read():
     files = {"ci/test_prim.py": 'print(f"{"-".join(x)} é")\n' + ctest_script("prim.scan")}
     assert listed(files) == [("prim.scan", "all")]
+
+
+def test_a_branch_that_only_keeps_the_list_takes_a_name_on_trust():
+    files = {"ci/run.sh": SHELL_ARRAY["ci/run.sh"]}
+    assert disable(files, "Other.Runs", "gfx942").why is Why.NOT_FOUND
+    assert disable(files, "Other.Runs", "gfx942", rules=[Rule(base="infra")]).edits[0].path == "ci/run.sh"

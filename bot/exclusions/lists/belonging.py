@@ -86,11 +86,14 @@ def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
         trusted = (
             ask.request.force
             or (subject.is_pattern and kin)
-            or ((kin or described) and not repo.learned(_homes, samples))
+            or ((kin or described or any(rule.base for rule in repo.rules)) and not repo.learned(_homes, samples))
         )
         general = bool(re.search(r"(^|/)(generic|common|default)\.\w+$", path))  # its siblings are for one version
         return 2 * kin + general + 50 * described if trusted else None
 
+    modules = {f"*{item.text.partition('::')[0]}" for item in names.items if ".py::" in item.text}
+    if modules and not described and not repo.select(*modules):
+        return None  # its nodes are those of a suite that is kept elsewhere
     files = [one.file for one in subject.definitions]
     home = _PLAIN_FOLDERS.sub(r"\1", folder_of(path)) if names.home is None else names.home
     if not described and not any(file.startswith(home) for file in files):
