@@ -73,6 +73,7 @@ class Settings(BaseSettings):
     log_level: str = Field(
         "info", pattern="(?i)^(debug|info|warning|error)$", description="debug, info, warning or error."
     )
+    dashboard: bool = Field(True, description="False turns off the pages, and the reading of branches for them.")
     jenkins: tuple[JenkinsBinding, ...] = Field((), description="A JSON list of the Jenkins folders that may be read.")
     retry_hours: float = Field(6, gt=0, description="How long a job is retried while GitHub is unavailable.")
     worker_timeout_seconds: float = Field(

@@ -12,7 +12,7 @@ from bot.cli import terminal
 from bot.cli.errors import Refused
 from bot.failures import Unreadable
 from bot.git import GitError
-from bot.sandbox.rehearsal import Performance, RehearsalError, Script, rehearse
+from bot.sandbox.rehearsal import SETTINGS, Performance, RehearsalError, Script, rehearse
 from bot.sandbox.stage import Stage
 
 
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.merge,
     )
     try:
-        with tempfile.TemporaryDirectory(prefix="disablebot-") as scratch, Stage(Path(scratch)) as stage:
+        with tempfile.TemporaryDirectory(prefix="disablebot-") as scratch, Stage(Path(scratch), **SETTINGS) as stage:
             performance = rehearse(stage, script)
     except OSError as error:
         raise Refused(f"cannot read {error.filename}: {error.strerror}") from None

@@ -90,6 +90,8 @@ def on_proposed(repo: Repo, _event: object) -> None:
 
 
 def take_stock(repo: Repo, event: TakeStock) -> None:
+    if not repo.runtime.settings.dashboard:
+        return
     repo.records.put(Policy(reenable=repo.config.reenable.enabled, mass_failure=repo.config.automatic.mass_failure))
     if event.branch:
         _refresh(repo, event.branch)

@@ -113,9 +113,13 @@ class CommitTree:
             flags = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin")
             fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags, "--", self._promisor)
             done = self.git.attempt(*fetch, stdin=b"\n".join(missing) + b"\n")
-            if done.returncode and self.git.token:
+            if lacking := {blob for blob in missing if done.returncode and b"not our ref " + blob in done.stderr}:
+                # The remote is itself a copy without some large files, and refuses a batch that names one.
+                self._cache |= dict.fromkeys(lacking)
+                self._download(missing - lacking)
+            elif done.returncode and self.git.token:
                 raise GitError("fetch", done.stderr.decode(errors="replace").strip()[-2000:])
-            if done.returncode:  # someone's own clone, offline: do with the files that it has
+            elif done.returncode:  # someone's own clone, offline: do with the files that it has
                 self._cache |= dict.fromkeys(missing)
             self._absent -= missing
 

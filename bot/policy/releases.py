@@ -32,7 +32,10 @@ def release_branches(branches: Collection[str], base: str = "") -> list[str]:
             return True
         return len(series[name]) == 1 and not (_SAYS_RELEASE.search(name) or re.fullmatch(r"|r|(?:.*[-_])?v", name))
 
-    found = [[one[0] for one in members] for name, members in series.items() if not is_topic(name)]
+    # `rocm-6.2.x` and `release/rocm-rel-6.3` are one series, whose naming has changed.
+    kept = (one for name, members in series.items() if not is_topic(name) for one in members)
+    by_product = grouped(kept, lambda one: re.sub(r"[\W_]|v$", "", _SAYS_RELEASE.sub("", one["series"])))
+    found = [[one[0] for one in members] for members in by_product.values()]
     found.sort(key=lambda names: (base in names, len(names)), reverse=True)
     if not found or (base not in found[0] and len(found) > 1 and len(found[0]) == len(found[1])):
         return []

@@ -13,6 +13,9 @@ from bot.sandbox.github import Issue, Pull, Refusal, Repository
 from bot.sandbox.stage import Stage
 from bot.store import Activity, Records
 
+# Nobody looks at a dashboard, and nothing here mends itself by waiting.
+SETTINGS = {"dashboard": False, "retry_hours": 1 / 3600}
+
 
 class RehearsalError(Exception):
     pass
@@ -74,12 +77,12 @@ def rehearse(stage: Stage, script: Script) -> Performance:
     for log, conclusion in zip(script.logs, conclusions, strict=True):
         stage.clock.advance(hours=1)
         (pull or repo).run_job(script.job, log, conclusion, script.runner_labels)
-        stage.settle()
+        stage.settle(retries=True)
 
     requests = len(github.requests)
     if pull and script.comment is not None:
         pull.comment(script.comment)
-        stage.settle()
+        stage.settle(retries=True)
         since = github.requests[requests:]
         replies = [
             at
@@ -96,10 +99,10 @@ def _finish(stage: Stage, pull: Pull, script: Script) -> None:
     try:
         for label in script.labels:
             pull.add_label(label)
-            stage.settle()
+            stage.settle(retries=True)
         if script.merge:
             pull.merge()
-            stage.settle()
+            stage.settle(retries=True)
     except Refusal as refusal:
         raise RehearsalError(f"GitHub would refuse that: {refusal}") from None
 
@@ -108,8 +111,6 @@ def _review(stage: Stage, repo: Repository, requests: int) -> Performance:
     database, bot = stage.server.runtime.database, stage.github.app.login
     if failed := Records(database).all(FailedJob):
         raise RehearsalError(f"the bot failed: {failed[0].cause}; --verbose shows its log")
-    if any(outcome == "retried" for _, outcome in stage.server.runner.outcomes):
-        raise RehearsalError("the bot could not read the repository or its own data; --verbose shows its log")
     threads: list[Issue] = [*repo.issues, *repo.pulls]
     comments = sorted(
         (one for thread in threads for one in thread.comments if one.author == bot), key=lambda one: one.id

@@ -12,5 +12,5 @@ def application(runtime: Runtime, door: Door, metrics: health.Metrics, *, public
     """A worker is not `public`, and answers only for its health."""
     routes: list[BaseRoute] = [Route("/webhook", door.receive, methods=["POST"])] if public else []
     routes += health.routes(runtime, metrics)
-    routes += dashboard.routes(runtime) if public else []
+    routes += dashboard.routes(runtime) if public and runtime.settings.dashboard else []
     return Starlette(routes=routes)

@@ -21,6 +21,7 @@ TOPICS = [
         ["lib-v0.9.2", "lib-v0.10.0", "lib-v0.11.1"],
         ["lib-v0.11.1"],
         ["release/rocm-rel-6.4", "release/rocm-rel-6.4.1", "release/rocm-rel-7.0"],
+        ["rocm-5.7.x", "rocm-6.2.x", "release/rocm-rel-6.3"],
         ["release/9.x", "release/18.x"],
         ["sycl-rel-6_2", "sycl-rel-6_10"],
     ],
