@@ -61,6 +61,9 @@ class Serve:
         except httpx.TransportError:
             return False
 
+    def is_idle(self):
+        return "disablebot_queue_depth 0.0" in httpx.get(f"{self.url}/metrics", timeout=60).text
+
     def kill(self):
         self.process.kill()
         self.process.wait()

@@ -1,11 +1,11 @@
 """A person's command, with what is known of the person and the place."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
-from bot.events import Event, Thread
+from bot.events import Thread
 from bot.features.context import Repo
 from bot.github import Pull
+from bot.lazy import cached_property
 
 
 @dataclass
@@ -13,7 +13,6 @@ class Ask:
     repo: Repo
     thread: Thread
     key: str = ""  # of the command being carried out; the same when its job runs again
-    afterwards: list[Event] = field(default_factory=list)  # work that must not hold up the answer
 
     @cached_property
     def can_write(self) -> bool:

@@ -111,7 +111,11 @@ def _named(command: commands.Disable, here: Sequence[Sighting], elsewhere: Seque
             )
 
         failed = list(filter(is_it, here)) or list(filter(is_it, elsewhere))
-        where = command.platforms or platforms.widest(map(_where, failed)) or (names.backend_of(test.name),)
+        where = (
+            command.platforms
+            or platforms.widest(_where(seen).plain for seen in failed)
+            or (names.backend_of(test.name),)
+        )
         if not command.platforms and platforms.ALL in where:
             raise Declined(
                 say(
@@ -152,7 +156,7 @@ def _failing(
         ]
         # What still fails; failing that, what failed in an earlier attempt or passed on a retry.
         found = [seen for seen in found if seen.job in latest and not seen.passed] or found
-        pairs += [(seen, asked if command.platforms else _where(seen)) for seen in found]
+        pairs += [(seen, asked if command.platforms else _where(seen).plain) for seen in found]
         if vague := list(
             dict.fromkeys(seen.job for seen in found if asked.gpu and not Platform(asked.gpu).covers(_where(seen)))
         ):

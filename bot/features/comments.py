@@ -1,7 +1,7 @@
 """A comment was written or edited: carry out its new commands, and answer each."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 from bot import commands, exclusions
@@ -25,28 +25,33 @@ def on_comment(repo: Repo, event: Commented, handlers: Handlers) -> None:
     calls = {marker("reply", thread.comment_id, call.key): call for call in commands.parse(event.body, name)}
     if not (calls := {mark: call for mark, call in calls.items() if call.key not in before}):
         return
-    said = "".join(comment.body for comment in replies.own_comments(repo, thread))
-    if not (calls := {mark: call for mark, call in calls.items() if mark not in said}):
-        return
-    if len(calls) > commands.MAX_COMMANDS:
-        if (mark := marker("reply", thread.comment_id, "too-many")) not in said:
-            replies.reply(repo, thread, say("commands", "too_many_commands", most=commands.MAX_COMMANDS), mark)
-        return
-
     repo.forget_config()
     ask = Ask(repo, thread)
-    if any(call.spec and call.spec.access is not Access.ANYONE and _may(ask, call.spec) for call in calls.values()):
-        with suppress(Rejected):  # the answer matters; the reaction does not
-            (repo.github.pulls if thread.review_thread else repo.github.issues).react(thread.comment_id, "eyes")
-    answers = []
-    for call in calls.values():
-        answer = _answer(repo, ask, call, handlers)
-        answers.append(f"{say('commands', 'answer_to', call=call)}\n\n{answer}" if len(calls) > 1 else answer)
-    try:
-        replies.reply(repo, thread, "\n\n".join(answers), "\n".join(calls))
-    finally:
-        for following in ask.afterwards:
-            repo.later(following)
+    guarded = [call.spec for call in calls.values() if call.spec and call.spec.access is not Access.ANYONE]
+    with ThreadPoolExecutor() as beside:
+        # None of these needs another. One that fails here is asked again below, where its error is handled.
+        ahead = [
+            beside.submit(getattr, *wanted)
+            for wanted in ((ask, "can_write"), (ask, "pull"), (repo, "config"))
+            if guarded
+        ]
+        said = "".join(comment.body for comment in replies.own_comments(repo, thread))
+        wait(ahead)
+        if not (calls := {mark: call for mark, call in calls.items() if mark not in said}):
+            return
+        if len(calls) > commands.MAX_COMMANDS:
+            if (mark := marker("reply", thread.comment_id, "too-many")) not in said:
+                replies.reply(repo, thread, say("commands", "too_many_commands", most=commands.MAX_COMMANDS), mark)
+            return
+        if any(_may(ask, spec) for spec in guarded):  # the answer matters, so a reaction that fails is let go
+            beside.submit(
+                (repo.github.pulls if thread.review_thread else repo.github.issues).react, thread.comment_id, "eyes"
+            )
+        answers = [(call, _answer(repo, ask, call, handlers)) for call in calls.values()]
+    texts = (
+        f"{say('commands', 'answer_to', call=call)}\n\n{text}" if len(calls) > 1 else text for call, text in answers
+    )
+    replies.reply(repo, thread, "\n\n".join(texts), "\n".join(calls))
 
 
 def _may(ask: Ask, spec: commands.Spec) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 from bot import config
 from bot.config import Config
@@ -14,6 +13,7 @@ from bot.git import CommitTree
 from bot.git.clone import Clone, NoSuchBranch
 from bot.github.app import App
 from bot.github.repository import Repository
+from bot.lazy import cached_property
 from bot.settings import Settings
 from bot.store import Activity, Database, Entry, History, Record, Records
 from bot.store.activity import Outcome
@@ -122,7 +122,7 @@ class Repo:
         self.records.put(record, self.now() + timedelta(days=days or self.runtime.settings.history_days))
 
     def later(self, event: Event, seconds: float = 0) -> None:
-        """Queue another job."""
+        """Queue another job. In the write lane it starts only after this one, so it never holds up an answer."""
         self._later(event, seconds)
 
     def note(self, outcome: Outcome, text: str, url: str = "") -> None:

@@ -107,7 +107,7 @@ def _propose(
     if not made.is_new:
         return say("disable", "already_open", url=made.pull.html_url, number=made.pull.number, tests=wish.tests)
     if wish.action == "disable":
-        ask.afterwards.append(Proposed(repo=repo.ref, number=made.pull.number))
+        repo.later(Proposed(repo=repo.ref, number=made.pull.number))
     return say("disable", "opened", wish=wish, plan=plan, pull=made.pull, remarks=remarks)
 
 

@@ -61,7 +61,7 @@ def on_command(repo: Repo, ask: Ask, command: commands.Summary) -> Markdown:
     if not command.for_good or ask.thread.sender == ask.thread.opener:
         repo.records.put(sticky.model_copy(update={"wanted": command.wanted}))
         if ask.pull:
-            ask.afterwards.append(CommitRead(repo=repo.ref, sha=ask.pull.head_sha, pull=ask.pull.number))
+            repo.later(CommitRead(repo=repo.ref, sha=ask.pull.head_sha, pull=ask.pull.number))
     return say("summary", "choice", command=command, enabled=repo.config.summary.enabled)
 
 
@@ -116,7 +116,7 @@ def _rows(repo: Repo, pull: Pull, head: heads.Head, failed: list[CiJob]) -> list
         judgement = judge(seen, history[seen.test], pull.base_branch, on_base.get(seen.job.name), rules.mass_failure)
         if judgement.verdict is Verdict.BROKEN and (good := repo.history.last_green(judgement.failures[0])):
             judgement = replace(judgement, passes=judgement.passes or (good,))  # its log was not worth reading then
-        command = commands.spell("disable", [platform] if platform != ALL else ["PLATFORM"], [seen.test])
+        command = commands.spell("disable", [platform.plain] if platform != ALL else ["PLATFORM"], [seen.test])
         covering = (
             one for one in disables if any(item.covers(seen.test, platform, seen.container) for item in one.wish.items)
         )

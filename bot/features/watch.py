@@ -116,7 +116,7 @@ def _wish(repo: Repo, branch: str, group: Sequence[Finding]) -> Wish:
     items = [
         Item(
             test=test,
-            on=[str(finding.platform) for finding in own],
+            on=[str(finding.platform.plain) for finding in own],
             literal=True,
             container=own[0].failures[-1].container,
             may_widen=repo.config.automatic.widen_to_binary,

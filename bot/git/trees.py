@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from bot.git.process import Git, GitError
+from bot.lazy import cached_property
 from bot.tree import MAX_FILE_BYTES
 
 _FILE_MODES = (b"100644", b"100755")

@@ -42,6 +42,12 @@ class Platform:
         """The known architectures that this platform's GPU part stands for."""
         return tuple(arch for arch in VENDOR_OF_ARCHITECTURE if gpu_covers(self.gpu, arch))
 
+    @property
+    def plain(self) -> "Platform":
+        """As a person would say it: without `linux` where the GPU runs nothing else."""
+        goes_without_saying = self.os == "linux" and any(gpu_covers(gpu, self.gpu) for gpu in names.LINUX_ONLY)
+        return Platform(self.gpu, "", self.features) if goes_without_saying else self
+
     def covers(self, other: "Platform") -> bool:
         """Whether every machine of `other` is a machine of this platform."""
         return gpu_covers(self.gpu, other.gpu) and self.os in ("", other.os) and {*self.features} <= {*other.features}

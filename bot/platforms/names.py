@@ -67,6 +67,9 @@ PRODUCTS = {
     "intel_gpu_lnl_m": ("LNL", "Lunar Lake"),
 }
 
+# Data-centre GPUs that no other system drives.
+LINUX_ONLY = ("gfx908", "gfx90a", "gfx94X", "gfx95X")
+
 SYSTEMS = {
     "linux": ("ubuntu", "debian", "rhel", "sles", "centos", "almalinux", "rockylinux", "fedora", "manylinux"),
     "windows": ("win", "win32", "win64"),

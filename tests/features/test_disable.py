@@ -97,7 +97,7 @@ def test_on_an_issue_the_test_comes_from_its_text_and_it_becomes_the_tracker(wid
 def test_a_link_names_the_job(widgets):
     run = widgets.land(gfx942=gtest_log("Rope.Rotate"), gfx950=gtest_log("Pool.Trim"))
     widgets.say(widgets.repo.open_issue("Red"), f"/disable {run.jobs[1].url}")
-    assert widgets.opened[0].title == "Disable Pool.Trim on linux+gfx950"
+    assert widgets.opened[0].title == "Disable Pool.Trim on gfx950"
 
 
 def test_a_failure_that_no_webhook_told_of_is_read_on_demand(widgets):

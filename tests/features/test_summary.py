@@ -21,7 +21,7 @@ def test_a_flaky_failure_is_called_so_and_its_author_retests(project):
     run = widgets.ci(pull, gfx942=gtest_log("Rope.Rotate"), gfx90a=gtest_log())
     summary = widgets.summary(pull)
     assert pull.head_sha[:7] in summary.body and run.jobs[0].url in section(summary, "Flaky")
-    assert "`/disable linux+gfx942 Rope.Rotate`" in summary.body
+    assert "`/disable gfx942 Rope.Rotate`" in summary.body
 
     assert "Re-running" in widgets.say(pull, "@disablebot retest this please", by="contributor")
     assert [job.status for job in run.jobs] == ["queued", "completed"]

@@ -13,7 +13,7 @@ def test_a_flake_gets_one_pull_for_the_platform_that_fails(project):
     widgets.flake("Rope.Rotate", pattern="F.F")
 
     [opened], [tracker] = widgets.opened, widgets.repo.issues
-    assert opened.title == "Disable Rope.Rotate on linux+gfx942"
+    assert opened.title == "Disable Rope.Rotate on gfx942"
     assert tracker.url in opened.body and tracker.url in opened.patch()
     assert "| `linux+gfx942` | 4 | 3 |" in opened.body and "| `linux+gfx90a` | 0 | 7 |" in opened.body
     assert tracker.body.count("@acme/kernels") == 1 and "@acme/all" not in tracker.body
@@ -71,7 +71,7 @@ def test_a_broken_test_gets_an_issue_first_and_a_pull_two_days_later(widgets):
     good = widgets.land(gfx942=gtest_log())
     bad, *_ = [widgets.land(gfx942=RED) for _ in range(4)]
     [issue] = widgets.repo.issues
-    assert f"{good.head_sha}...{bad.head_sha}" in issue.body and "/disable linux+gfx942 Rope.Rotate" in issue.body
+    assert f"{good.head_sha}...{bad.head_sha}" in issue.body and "/disable gfx942 Rope.Rotate" in issue.body
     widgets.wait(days=1)
     assert not widgets.opened
     widgets.wait(days=1, hours=1)
@@ -101,7 +101,7 @@ def test_widening_to_a_vendor_takes_the_configs_leave(project, allowed):
         widgets.land(gfx942=f"//:widget_test      {status} in 1.2s\n")
     [issue] = widgets.repo.issues
     assert len(widgets.opened) == allowed
-    assert ("/disable linux+gfx942 //:widget_test" in issue.body) != allowed
+    assert ("/disable gfx942 //:widget_test" in issue.body) != allowed
 
 
 def test_related_flakes_share_a_pull_and_the_rest_is_held_back(widgets):

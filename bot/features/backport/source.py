@@ -1,7 +1,6 @@
 """What a merged PR put on its base branch, whichever way it was merged."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from bot import exclusions
 from bot.features.context import Repo
@@ -9,6 +8,7 @@ from bot.features.ledger import Disable, Item, Wish
 from bot.git import CommitTree, picking
 from bot.git.picking import Commit
 from bot.github import Pull
+from bot.lazy import cached_property
 
 MOST_EXCLUSION_FILES = 30
 

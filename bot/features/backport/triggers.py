@@ -66,7 +66,7 @@ def on_command(repo: Repo, ask: Ask, command: commands.Backport) -> Markdown:
         backport.commanded = list(dict.fromkeys([*backport.commanded, *command.branches]))
         backport.newest_commanded |= not command.branches
     repo.remember(backport, REMEMBER_DAYS)
-    ask.afterwards.append(BackportDue(repo=repo.ref, number=ask.pull.number))
+    repo.later(BackportDue(repo=repo.ref, number=ask.pull.number))
     return say("backport", "heard", command=command, merged=bool(ask.pull.merged_at))
 
 

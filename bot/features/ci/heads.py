@@ -84,6 +84,7 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, thorough: boo
         for check in checks
         if check.conclusion in ("cancelled", "action_required", "stale", "startup_failure")
     ]
-    return Head(
-        sha, repo.history.jobs_at(sha), repo.history.sightings_at(sha), sorted(running), sorted(stopped), unheard
-    )
+    # A fork can run CI on any commit, this PR's head too.
+    jobs = [job for job in repo.history.jobs_at(sha) if not job.fork or origin.fork]
+    sightings = [seen for seen in repo.history.sightings_at(sha) if not seen.job.fork or origin.fork]
+    return Head(sha, jobs, sightings, sorted(running), sorted(stopped), unheard)

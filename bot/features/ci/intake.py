@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 
 from bot.events import CheckFinished, CommitRead, Installed, JobFailed, RunFinished, StatusFinished
 from bot.features import ledger
@@ -11,6 +10,7 @@ from bot.features.ci.origins import Origin
 from bot.features.context import Repo
 from bot.github import Run
 from bot.github.issues import timestamp
+from bot.lazy import cached_property
 from bot.policy.history import CiJob, Reading, Source, family_of
 
 LOG_LAG_SECONDS = (2, 5, 30, 120)

@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from bot.sandbox.sample import FILES, gtest_log
+from tests.features.project import NO_GPU
+
+RED, GREEN = gtest_log("Rope.Rotate"), gtest_log()
+
+
+def disablebot(*arguments):
+    return subprocess.run([sys.executable, "-m", "bot", *map(str, arguments)], capture_output=True, text=True)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    checkout = tmp_path / "my project"
+    checkout.mkdir()
+    for name, text in FILES.items():
+        (checkout / name).write_text(text)
+    script = """
+        git init -qb main; git add .
+        git -c user.name=A -c user.email=a@a.invalid commit -qm a; git branch release/7.0
+    """
+    subprocess.run(["sh", "-ec", script], cwd=checkout, check=True)
+    return checkout
+
+
+def rehearse(checkout, logs, *options):
+    files = [checkout.parent / f"{number}.log" for number in range(len(logs))]
+    for file, log in zip(files, logs, strict=True):
+        file.write_text(log)
+    done = disablebot("rehearse", "-C", checkout, "--job", "test (gfx942)", "--log", *files, "--json", *options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_comment_a_label_and_a_merge_leave_the_repository_untouched(checkout):
+    before = {file: file.read_bytes() for file in checkout.rglob("*") if file.is_file()}
+    result = rehearse(checkout, [RED], "--comment", "/disable gfx942", "--label", "cherry-pick-candidate", "--merge")
+    assert [pull["base"] for pull in result["pulls"]] == ["main", "release/7.0"]
+    assert 5 < result["requests"] <= 15 and any("I opened" in comment for comment in result["comments"])
+    assert before == {file: file.read_bytes() for file in checkout.rglob("*") if file.is_file()}
+    subprocess.run(["git", "apply", "--check"], cwd=checkout, input=result["pulls"][0]["patch"], text=True, check=True)
+
+
+@pytest.mark.parametrize(
+    ("logs", "pulls"),
+    [([RED, GREEN, RED, GREEN, RED], 1), ([GREEN, RED, GREEN], 0), ([NO_GPU, GREEN] * 3, 0)],
+    ids=["flake", "single failure", "sick runner"],
+)
+def test_a_history_with_no_comment(checkout, logs, pulls):
+    assert [pull["base"] for pull in rehearse(checkout, logs, "--base", "release/7.0")["pulls"]] == [
+        "release/7.0"
+    ] * pulls
+
+
+def test_a_config_is_tried_before_it_is_committed(checkout):
+    (checkout / ".github").mkdir()
+    (checkout / ".github/disablebot.yml").write_text("dry_run: true\n")
+    result = rehearse(checkout, [RED], "--comment", "/disable gfx942")
+    assert not result["pulls"] and "dry run" in result["comments"][-1]
+
+
+def test_bad_input_is_named(checkout, tmp_path):
+    log = checkout / "widget_test.cpp"
+    for options, said in [
+        (["-C", checkout, "--log", tmp_path / "none.log"], "cannot read"),
+        (["-C", tmp_path, "--log", log], "not a git repository"),
+        (["-C", checkout, "--log", log, "--base", "nope"], "no branch nope"),
+    ]:
+        done = disablebot("rehearse", "--job", "x", *options)
+        assert done.returncode == 1 and said in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_demo_tells_the_whole_story():
+    done = disablebot("demo", "--no-wait")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all(
+        said in done.stdout
+        for said in ("**Flaky**", "I opened", "Not run on", "`release/7.0`: ✅", "% sure", "no longer off")
+    )
