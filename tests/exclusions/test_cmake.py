@@ -76,3 +76,11 @@ def test_in_a_monorepo_the_project_comes_from_the_definition():
 def test_a_broken_file_gets_no_edit(broken):
     files = GTEST_FILTER | {"test/CMakeLists.txt": GTEST_FILTER["test/CMakeLists.txt"] + broken}
     assert disable(files, "Widget.Spins", "gfx942").why is Why.UNREADABLE
+
+
+@pytest.mark.parametrize(
+    "variable", ['option(USE_OPT_GFX942 "" OFF)', 'if(GPU_TARGETS MATCHES "gfx9")\n  set(USE_XDL ON)\nendif()']
+)
+def test_a_variable_for_a_feature_is_no_guard_for_a_gpu(variable):
+    files = {"CMakeLists.txt": BARE.format(f'set(GPU_TARGETS "" CACHE STRING "")\n{variable}')}
+    assert 'if(GPU_TARGETS MATCHES "gfx942")' in disabled(files, "spins", "gfx942")["CMakeLists.txt"]

@@ -16,8 +16,9 @@ _TARGET_LISTS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 _NOT_A_PLATFORM = re.compile(
     r"(?i)(^|_)(supports?|disabled?|no|not|skip|without|found|default|parse|workaround|arg)(_|$)"
 )
+_FEATURE = re.compile(r"(?i)(^|_)(use|opt|optimi[sz]e|tuned?|force|emulate)(_|$)")
 _TRUE = ("ON", "TRUE", "1", "YES")
-_MOST_ARCHITECTURES = 8
+_MOST_BESIDE = 3  # a small family, such as gfx94X
 
 
 def _by_name(variable: str) -> Scope:
@@ -51,6 +52,10 @@ class Guards:
             one.values[0] for one in every if one.name in ("option", "set", "cmake_dependent_option") and one.values
         }
         self._set_under: dict[str, Scope] = {}
+        # USE_OPT_GFX11 is a choice that builds for that GPU need not make.
+        self._choices = {one.values[0] for one in every if one.name == "option" and one.values} - {
+            one.values[0] for one in every if one.name == "set" and one.values
+        }
         assignments = [one for one in every if one.name == "set" and one.values[1:2] and one.values[1].upper() in _TRUE]
         for name in {one.values[0] for one in assignments}:
             places = [place for one in assignments if one.values[0] == name for place in self.of(one.blocks)]
@@ -68,7 +73,9 @@ class Guards:
         if name in _SYSTEMS or name == "UNIX":
             return scope.spelt(_SYSTEMS[name]) if name in _SYSTEMS else scope.without((ALL,), scope.spelt("windows"))
         misspelt = name not in self._declared and name.upper() in map(str.upper, self._declared)
-        return self._ruled.get(name) or (() if misspelt else _by_name(name) or self._set_under.get(name, ()))
+        named = _by_name(name)
+        choice = name in self._choices and _FEATURE.search(name) and any(one.gpu != one.vendor for one in named)
+        return self._ruled.get(name) or (() if misspelt or choice else named or self._set_under.get(name, ()))
 
     def _atom(self, tokens: Sequence[str]) -> Scope:
         if len(tokens) == 2 and tokens[0] == "TEST":
@@ -108,9 +115,11 @@ class Guards:
         around = sorted(
             (pair for pair in known if scope.covers(pair[1], [asked])), key=lambda pair: scope.size(pair[1])
         )
-        yield from (
-            pair for pair in around if gpu == asked.vendor or not scope.covers(pair[1], [Platform(asked.vendor)])
-        )
+        for name, platforms in around:
+            # USE_XDL, set for all of gfx9, is about an instruction set and no way to name one of its GPUs.
+            names_it = _by_name(name) or scope.size(platforms) <= _MOST_BESIDE * scope.size([asked])
+            if gpu == asked.vendor or (names_it and not scope.covers(platforms, [Platform(asked.vendor)])):
+                yield name, platforms
         inside = {platforms: name for name, platforms in reversed(known) if scope.covers([asked], platforms)}
         if inside and gpu != asked.vendor:
             yield " OR ".join(sorted(inside.values())), tuple(one for platforms in inside for one in platforms)
