@@ -84,3 +84,10 @@ def test_a_broken_file_gets_no_edit(broken):
 def test_a_variable_for_a_feature_is_no_guard_for_a_gpu(variable):
     files = {"CMakeLists.txt": BARE.format(f'set(GPU_TARGETS "" CACHE STRING "")\n{variable}')}
     assert 'if(GPU_TARGETS MATCHES "gfx942")' in disabled(files, "spins", "gfx942")["CMakeLists.txt"]
+
+
+@pytest.mark.parametrize("value", ['Off CACHE BOOL ""', "no", "0", '${SMALL} CACHE BOOL ""'])
+def test_a_switch_is_not_a_skip_list(value):
+    files = {"CMakeLists.txt": BARE.format(f"set(SKIP_BIG_TESTS {value})\nadd_definitions(-DSKIP=${{SKIP_BIG_TESTS}})")}
+    assert listed(files) == []
+    assert "set_tests_properties(spins" in disabled(files, "spins", "all")["CMakeLists.txt"]

@@ -22,7 +22,8 @@ from bot.platforms import ALL
 
 _FILTER_FLAG = re.compile(r"(?i)g?test_filter")
 _FILLED = re.compile(r"(?i)(?:\bset\s*\(|APPEND\s|IN_LIST\s|FIND\s|function\s*\()\s*(\w+)")
-_NOT_NAMES = ("PARENT_SCOPE", "ON", "OFF", "TRUE", "FALSE", "-")
+_BOOLEANS = ("ON", "OFF", "TRUE", "FALSE", "YES", "NO", "0", "1")
+_NOT_NAMES = ("PARENT_SCOPE", "-", *_BOOLEANS)
 
 
 def _search(repo: Repository) -> list[str]:
@@ -44,6 +45,15 @@ def _target(command: Command) -> str:
         return "".join(command.values[:1])
     return (
         "".join(command.values[1:2]) if command.name in ("list", "string") and command.values[:1] == ["APPEND"] else ""
+    )
+
+
+def _is_switch(command: Command) -> bool:
+    """Whether it makes its variable one that is on or off, as DISABLE_SLOW_TESTS is."""
+    value = [word.upper() for word in command.values[1:] if word != "PARENT_SCOPE"]
+    plain = bool(value) and value[0] in _BOOLEANS and value[1:2] in ([], ["CACHE"])
+    return command.name in ("option", "cmake_dependent_option") or (
+        command.name == "set" and (plain or "BOOL" in value)
     )
 
 
@@ -233,8 +243,10 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
     names = dict.fromkeys(
         name for name in _FILLED.findall(source.text) if is_list(repo, path, name, by_name=_holds_tests(name))
     )
+    switches = {one.values[0] for one in every if one.values and _is_switch(one)}
+    switches -= {_target(one) for one in every if one.name in ("list", "string")}
     found = []
-    for variable in {**names, **helpers}:
+    for variable in dict.fromkeys([*(name for name in names if name not in switches), *helpers]):
         helper = helpers.get(variable, "")
         stretches = list(_stretches(repo, source, variable, helper, {name.lower() for name in helpers.values()}))
         ruled = [rule for rule in steering.describing(repo.rules, path) if rule.platforms and not rule.guard]
