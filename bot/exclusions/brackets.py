@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from bot.exclusions.source import Note, Source, Span, Splice
 
+_COMMENTED_OUT = re.compile(r"""\s*#+\s*("[^"]*"|'[^']*'),?\s*(#.*)?""")
+
 
 @dataclass(frozen=True)
 class Brackets:
@@ -27,11 +29,17 @@ class Brackets:
     def _alone(self, index: int) -> bool:
         return self.source.starts_line(self.spans[index][0]) and self._ends_line(index)
 
+    def _comments(self, start: int) -> list[Span]:
+        """Those above an item that are about it. An item that was commented out keeps what stands over it."""
+        comments = self.source.comments_above(start)
+        out = [at for at, (a, b) in enumerate(comments) if _COMMENTED_OUT.fullmatch(self.source.text[a:b])]
+        return comments[out[-1] + 1 :] if out else comments
+
     def note(self, index: int, name: str = "") -> Note:
         source, start = self.source, self.spans[index][0]
         if self._alone(index):
             trailing = source.rest_of_line(self._end(index)).strip()
-            return Note.read(trailing or source.words(source.comments_above(start)))
+            return Note.read(trailing or source.words(self._comments(start)))
         return named_note(source, self.open, name)
 
     def add(self, text: str, note: str = "", name: str = "", index: int | None = None) -> list[Splice]:
@@ -75,7 +83,7 @@ class Brackets:
                 cut = (start, self._end(index) if last or self._ends_line(index) else self.spans[index + 1][0])
             return [*without_comment_above(source, self.open, name), (*cut, "")]
         shared = not last and source.line(self.spans[index + 1][0]) == source.line(end) + 1
-        comments = [] if shared else source.comments_above(start)
+        comments = [] if shared else self._comments(start)
         splices = [source.without_lines(comments[0][0] if comments else start, end)]
         if last and index and self.comma and self._end(index) == end:
             splices.append((self.spans[index - 1][1], self._end(index - 1), ""))

@@ -145,3 +145,9 @@ def test_a_branch_that_only_keeps_the_list_takes_a_name_on_trust():
     files = {"ci/run.sh": SHELL_ARRAY["ci/run.sh"]}
     assert disable(files, "Other.Runs", "gfx942").why is Why.NOT_FOUND
     assert disable(files, "Other.Runs", "gfx942", rules=[Rule(base="infra")]).edits[0].path == "ci/run.sh"
+
+
+def test_an_item_that_was_commented_out_is_no_reason_and_stays():
+    script = 'import os\nTESTS_TO_IGNORE = [\n    # fixed?\n    # "old",\n{}]\nrun("-E", "|".join(TESTS_TO_IGNORE))\n'
+    files = {"ci/test.py": script.format('    # hangs\n    "spins",\n')}
+    assert enabled(files, "spins", "all") == {"ci/test.py": script.format("")}
