@@ -6,6 +6,7 @@ import secrets
 import socket
 import tempfile
 import threading
+import time
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -127,6 +128,8 @@ class Setup:
             except OSError as error:
                 return pages.page("problem", 500, problem="not_stored", cause=str(error))
         self.stop()
+        while any(server.is_serving() for server in self._web.servers):  # or the browser might come back to this page
+            time.sleep(0.02)
         return RedirectResponse(f"{app.html_url}/installations/new", 303, pages.headers() | {"Connection": "close"})
 
     def _store(self, app: NewApp, choices: Choices) -> None:

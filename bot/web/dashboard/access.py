@@ -24,10 +24,12 @@ Endpoint = Callable[[Request], Response]
 class Access:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self.sessions = runtime, Sessions(runtime)
-        self._answers = lru_cache(20_000)(lambda token, name, _period: self.sessions.github.readable_id(token, name))
+        # Two memories: the list asks only of repositories that exist, so a quick answer from its own would betray one.
+        self._for_the_list, self._readable_id = self._remembering(), self._remembering()
 
-    def _readable_id(self, viewer: Viewer, name: str) -> int:
-        return self._answers(viewer.token, name.lower(), self._runtime.now().timestamp() // REMEMBER_SECONDS)
+    def _remembering(self) -> Callable[[Viewer, str], int]:
+        ask = lru_cache(20_000)(lambda token, name, _period: self.sessions.github.readable_id(token, name))
+        return lambda viewer, name: ask(viewer.token, name.lower(), self._runtime.now().timestamp() // REMEMBER_SECONDS)
 
     def _endpoint(self, answer: Callable[[Visit], Response]) -> Endpoint:
         def endpoint(request: Request) -> Response:
@@ -53,7 +55,7 @@ class Access:
                 if viewer:
                     names = [repo.full_name for repo in repos if repo.private]
                     with ThreadPoolExecutor(_ASKED_AT_ONCE) as pool:
-                        readable = set(pool.map(lambda name: self._readable_id(viewer, name), names))
+                        readable = set(pool.map(lambda name: self._for_the_list(viewer, name), names))
             except Unavailable:
                 return view(visit, [repo for repo in repos if not repo.private], False)
             return view(visit, [repo for repo in repos if not repo.private or repo.id in readable], True)

@@ -1,7 +1,7 @@
 """What a view works with: one request, from someone who may see what it asks for."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -14,7 +14,7 @@ from bot.events import RepoRef
 from bot.features.context import Runtime
 from bot.features.inventory import Listing, Policy, Stock
 from bot.features.ledger import Disable
-from bot.store import Records
+from bot.store import Database, Records
 from bot.web import pages
 from bot.web.dashboard.rows import Filters, Row, joined
 from bot.web.dashboard.sessions import Viewer
@@ -22,6 +22,15 @@ from bot.web.dashboard.sessions import Viewer
 
 class Absent(Exception):
     """Names a case of `problem.html.j2`."""
+
+
+@lru_cache(16)
+def _rows(
+    database: Database, repo_id: int, branch: str, _version: object, disables: tuple[str, ...]
+) -> tuple[Row, ...]:
+    """Loading and joining are most of a page's time, and the arguments change whenever the result would."""
+    listing = Records(database, repo_id).get(Listing, branch)
+    return tuple(joined(listing, map(Disable.model_validate_json, disables)))
 
 
 @dataclass
@@ -81,9 +90,10 @@ class RepoVisit:
         return self._stocks.get(self.branch)
 
     @cached_property
-    def rows(self) -> list[Row]:
-        listing = self.records.get(Listing, self.branch) if self.stock else None
-        return joined(listing, [disable for disable in self._disables if disable.wish.base == self.branch])
+    def rows(self) -> tuple[Row, ...]:
+        disables = tuple(one.model_dump_json() for one in self._disables if one.wish.base == self.branch)
+        version = (self.stock.sha, self.stock.rules, self.stock.read_at) if self.stock else None
+        return _rows(self.database, self.repo.id, self.branch, version, disables)
 
     @cached_property
     def filters(self) -> Filters:

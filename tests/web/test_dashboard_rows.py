@@ -1,0 +1,63 @@
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.features.inventory import Line, Listing
+from bot.features.ledger import Disable, Item, State, Wish
+from bot.web.dashboard import charts, exports, grid, rows
+
+THEN = datetime(2026, 1, 5, tzinfo=UTC)
+PLATFORMS = st.lists(st.sampled_from(["gfx90a", "gfx942", "gfx94X", "rocm", "windows", "all"]), min_size=1, unique=True)
+
+
+def joined(listed, off=(), state=State.OFF):
+    listing = Listing(key="main", sha="a", lines=[Line("A.B", tuple(listed), "text", "skip.txt", 1, "", "", THEN)])
+    wish = Wish(action="disable", base="main", items=[Item(test="A.B", on=list(off), files=["skip.txt"])])
+    disable = Disable(key="1", wish=wish, url="", branch="", state=state, opened_at=THEN)
+    return rows.joined(listing, [disable] if off else [])
+
+
+def test_the_bot_claims_only_the_platform_that_it_added():
+    found = joined(["gfx90a", "gfx942"], ["gfx942"])
+    assert [(row.state, row.platforms, row.line) for row in found] == [
+        ("person", ("gfx90a",), 1),
+        ("bot", ("gfx942",), 1),
+    ]
+    assert rows.count(found, "person", "bot") == 1
+
+
+@given(PLATFORMS, PLATFORMS, st.sampled_from([State.OFF, State.PROPOSED]))
+def test_joining_loses_no_entry_and_no_disable(listed, off, state):
+    found = joined(listed, off, state)
+    assert sorted(name for row in found if row.line for name in row.platforms) == sorted(listed)
+    assert any(row.disable for row in found)
+
+
+def test_columns_are_the_narrowest_gpus():
+    assert grid.columns(["gfx1100", "gfx94X", "linux+gfx942", "rocm", "cuda", "all"]) == ["gfx942", "gfx1100", "cuda"]
+    assert grid.columns(["all", "windows"]) == [""]
+
+
+@pytest.mark.parametrize(
+    ("listed", "cell"),
+    [("all", "off"), ("gfx94X", "off"), ("windows+gfx942", "partly"), ("if SLOW", "partly"), ("cuda", "on")],
+)
+def test_cells(listed, cell):
+    assert grid.cell(joined([listed]), "gfx942") == cell
+
+
+@given(st.dictionaries(st.dates(date(2025, 1, 1), date(2026, 3, 1)), st.integers(0, 20_000), min_size=1))
+def test_a_trend_stays_in_its_frame(counts):
+    chart = charts.steps(counts, THEN.date() + timedelta(days=1))
+    xs, ys = zip(*(map(float, point.split(",")) for point in chart.points.split()), strict=True)
+    assert list(xs) == sorted(xs) and (xs[0], xs[-1]) == (0, 100)
+    assert all(0 <= y <= 100 for y in ys)
+    assert counts[min(counts)] + sum(change for _, _, change in chart.changes) == counts[max(counts)]
+
+
+@given(st.text("=+-@\t\r\n a1"))
+def test_no_cell_starts_a_formula(text):
+    cell = exports.inert(text)
+    assert cell.endswith(text) and not cell.lstrip().startswith(tuple("=+-@"))
