@@ -151,3 +151,34 @@ def test_an_item_that_was_commented_out_is_no_reason_and_stays():
     script = 'import os\nTESTS_TO_IGNORE = [\n    # fixed?\n    # "old",\n{}]\nrun("-E", "|".join(TESTS_TO_IGNORE))\n'
     files = {"ci/test.py": script.format('    # hangs\n    "spins",\n')}
     assert enabled(files, "spins", "all") == {"ci/test.py": script.format("")}
+
+
+def by_file(first, second='("test_old",)'):
+    tests = "def test_old(): ...\ndef test_spins(): ...\n"
+    return {
+        "t/run_tests.py": 'from skips_common import SKIPPED_TESTS\nrun("-k", " and not ".join(SKIPPED_TESTS[file]))\n',
+        "t/skips_common.py": f'SKIPPED_TESTS = {{\n    "test_a.py": {first},\n    "test_b.py": {second},\n}}\n',
+        "t/test_a.py": tests,
+        "t/test_b.py": tests,
+    }
+
+
+def test_a_name_under_a_files_key_is_for_that_file_alone():
+    assert disabled(by_file("()"), "t/test_a.py::test_old", "all") == by_file('("test_old",)')
+    assert enabled(by_file('("test_old",)'), "t/test_a.py::test_old", "all") == by_file("()")
+
+
+@pytest.mark.parametrize("pair", ['("test_old", "test_spins")', '("test_spins", "test_old")'])
+def test_a_tuple_of_one_keeps_its_comma(pair):
+    assert enabled(by_file(pair), "t/test_a.py::test_spins", "all") == by_file('("test_old",)')
+
+
+def test_a_list_beside_the_common_one_is_for_some_runs_only():
+    files = by_file("()", "()") | {"t/skips_nightly.py": 'SKIPPED_TESTS = {"test_a.py": ["test_old"]}\n'}
+    assert listed(files) == [("test_old", "if nightly")]
+
+
+def test_a_list_of_files_takes_no_function():
+    script = 'import os\nskip_files = ["test_b.py"]\nrun("-k", " and not ".join(others))\n'
+    files = {"t/run_tests.py": script, "t/test_a.py": "def test_spins(): ...\n"}
+    assert [edit.path for edit in disable(files, "t/test_a.py::test_spins", "all").edits] == ["t/test_a.py"]

@@ -35,6 +35,12 @@ def in_reach(names: NameList, subject: Subject) -> bool:
     )
 
 
+def is_within(file: str, subject: Subject) -> bool:
+    """Whether the test may be in this file. Any test is, of no file."""
+    files = [one.file for one in subject.definitions] or [subject.name.rpartition(".py::")[0] + ".py"]
+    return not file or any(one == ".py" or f"/{one}".endswith(f"/{file}") or file.endswith(f"/{one}") for one in files)
+
+
 def _suits(names: NameList, subject: Subject) -> bool:
     kind = shape(subject.name)
     if names.matching is Matching.TARGET or kind == "label":
@@ -42,7 +48,7 @@ def _suits(names: NameList, subject: Subject) -> bool:
     if names.matching is Matching.GLOB:
         return kind == "case" or subject.is_pattern
     if names.matching is Matching.SUBSTRING:
-        return kind == "function"
+        return kind == "function" and not (names.items and all(item.text.endswith(".py") for item in names.items))
     kinds = {shape(item.text.strip("^$").replace("\\", "")) for item in names.items}
     loose = {"function", "word"}
     return kind in kinds or (kind in loose and bool(kinds & loose)) or (not kinds and kind != "case")

@@ -7,6 +7,7 @@ from functools import partial
 from bot.exclusions import cases, scope, steering
 from bot.exclusions.choosing import answers
 from bot.exclusions.lists import belonging
+from bot.exclusions.lists.belonging import is_within
 from bot.exclusions.lists.model import Item, NameList, Slot
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject
@@ -61,7 +62,12 @@ class ListMechanism(Mechanism):
                 )
 
     def covers(self, repo: Repository, entry: Entry, subject: Subject) -> bool:
-        return super().covers(repo, entry, subject) and belonging.in_reach(_handle(entry)[0], subject)
+        names, item = _handle(entry)
+        matches = super().covers(repo, entry, subject)
+        return matches and belonging.in_reach(names, subject) and is_within(item.within, subject)
+
+    def owns(self, entry: Entry, subject: Subject) -> bool:
+        return super().owns(entry, subject) and is_within(_handle(entry)[1].within, subject)
 
     def offers(self, repo: Repository, ask: Ask) -> Iterable[Offer]:
         for source in repo.sources(list(self.files(repo, ask.subject))):
@@ -91,6 +97,7 @@ class ListMechanism(Mechanism):
                 return text
             again = [one for one in self._lists(repo.after({path: text}), path) if one.name == names.name]
             slots = [slot for one in again for slot in one.slots(keep, item.text) if _lies_in(slot, keep)]
+            slots = [slot for slot in slots if slot.within == item.within]
             slot = max(slots, key=lambda slot: scope.size(slot.platforms), default=None)
             if not slot or not (added := slot.add(item.text, str(item.note))):
                 break
@@ -179,6 +186,8 @@ def _offers(repo: Repository, names: NameList, ask: Ask, fit: int) -> Iterator[O
         return {path: text}
 
     for slot in names.slots(ask.platforms, subject.name):
+        if slot.within and not ((subject.definitions or "::" in subject.name) and is_within(slot.within, subject)):
+            continue
         yield Offer(
             names.mechanism,
             path,

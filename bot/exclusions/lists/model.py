@@ -28,6 +28,7 @@ class Item:
     offset: int
     note: Note
     remove: Callable[[], str]  # the file without it, and without a guard that it leaves empty
+    within: str = ""  # the only test file that it is for, by the end of its path
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Slot:
     platforms: Scope
     add: Callable[[str, str], str | None]  # the file with an entry and its note; None when the entry cannot be quoted
     guard: str = ""  # as the file spells it
+    within: str = ""  # as for an item
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from posixpath import normpath
 
-from bot.exclusions import scope
+from bot.exclusions import scope, steering
 from bot.exclusions.lists.belonging import kinship
 from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import (
@@ -25,6 +26,7 @@ from bot.exclusions.lists.model import (
     says_skip,
 )
 from bot.exclusions.matching import Matching
+from bot.exclusions.mechanism import Standing
 from bot.exclusions.python_syntax import brackets, parse, span, string
 from bot.exclusions.repository import Repository, folder_of
 from bot.exclusions.scope import Scope
@@ -70,6 +72,11 @@ class _Leaf:
     @property
     def keys(self) -> list[str]:
         return [string(holder.keys[index]) or "" for holder, index in self.path]
+
+    @property
+    def file(self) -> str:
+        """The test file whose key it is under."""
+        return next((key for key in self.keys if key.endswith(".py")), "")
 
 
 @dataclass(frozen=True)
@@ -135,13 +142,18 @@ class _Variable:
     leaves: list[_Leaf]
     appended: list[tuple[str, _Statement]]
 
+    def _within(self, leaf: _Leaf) -> str:
+        beside = normpath(folder_of(self.source.path) + leaf.file)
+        return beside if leaf.file and self.repo.has(beside) else leaf.file.lstrip("./")
+
     def items(self) -> Iterator[Item]:
         for leaf in self.leaves:
             items = brackets(self.source, leaf.node)
             for index, node in enumerate(leaf.node.elts):
                 if text := string(node):
                     remove = partial(self._without, leaf, index, text)
-                    yield Item(text, leaf.platforms, items.spans[index][0], items.note(index, text), remove)
+                    start, note = items.spans[index][0], items.note(index, text)
+                    yield Item(text, leaf.platforms, start, note, remove, self._within(leaf))
         for text, statement in self.appended:
             start = span(self.source, statement.node)[0]
             note = Note.read(self.source.words(self.source.comments_above(start)))
@@ -154,12 +166,18 @@ class _Variable:
 
     def _without(self, leaf: _Leaf, index: int, name: str) -> str:
         source = self.source
-        if len(leaf.node.elts) == 1 and leaf.path:
+        if len(leaf.node.elts) == 1 and leaf.path and not leaf.file:  # a file's key may be what gets it run
             holder, at = next((step for step in reversed(leaf.path) if len(step[0].keys) > 1), leaf.path[0])
             return source.spliced(*brackets(source, holder).remove(at))
         if len(leaf.node.elts) == 1 and isinstance(leaf.node, ast.Set):
             return source.spliced((*span(source, leaf.node), "set()"))
-        return source.spliced(*brackets(source, leaf.node).remove(index, name))
+        items = brackets(source, leaf.node)
+        splices = items.remove(index, name)
+        if isinstance(leaf.node, ast.Tuple) and len(items.spans) == 2:
+            # Without a comma, what is left would be a string, and each of its letters an entry.
+            end, last = items.spans[1 - index][1], items.spans[1][1]
+            splices += [(end, end, ",")] * (not source.text[last : items.close + 1].lstrip().startswith(","))
+        return source.spliced(*sorted(splices))
 
     def _quoted(self, entry: str) -> str:
         first = next(
@@ -168,7 +186,10 @@ class _Variable:
         return repr(entry) if first == "'" else json.dumps(entry, ensure_ascii=False)
 
     def _append(self, leaf: _Leaf, entry: str, note: str) -> str:
-        return self.source.spliced(*brackets(self.source, leaf.node).add(self._quoted(entry), note, entry))
+        items = brackets(self.source, leaf.node)
+        inline = self.source.line(items.open) == self.source.line(items.close)
+        comma = "," * (isinstance(leaf.node, ast.Tuple) and inline and not items.spans)
+        return self.source.spliced(*items.add(self._quoted(entry) + comma, note, entry))
 
     def _branch(self, holder: ast.Dict, keys: list[str], entry: str, note: str) -> str:
         source, pairs = self.source, brackets(self.source, holder)
@@ -192,8 +213,8 @@ class _Variable:
         leaves = sorted(self.leaves, key=kin, reverse=True)
         for leaf in leaves:
             if self.source.text[span(self.source, leaf.node)[0]] in "[{(":
-                yield Slot(leaf.platforms, partial(self._append, leaf), " / ".join(leaf.keys))
-        if model := next((leaf for leaf in leaves if leaf.path), None):
+                yield Slot(leaf.platforms, partial(self._append, leaf), " / ".join(leaf.keys), self._within(leaf))
+        if model := next((leaf for leaf in leaves if leaf.path and not leaf.file), None):
             yield from self._new_keys(model, asked)
 
     def _new_keys(self, model: _Leaf, asked: Scope) -> Iterator[Slot]:
@@ -247,12 +268,22 @@ def _matching(repo: Repository, source: Source, name: str) -> Matching | None:
     )
 
 
+def _reach(repo: Repository, path: str, name: str) -> Scope:
+    """Beside skip_list_common.py, skip_list_nightly.py is for only some runs."""
+    reach, folder = reach_of(repo, path, name), folder_of(path)
+    words = path.removeprefix(folder).removesuffix(".py").split("_")
+    cut = next((at for at in range(1, len(words)) if repo.has(f"{folder}{'_'.join(words[:at])}_common.py")), len(words))
+    unknown = [word for word in words[cut:] if word != "common" and scope.named_in(word) == ALL]
+    ruled = any(rule.platforms for rule in steering.describing(repo.rules, path))
+    return scope.both(reach, scope.condition(" ".join(unknown))) if unknown and not ruled else reach
+
+
 def _read(repo: Repository, source: Source) -> list[NameList]:
     variables: dict[str, _Variable] = {}
     for statement in _statements(parse(source).body, (ALL,)):
         if (filled := _filled(statement.node)) and is_list(repo, source.path, filled[0]):
             name, value = filled
-            platforms = scope.both(statement.platforms, reach_of(repo, source.path, name))
+            platforms = scope.both(statement.platforms, _reach(repo, source.path, name))
             variable = variables.setdefault(name, _Variable(repo, source, name, [], []))
             variable.leaves += _leaves(value, platforms)
             if isinstance(statement.node, ast.Expr) and (text := string(value)):
@@ -262,14 +293,12 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
         learned = _matching(repo, source, name)
         pointed = source.path in repo.named_files or is_list(repo, source.path, name, by_name=False)
         about_tests = re.search("(?i)test|case|filter", name) or (learned and "test" in source.path.rpartition("/")[2])
-        if (variable.leaves or variable.appended) and (pointed or (learned and about_tests)):
-            matching, reach = (
-                matching_of(repo, source.path, name, learned or Matching.EXACT),
-                reach_of(repo, source.path, name),
-            )
-            found.append(
-                NameList(source, name, "python-skip-dict", matching, reach, list(variable.items()), variable.slots)
-            )
+        by_file = any(leaf.file for leaf in variable.leaves)
+        if (variable.leaves or variable.appended) and (pointed or (learned and (about_tests or by_file))):
+            matching = matching_of(repo, source.path, name, learned or Matching.EXACT)
+            reach, items = _reach(repo, source.path, name), list(variable.items())
+            standing = Standing.CUSTOM if pointed or about_tests else Standing.LAST_RESORT
+            found.append(NameList(source, name, "python-skip-dict", matching, reach, items, variable.slots, standing))
     return found
 
 
