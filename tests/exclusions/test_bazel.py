@@ -128,3 +128,11 @@ def test_a_targets_only_case_is_not_filtered_where_an_empty_run_fails():
     assert disable(files, "Widget.Spins", "rocm").edits[0].path == "ci/rocm/run.sh"
     strict = files | {"strict.bzl": "fail_if_no_test_selected = True\n"}
     assert disable(strict, "Widget.Spins", "rocm").choices == (Choice("//gpu:widget_test"),)
+
+
+def test_a_tag_for_a_processor_is_only_a_condition():
+    files = {
+        "ci/cpu.sh": "bazel test --test_tag_filters=-not_run:arm //...\n",
+        "a/BUILD": 'cc_test(\n    name = "spins",\n    tags = ["not_run:arm"],\n)\n',
+    }
+    assert listed(files) == [("//a:spins", "if arm")]

@@ -19,6 +19,7 @@ _FILTER = re.compile(
 _TAG = re.compile(r"(?<![\w$/{.:=-])(-?)([a-z][\w:.-]*)")
 _SWITCH = re.compile(r"^no|^not|skip|disable|exclu|broken|flaky|fail|quarantin|[-_]only$")
 _GENERAL = re.compile(r"^no[-_]?(oss|ci)$|^(oss_excluded|broken|flaky|disabled?|skip(ped)?|quarantined?)$")
+_PROCESSOR = re.compile(r"(?<![a-z])(arm(64)?|aarch64|ppc\w*|s390x?|riscv\w*|x86(_64)?)$")
 _BACKEND_LISTS = re.compile(r"backend(?:s = \[([^\]]*)\]|_tags = \{([^}]*)\})")
 _GENERIC_BACKENDS = ("gpu", "cpu", "tpu", "interpreter")
 
@@ -63,6 +64,8 @@ def filtered_tags(repo: Repository) -> dict[str, Scope]:
             known = tuple(one for one in known if one.gpu and named and not scope.both(named, [one]))
         elif not _SWITCH.search(tag):
             continue
+        elif not named and (processor := _PROCESSOR.search(tag)):
+            known = scope.condition(processor[0])
         elif _GENERAL.search(tag) and vendors <= {*known} and (None in places or len({*known}) > 1):
             known = (ALL,)
         elif named and not tag.endswith("only"):
