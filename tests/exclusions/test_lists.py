@@ -182,3 +182,7 @@ def test_a_list_of_files_takes_no_function():
     script = 'import os\nskip_files = ["test_b.py"]\nrun("-k", " and not ".join(others))\n'
     files = {"t/run_tests.py": script, "t/test_a.py": "def test_spins(): ...\n"}
     assert [edit.path for edit in disable(files, "t/test_a.py::test_spins", "all").edits] == ["t/test_a.py"]
+
+
+def test_a_ticket_alone_is_a_remark():
+    assert listed({WINDOWS: '{"DisabledTests": ["ACME-1234", "Unit_Old"]}'}) == [("Unit_Old", "windows+rocm")]

@@ -85,7 +85,7 @@ class _Array:
     def _is_remark(self, index: int) -> bool:
         text = self.texts[index].strip()
         instance = _INSTANCE.fullmatch(text) and not re.match(r"[A-Z]+-\d|=|(?i:note)", text)
-        return self.has_remarks and ((" " in text and not instance) or text.startswith("="))
+        return self.has_remarks and bool((" " in text and not instance) or re.match(r"=|[A-Z]+-\d+$", text))
 
     def _block(self, index: int) -> Block | None:
         return self.cpp.block_at(self.brackets.spans[index][0]) if self.cpp else None
