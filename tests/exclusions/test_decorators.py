@@ -87,3 +87,20 @@ def test_a_file_that_does_not_parse_is_named_with_its_line():
     refusal = disable({PATH: "def test_a():\n    pass\ndef (:\n"}, "test_a", "all")
     assert refusal.why is Why.UNREADABLE
     assert "line 3" in str(refusal.message)
+
+
+def test_a_file_that_imports_torch_needs_no_example_for_a_vendor():
+    files = {PATH: "import pytest\nimport torch\n\n\ndef test_spins(): ...\n"}
+    off = disabled(files, "test_spins", "rocm")
+    assert '@pytest.mark.skipif(torch.version.hip is not None, reason="Disabled")' in off[PATH]
+    assert listed(off) == [(f"{PATH}::test_spins", "rocm")]
+
+
+@pytest.mark.parametrize(("other", "usable"), [("from b import skipIfRocm", True), ("pass", False)])
+def test_a_decorator_that_each_branch_imports_is_used(other, usable):
+    head = f"if PUBLIC:\n    from a import skipIfRocm\nelse:\n    {other}\n"
+    plan = disable({PATH: f"{head}@skipIfRocm\ndef test_old(): ...\ndef test_spins(): ...\n"}, "test_spins", "rocm")
+    if usable:
+        assert after({}, plan)[PATH].endswith("...\n@skipIfRocm\ndef test_spins(): ...\n")
+    else:
+        assert plan.why is Why.UNSUPPORTED

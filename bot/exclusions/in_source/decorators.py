@@ -71,7 +71,9 @@ def _spellings(repo: Repository, file: _File, test: _Test) -> list[skips.Spellin
     """Those that would work on this test."""
     bound = imports.bindings(file.module, (test.owner or test.function).lineno)
     is_case = bool(test.owner and test.owner.bases)
-    found = [*repo.learned(skips.learned, file.source.path), *skips.standard(pytest=not is_case or "pytest" in bound)]
+    torch = bound.get("torch") == imports.Import("", "torch")
+    standard = skips.standard(pytest=not is_case or "pytest" in bound, torch=torch)
+    found = [*repo.learned(skips.learned, file.source.path), *standard]
     return [
         one
         for one in found

@@ -45,6 +45,23 @@ def bindings(module: ast.Module, line: int) -> dict[str, Import | None]:
             found[statement.name] = None
         elif isinstance(statement, ast.Assign):
             found |= {target.id: None for target in statement.targets if isinstance(target, ast.Name)}
+        else:
+            found = dict.fromkeys(_surely_imported([statement])) | found
+    return found
+
+
+def _surely_imported(body: list[ast.stmt]) -> set[str]:
+    """The names that are imported whichever branch is taken."""
+    found: set[str] = set()
+    for statement in body:
+        if isinstance(statement, _Statement):
+            found |= {one.bound for one in _imports(statement)}
+        elif isinstance(statement, ast.If):
+            found |= _surely_imported(statement.body) & _surely_imported(statement.orelse)
+        elif isinstance(statement, ast.Try):
+            found |= _surely_imported(statement.body).intersection(
+                *(_surely_imported(one.body) for one in statement.handlers)
+            )
     return found
 
 

@@ -22,6 +22,7 @@ _FILLERS = {"skip", "if", "on", "is", "in", "with", "test", "use", "device", "de
 _SKIP_LINE = re.compile(r"(?im)^[ \t]*@[\w.]*skip[\w.]*(?:\(\s*)?.*")
 _MOST_SEARCHED, _MOST_PARSED = 1000, 40
 _EXAMPLES = 2  # the first may rest on names that only its own file has
+_TORCH_BUILDS = {"rocm": "hip", "cuda": "cuda"}
 _SYSTEMS = {"linux": "linux", "windows": "win32", "macos": "darwin"}
 
 
@@ -184,8 +185,8 @@ def learned(repo: Repository, path: str) -> list[Spelling]:
     return [one for one in dict.fromkeys(spellings) if one.home in ("", path)]
 
 
-def standard(*, pytest: bool) -> Iterator[Spelling]:
-    """What needs no knowledge of the repository: everywhere, and an operating system."""
+def standard(*, pytest: bool, torch: bool) -> Iterator[Spelling]:
+    """What needs no knowledge of the repository: everywhere, an operating system, and a vendor that PyTorch tells."""
     runner, skip, skip_if = (
         ("pytest", "mark.skip(reason=", "mark.skipif") if pytest else ("unittest", "skip(", "skipIf")
     )
@@ -193,3 +194,6 @@ def standard(*, pytest: bool) -> Iterator[Spelling]:
     for system, word in _SYSTEMS.items():
         text = f'{runner}.{skip_if}(sys.platform == "{word}", reason='
         yield Spelling((Platform(os=system),), text, (Import("", runner), Import("", "sys")), takes_reason=True)
+    for vendor, word in _TORCH_BUILDS.items() if torch else ():
+        text = f"{runner}.{skip_if}(torch.version.{word} is not None, reason="
+        yield Spelling((Platform(vendor),), text, (Import("", runner),), takes_reason=True)
