@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.exclusions.repository import Repository, folder_of
 from bot.exclusions.source import Source, Splice
 
-TRACKER = re.compile(r"https://github\.com/[\w-]+/[\w-]+/issues/\d+|\w+-\d+")
+TRACKER = re.compile(r"https?://[\w.:-]+/[\w.-]+/[\w.-]+/issues/\d+|\w+-\d+")
 _GREP = re.compile(r"""RUN:.*\bgrep\b.*["'](UNSUPPORTED|XFAIL):["']\s+%S/(\S+)""")
 _COUNT = re.compile(r"(?m)^\W*NUMBER-OF-[A-Z-]+:\s*(\d+)")
 _LISTED = re.compile(r"(?m)^\W*?(CHECK(?:-NEXT|-DAG)?):[ \t]*(\S+)")
