@@ -91,3 +91,17 @@ def test_a_switch_is_not_a_skip_list(value):
     files = {"CMakeLists.txt": BARE.format(f"set(SKIP_BIG_TESTS {value})\nadd_definitions(-DSKIP=${{SKIP_BIG_TESTS}})")}
     assert listed(files) == []
     assert "set_tests_properties(spins" in disabled(files, "spins", "all")["CMakeLists.txt"]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "function(f)\nset(X ${GPU_TARGETS})\n%s\nendfunction()",
+        "function(f X)\n%s\nendfunction()",
+        "foreach(X IN LISTS GPU_TARGETS)\n%s\nendforeach()",
+    ],
+)
+def test_a_local_variable_is_no_guard(block):
+    head = 'set(GPU_TARGETS "" CACHE STRING "")\n' + block % 'if(X MATCHES "gfx11")\nendif()'
+    off = disabled({"CMakeLists.txt": BARE.format(head)}, "spins", "gfx942")
+    assert 'if(GPU_TARGETS MATCHES "gfx942")' in off["CMakeLists.txt"]

@@ -68,6 +68,9 @@ class Guards:
         compared = (_compared(one.values[at : at + 3]) for one in tests for at in range(len(one.values)))
         self._comparisons = [found[0] for found in compared if found and any(one.gpu != one.vendor for one in found[1])]
         self._comparisons += [name for name in _TARGET_LISTS if any(name in one.text for one in every)]
+        hidden = _locals(every)
+        self._variables = [name for name in self._variables if name not in hidden]
+        self._comparisons = [name for name in self._comparisons if name not in hidden]
 
     def _variable(self, name: str) -> Scope:
         if name in _SYSTEMS or name == "UNIX":
@@ -154,6 +157,19 @@ class Guards:
 
 def conjunction(guard: str, more: str) -> str:
     return f"{f'({guard})' if ' OR ' in guard else guard} AND {more}" if guard else more
+
+
+def _locals(commands: Sequence[Command]) -> set[str]:
+    """The variables that only a function or a loop has. A guard on one of them would be false elsewhere."""
+    inner, outer = set[str](), set[str]()
+    for one in commands:
+        if one.name in ("function", "macro", "foreach"):
+            inner.update(one.values[:1] if one.name == "foreach" else one.values[1:])
+        elif one.name in ("set", "option") or (one.name == "list" and one.values[:1] == ["APPEND"]):
+            kept = one.name == "option" or {"PARENT_SCOPE", "CACHE"} & {*one.values}
+            local = one.function and one.function.opener.name == "function" and not kept
+            (inner if local else outer).update(one.values[one.name == "list" :][:1])
+    return inner - outer
 
 
 def _operands(test: Command) -> list[str]:
