@@ -186,3 +186,12 @@ def test_a_list_of_files_takes_no_function():
 
 def test_a_ticket_alone_is_a_remark():
     assert listed({WINDOWS: '{"DisabledTests": ["ACME-1234", "Unit_Old"]}'}) == [("Unit_Old", "windows+rocm")]
+
+
+def test_an_array_in_a_platforms_function_is_for_that_platform():
+    functions = "".join(
+        f"set_up_{one}() {{\n  SKIPPED_TESTS=(\n    old_{one}\n  )\n}}\n" for one in ("cuda", "rocm", "lite")
+    )
+    files = {"ci/test.sh": functions + 'ctest -E "${SKIPPED_TESTS[*]}"\n'}
+    assert listed(files) == [("old_cuda", "cuda"), ("old_lite", "if set_up_lite"), ("old_rocm", "rocm")]
+    assert 'old_rocm\n    "old_spins"\n' in disabled(files, "old_spins", "rocm")["ci/test.sh"]

@@ -48,6 +48,24 @@ def _search(repo: Repository) -> list[str]:
     return [one.path for one in found if any(map(says_skip, re.findall(r"\b(\w+)\+?=\(", one.text)))]
 
 
+def _function(source: Source, node: "Node") -> str:
+    """The name of the function that holds the statement."""
+    while node.parent and node.type != "function_definition":
+        node = node.parent
+    name = node.child_by_field_name("name")
+    return source.text[slice(*span(source, name))] if name else ""
+
+
+def _by_function(source: Source, arrays: list[_Array]) -> list[_Array]:
+    """Where each platform has a function that fills the list, the others' are for runs that we cannot tell."""
+    names = [_function(source, one.node) for one in arrays]
+    if all(scope.named_in(name) == ALL for name in names):
+        return arrays
+    places = {name: (scope.named_in(name),) for name in names}
+    places |= {name: scope.condition(name) for name in names if name and places[name] == (ALL,)}
+    return [one._replace(guard=scope.both(one.guard, places[name])) for one, name in zip(arrays, names, strict=True)]
+
+
 def _guard(source: Source, node: "Node") -> Scope:
     """Where the statement runs."""
 
@@ -173,11 +191,13 @@ def _list(repo: Repository, source: Source, name: str, arrays: list[_Array]) -> 
         if text and text.startswith(prefix) and (entry := text.removeprefix(prefix))
     ]
 
+    per_platform = any(scope.named_in(_function(source, one.node)) != ALL for one in arrays)
+
     def slots(asked: Scope, _: str) -> Iterator[Slot]:
         for one in sorted(arrays, key=lambda one: -len(one.items.spans)):
             yield Slot(scope.both(reach, one.guard), partial(_add, one.items, prefix))
         for platform in asked:
-            if guard := _new_guard(source, platform):
+            if (guard := _new_guard(source, platform)) and not per_platform:
                 add = partial(_add_guarded, arrays[-1], name, guard, prefix)
                 yield Slot(scope.both(reach, guard_platforms(guard)), add, guard)
 
@@ -204,7 +224,7 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
             raise Unreadable(
                 source.path, source.line(found.start()), f"the array {found[1]} is not closed, or a quote in it"
             )
-    return [names for name, own in arrays.items() if (names := _list(repo, source, name, own))]
+    return [names for name, own in arrays.items() if (names := _list(repo, source, name, _by_function(source, own)))]
 
 
 MECHANISM = ListMechanism("shell", SCRIPTS, _search, _read)
