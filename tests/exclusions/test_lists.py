@@ -195,3 +195,12 @@ def test_an_array_in_a_platforms_function_is_for_that_platform():
     files = {"ci/test.sh": functions + 'ctest -E "${SKIPPED_TESTS[*]}"\n'}
     assert listed(files) == [("old_cuda", "cuda"), ("old_lite", "if set_up_lite"), ("old_rocm", "rocm")]
     assert 'old_rocm\n    "old_spins"\n' in disabled(files, "old_spins", "rocm")["ci/test.sh"]
+
+
+def test_a_folder_of_skip_lists_has_one_for_each_machine_and_suite():
+    old, spins, path = "t/test_a.py::test_old", "t/test_a.py::test_spins", "scripts/skiplist/gfx942/unit.txt"
+    files = {path: f"{old}\n", "scripts/skiplist/gfx942/slow.txt": "", "scripts/skiplist/lts/unit.txt": f"{old}\n"}
+    files["t/test_a.py"] = "def test_old(): ...\ndef test_spins(): ...\n"
+    assert listed(files) == [(old, "gfx942+if unit"), (old, "if lts")]
+    assert disable(files, spins, "gfx942").why is Why.UNSUPPORTED
+    assert disabled(files, spins, "gfx942", files=(path,)) == files | {path: f"{old}\n{spins}\n"}

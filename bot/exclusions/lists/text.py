@@ -3,23 +3,27 @@
 import re
 from functools import partial
 
-from bot.exclusions import steering
+from bot.exclusions import scope, steering
 from bot.exclusions.brackets import Brackets
 from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import Item, NameList, Slot, consumed_as, matching_of, reach_of, says_skip
 from bot.exclusions.matching import Matching
-from bot.exclusions.repository import Repository
+from bot.exclusions.repository import Repository, folder_of
+from bot.exclusions.scope import Scope
 from bot.exclusions.source import BOM, Source
+from bot.platforms import ALL
 
 _NAMES = ("*.txt", "*.list", "*.lst", "*.skip")
 _LINE = re.compile(r"(?m)^[ \t\ufeff]*([^#\s\ufeff](?:[^\r\n]*?\S)??)(?=[ \t]+#|[ \t]*\r?$)")
+_FOLDER = re.compile(r"(?i)(?:^|/)(?:skip|exclude|exclusion)[-_]?lists?/(?:([^/]+)/)?[^/]+$")
 _READERS = ("*.sh", ".github/*", "ci/*", "scripts/*", "Jenkinsfile*", "conftest.py")
 
 
 def _search(repo: Repository) -> list[str]:
     def likely(path: str) -> bool:
         name = path.rpartition("/")[2]
-        return (says_skip(name) and "test" in path.lower()) or bool(re.search("test.*targets", name))
+        in_folder = _FOLDER.search(path) and not name.lower().startswith(("readme", "cmakelists", "requirements"))
+        return (says_skip(name) and "test" in path.lower()) or bool(in_folder or re.search("test.*targets", name))
 
     return list(filter(likely, repo.select(*_NAMES)))
 
@@ -51,6 +55,16 @@ def _without(lines: Brackets, index: int) -> str:
     return source.spliced(*lines.remove(index))
 
 
+def _reach_in_folder(repo: Repository, path: str, machine: str) -> Scope:
+    """Among several lists, each is read for one suite only, and nothing says which tests that has."""
+    platforms = scope.both(
+        reach_of(repo, path), (scope.spelt(machine) or scope.condition(machine)) if machine else (ALL,)
+    )
+    suite = path.rpartition("/")[2].rpartition(".")[0]
+    alone = repo.select(f"{folder_of(path)}*.{path.rpartition('.')[2]}") == [path]
+    return platforms if alone or scope.spelt(suite) else scope.both(platforms, scope.condition(suite))
+
+
 def _read(repo: Repository, source: Source) -> list[NameList]:
     path, name = source.path, source.path.rpartition("/")[2]
     pointed = path in repo.named_files or steering.describing(repo.rules, path)
@@ -60,9 +74,12 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
     lines = Brackets(source, 0, len(source.text), tuple(one.span(1) for one in found), comma="")
     targets = any(re.match("-?(//|@)", one[1]) for one in found)
     prefix = "-" if targets and (not says_skip(name) or any(one[1].startswith("-") for one in found)) else ""
-    if not targets and not pointed and not says_skip(name):
+    folder = _FOLDER.search(path)
+    if not targets and not pointed and not says_skip(name) and not folder:
         return []
     reach = reach_of(repo, path)
+    if folder and not any(rule.platforms for rule in steering.describing(repo.rules, path)):
+        reach = _reach_in_folder(repo, path, folder[1] or "")
     items = [
         Item(one[1].removeprefix(prefix), reach, one.start(1), lines.note(index), partial(_without, lines, index))
         for index, one in enumerate(found)
