@@ -62,6 +62,7 @@ def _rank(repo: Repository, offer: Offer, ask: Ask) -> tuple[float, ...]:
 def usable(offer: Offer, ask: Ask) -> bool:
     """An entry under a condition that we cannot evaluate may do nothing, so it is made only on demand."""
     sure = [one for one in offer.platforms if ask.steered or not scope.is_conditional(one)]
+    sure = [scope.unconditional(one) for one in sure]
     return any(scope.speaks_of(one, asked) and one.overlaps(asked) for one in sure for asked in ask.platforms)
 
 

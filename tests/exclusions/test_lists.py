@@ -204,3 +204,5 @@ def test_a_folder_of_skip_lists_has_one_for_each_machine_and_suite():
     assert listed(files) == [(old, "gfx942+if unit"), (old, "if lts")]
     assert disable(files, spins, "gfx942").why is Why.UNSUPPORTED
     assert disabled(files, spins, "gfx942", files=(path,)) == files | {path: f"{old}\n{spins}\n"}
+    lts = path.replace("gfx942", "lts")
+    assert disabled(files, spins, "rocm", files=(lts,)) == files | {lts: f"{old}\n{spins}\n"}
