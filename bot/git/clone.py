@@ -4,6 +4,7 @@ import fcntl
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from bot.git.process import Git, GitError
@@ -19,6 +20,12 @@ def locked(clone: Path) -> Iterator[None]:
     with clone.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+@lru_cache(maxsize=2)
+def _opened(git: Git, sha: str) -> CommitTree:
+    """Jobs come in bursts for one commit, so its listing and files are kept."""
+    return CommitTree(git, sha)
 
 
 class NoSuchBranch(Exception):
@@ -45,7 +52,7 @@ class Clone:
             if "couldn't find remote ref" in error.stderr:
                 raise NoSuchBranch(branch) from None
             raise
-        return CommitTree(self.git, local)
+        return _opened(self.git, CommitTree(self.git, local).sha)
 
     def tree_at(self, sha: str) -> CommitTree:
         self.fetch(sha)

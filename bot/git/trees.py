@@ -81,6 +81,9 @@ class CommitTree:
 
     @cached_property
     def _absent(self) -> set[bytes]:
+        if self.git.token:  # the server's clone holds few objects, and listing those is many times quicker
+            present = self.git.run("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+            return {blob for _, blob in self._entries.values()}.difference(present.split())
         listing = self.git.run("rev-list", "--objects", "--missing=print", "--quiet", f"{self.sha}^{{tree}}")
         return {row[1:] for row in listing.split() if row.startswith(b"?")}
 

@@ -71,7 +71,7 @@ def _disabled(repo: Repository, script: Script, expression: str, ask: Ask) -> di
     tracked = bool(lint) or any("UNSUPPORTED-TRACKER:" in text for text in others)
     tracker = ask.request.tracker if lint else note.tracker
     lines = [f"{script.prefix}UNSUPPORTED: {expression}"]
-    if tracked and re.fullmatch(r"(https?://)?[\w./#?=&%-]*\w", tracker) and "END." not in tracker:
+    if tracked and re.fullmatch(r"(https?://[\w.-]+(:\d+)?)?[\w./#?=&%-]*\w", tracker) and "END." not in tracker:
         lines, note = [*lines, f"{script.prefix}UNSUPPORTED-TRACKER: {tracker}"], Note(note.reason)
     text = script.with_lines([*script.comment(note), *lines], tracked=tracked)
     return _with_lint(repo, "UNSUPPORTED", script.source, text)
