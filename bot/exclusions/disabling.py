@@ -206,6 +206,8 @@ def _not_found(repo: Repository, subject: Subject) -> Cannot:
         source = repo.source(problem.path)
         if problem.path in repo.named_files or (source and subject.name.rpartition(":")[2][:12] in source.text):
             return unreadable(problem)
+    if repo.has(subject.name):
+        return Cannot(Why.NOT_FOUND, message("whole_file", file=subject.name))
     choices = [Choice(subject.test.container)] if subject.test.container else []
     return Cannot(Why.NOT_FOUND, message("not_found", test=subject.name, literal=subject.test.literal), *choices)
 

@@ -104,3 +104,12 @@ def test_a_decorator_that_each_branch_imports_is_used(other, usable):
         assert after({}, plan)[PATH].endswith("...\n@skipIfRocm\ndef test_spins(): ...\n")
     else:
         assert plan.why is Why.UNSUPPORTED
+
+
+def test_a_decorator_may_be_named_by_its_platform_alone():
+    files = {PATH: "@skip_rocm\ndef test_old(): ...\n@skip_unless_rocm\n@skip_cuda_lt_sm100\ndef test_spins(): ...\n"}
+    assert listed(files) == [(f"{PATH}::test_old", "rocm")]
+
+
+def test_a_whole_file_is_refused_with_what_to_name_instead():
+    assert f"`{PATH}` is a file" in str(disable({PATH: "def test_spins(): ...\n"}, PATH, "all").message)

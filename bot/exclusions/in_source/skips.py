@@ -97,7 +97,7 @@ def meaning(node: ast.expr) -> Scope:
         return (ALL,)
     if name.lower() == "skipif":
         return _condition(arguments[0]) if arguments else ()
-    if not re.match(r"(?i)skip_?(if|on)", name):
+    if not re.match(r"(?i)skip(_|if|on)", name):
         return ()
     # A further argument, as in `skipIfRocmArch(MI300_ARCH)`, narrows it; a string may be only a reason.
     narrower = [_condition(one) for one in arguments if not string(one) or "arch" in name.lower()]
