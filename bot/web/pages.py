@@ -56,6 +56,12 @@ def tracker_name(url: str) -> str:
     return f"#{parts[-1]}" if parts[-1].isdigit() else parts[-1] or url
 
 
+def short_path(path: str) -> str:
+    """The end of a long path, which says the most."""
+    end = "/".join(path.split("/")[-2:])
+    return path if len(path) <= len(end) + 12 else f"…/{end}"
+
+
 class _Markdown(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         return is_web_address(url)
@@ -77,6 +83,7 @@ def _environment() -> jinja2.Environment:
         "counted": lambda count, noun, nouns="": f"{count:,} {noun if count == 1 else nouns or noun + 's'}",
         "markdown": lambda text: Markup(markdown.render(text)),
         "inline_markdown": lambda text: Markup(markdown.renderInline(text)),
+        "short_path": short_path,
         "tracker_name": tracker_name,
     }
     environment.tests["web_address"] = is_web_address

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from bot.failures.model import Outcome, Result
+from bot.features import inventory
 from bot.platforms import Platform
 from bot.policy.history import CiJob, Source
 from bot.sandbox.sample import CMAKE, FILES, gtest_log
@@ -25,14 +26,22 @@ def make_project(stage, files=None, **options):
     return Project(stage, repo)
 
 
+@pytest.fixture(scope="session")
+def no_rest():
+    """On a busy machine even the sample may be read slowly, and would then rest."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(inventory, "QUICK_SECONDS", 600)
+        yield
+
+
 @pytest.fixture
-def installed(stage):
+def installed(stage, no_rest):
     """Makes a repository, and installs the App on it."""
     return lambda files=None, **options: make_project(stage, files, **options)
 
 
 @pytest.fixture(scope="session")
-def busy(stage):
+def busy(stage, no_rest):
     """A private repository that `reader` may read, with people's entries, a disable, a proposal and a flake."""
     entries = f'skip_case("Legacy.Tiles")\n    skip_case("{HOSTILE}") # <img src=x onerror=alert(2)>'
     project = make_project(stage, {"CMakeLists.txt": CMAKE.replace('skip_case("Legacy.Tiles")', entries)}, private=True)

@@ -1,10 +1,12 @@
 """Who may see what. Every route of a repository passes through `to_one`, and no view can forget to."""
 
+import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -17,13 +19,15 @@ from bot.web.dashboard.visit import Absent, RepoVisit, Visit
 
 REMEMBER_SECONDS = 300
 _ASKED_AT_ONCE = 8
+_PAGES_AT_ONCE = 8  # visitors must leave database connections for webhooks and jobs
 
-Endpoint = Callable[[Request], Response]
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class Access:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self.sessions = runtime, Sessions(runtime)
+        self._slots = asyncio.Semaphore(_PAGES_AT_ONCE)
         # Two memories: the list asks only of repositories that exist, so a quick answer from its own would betray one.
         self._for_the_list, self._readable_id = self._remembering(), self._remembering()
 
@@ -32,7 +36,7 @@ class Access:
         return lambda viewer, name: ask(viewer.token, name.lower(), self._runtime.now().timestamp() // REMEMBER_SECONDS)
 
     def _endpoint(self, answer: Callable[[Visit], Response]) -> Endpoint:
-        def endpoint(request: Request) -> Response:
+        def respond(request: Request) -> Response:
             sessions = self.sessions
             visit = Visit(self._runtime, request, sessions.viewer(request), sessions.possible, sessions.origin(request))
             try:
@@ -43,6 +47,10 @@ class Access:
                     return answer(visit)
             except (Unavailable, *DATABASE_TROUBLE) as error:
                 return visit.page("problem", 503, problem="github" if isinstance(error, Unavailable) else "database")
+
+        async def endpoint(request: Request) -> Response:
+            async with self._slots:
+                return await run_in_threadpool(respond, request)
 
         return endpoint
 
