@@ -206,3 +206,10 @@ def test_a_folder_of_skip_lists_has_one_for_each_machine_and_suite():
     assert disabled(files, spins, "gfx942", files=(path,)) == files | {path: f"{old}\n{spins}\n"}
     lts = path.replace("gfx942", "lts")
     assert disabled(files, spins, "rocm", files=(lts,)) == files | {lts: f"{old}\n{spins}\n"}
+
+
+def test_a_star_in_a_pytest_node_does_not_make_a_googletest_list():
+    files = {"t/skip_tests.txt": "t/test_a.py::test_old[a*b]\n", "t/test_a.py": "def test_spins(): ...\n"}
+    assert disabled(files, "t/test_a.py::test_spins", "all")["t/skip_tests.txt"].endswith(
+        "]\nt/test_a.py::test_spins\n"
+    )

@@ -61,7 +61,7 @@ def _by_function(source: Source, arrays: list[_Array]) -> list[_Array]:
     names = [_function(source, one.node) for one in arrays]
     if all(scope.named_in(name) == ALL for name in names):
         return arrays
-    places = {name: (scope.named_in(name),) for name in names}
+    places: dict[str, Scope] = {name: (scope.named_in(name),) for name in names}
     places |= {name: scope.condition(name) for name in names if name and places[name] == (ALL,)}
     return [one._replace(guard=scope.both(one.guard, places[name])) for one, name in zip(arrays, names, strict=True)]
 

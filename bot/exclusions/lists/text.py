@@ -85,7 +85,7 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
         for index, one in enumerate(found)
         if one[1].startswith(prefix)
     ]
-    globs = Matching.GLOB if any("*" in item.text for item in items) else Matching.EXACT
+    globs = Matching.GLOB if any("*" in item.text and "::" not in item.text for item in items) else Matching.EXACT
     matching = matching_of(repo, path, "", Matching.TARGET if targets else repo.learned(_matching, name) or globs)
     slots = [Slot(reach, partial(_add, lines, prefix))]
     mechanism = "bazel-target-pattern" if targets else "text-list"
