@@ -35,6 +35,7 @@ _PATTERNS = [
         rf"(?P<keep>(?<!\S)(?:-u|--user)[ =][^\s:]{{1,256}}:|\b(?:login|sshpass)\b[^\n]{{0,200}}? -p ){_VALUE}",
     )
 ]
+_NAME = re.compile(r"(?<![^\s`\"])(//[\w/.+-]*:[\w.+-]+|(?!eyJ)[A-Za-z0-9/]+\.[A-Z][\w/]*)(?![^\s`\",])")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/]{32,}={0,2}")
 
 
@@ -43,6 +44,16 @@ def redact(text: str) -> str:
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\g<keep>{MASK}", text)
     return _LONG_WORD.sub(lambda word: MASK if _looks_random(word[0]) else word[0], text)
+
+
+def redact_around_names(text: str) -> str:
+    """For a command, where a test's name may look random, or be `//auth/token:test`."""
+    pieces = _NAME.split(text)
+    held = iter(pieces[1::2])
+    masked = redact("\0".join(piece.replace("\0", "") for piece in pieces[::2]))
+    if masked.count("\0") != len(pieces) // 2:  # a name was part of a secret
+        return redact(text)
+    return re.sub("\0", lambda _: next(held), masked)
 
 
 def _looks_random(word: str) -> bool:

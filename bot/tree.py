@@ -28,7 +28,8 @@ class Tree(Protocol):
 def select(paths: Iterable[str], *globs: str) -> list[str]:
     """The paths that match a glob. `*` also crosses folders; a glob with no `/` is for the file's name."""
     pattern = "|".join(("" if "/" in glob or glob.startswith("*") else "(?:.*/)?") + translate(glob) for glob in globs)
-    return list(filter(re.compile(pattern).match, paths)) if globs else []
+    endings = tuple(re.split(r"[*?\]]", glob)[-1] for glob in globs)  # many times quicker than the pattern
+    return list(filter(re.compile(pattern).match, [path for path in paths if path.endswith(endings)]))
 
 
 class MemoryTree:

@@ -7,7 +7,7 @@ from typing import Any
 from bot import events
 from bot.events import Event, RepoRef
 from bot.github import Check, Job, Run, Status
-from bot.redaction import redact
+from bot.redaction import redact, redact_around_names
 
 Payload = dict[str, Any]
 
@@ -49,7 +49,10 @@ def _comment(payload: Payload) -> Event | None:
     )
     earlier = changes.get("body", {}).get("from") or ""
     return events.Commented(
-        repo=_repo(payload), thread=thread, body=redact(comment["body"]), earlier_body=redact(earlier)
+        repo=_repo(payload),
+        thread=thread,
+        body=redact_around_names(comment["body"]),
+        earlier_body=redact_around_names(earlier),
     )
 
 

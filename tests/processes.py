@@ -47,10 +47,13 @@ class Serve:
     def log(self):
         return (self.directory / "log").read_text()
 
-    def start(self):
+    def spawn(self):
         with (self.directory / "log").open("a") as log:
             command = [sys.executable, "-m", "bot", "serve", *self.arguments]
             self.process = subprocess.Popen(command, env=self.environment, cwd=self.directory, stdout=log, stderr=log)
+
+    def start(self):
+        self.spawn()
         eventually(self._answers)
         return self
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.redaction import redact
+from bot.redaction import redact, redact_around_names
 
 SECRET = "s3cr3tVALUE0123456789"
 
@@ -45,3 +45,9 @@ def test_ordinary_text_stays(text):
 @given(st.text(), st.text())
 def test_a_token_goes_whatever_surrounds_it(before, after):
     assert SECRET not in redact(f"{before} ghp_{SECRET} {after}")
+
+
+def test_a_commands_test_names_are_not_taken_for_secrets():
+    command = "/disable rocm DotTests/DotF16xF16ToF32MxNxKTest.X //xla/auth/token:foo_test"
+    assert redact_around_names(f"{command} token=hunter2") == f"{command} token=[redacted]"
+    assert redact_around_names("password: Hunter.Two") == "password: [redacted]"

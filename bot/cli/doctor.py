@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "git": _git,
         "storage": lambda: _storage(chosen),
-        "GitHub": lambda: _github(chosen, polls=arguments.poll),
+        "GitHub": lambda: _github(chosen, polls=arguments.poll or chosen.poll),
     }
     return max([_show(name, finding) for name, check in checks.items() for finding in check()])
 

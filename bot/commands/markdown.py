@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
-_NOT_SPOKEN = ("blockquote_open", "fence", "code_block", "html_block")
+_NOT_SPOKEN = ("blockquote_open", "fence", "code_block")
+_SILENT_HTML = re.compile(r"(?i)<(?:pre|code|blockquote|script|style|textarea)\b")
 _SPANS = re.compile(r"<!--.*?(?:-->|\Z)|(?<!`)(`{1,9})(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
+_BARE_NAME = re.compile(r" *(`[^`]+`|//\S+|\w[\w/]*(?:\.[A-Z_]|::|_)\S*\w)[, ]*")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?(.*)")
 
 
@@ -18,6 +20,7 @@ class Utterance:
     mentioned: bool  # addressed to the bot by name, so it deserves an answer whatever it says
     items: tuple[str, ...] = ()  # the list right under the command
     block: str = ""  # the fenced block right under it
+    next_line: str = ""  # any other text right under it
 
 
 def utterances(body: str, bot_name: str) -> list[Utterance]:
@@ -26,11 +29,13 @@ def utterances(body: str, bot_name: str) -> list[Utterance]:
     silent: set[int] = set()
     fences: dict[int, str] = {}
     for token in _PARSER.parse(text):
-        if token.map and token.type in _NOT_SPOKEN:
+        if token.map and (
+            token.type in _NOT_SPOKEN or (token.type == "html_block" and _SILENT_HTML.search(token.content))
+        ):
             silent.update(range(*token.map))
             if token.type == "fence":
                 fences[token.map[0]] = token.content
-        elif token.map and token.type == "inline" and "\n" in token.content:
+        elif token.map and token.type in ("inline", "html_block") and "\n" in token.content:
             for span in _SPANS.finditer(token.content):
                 first = token.map[0] + token.content.count("\n", 0, span.start()) + 1
                 silent.update(range(first, first + span[0].count("\n")))
@@ -43,10 +48,21 @@ def utterances(body: str, bot_name: str) -> list[Utterance]:
             below = number + 1
             while below < len(lines) and not lines[below].strip():
                 below += 1
-            items = []
-            while below < len(lines) and below not in silent and (item := _ITEM.fullmatch(lines[below])):
+            items: list[str] = []
+            while (
+                below < len(lines)
+                and below not in silent
+                and (
+                    item := _ITEM.fullmatch(lines[below])
+                    or (below == number + 1 + len(items) and _BARE_NAME.fullmatch(lines[below]))
+                )
+            ):
                 items.append(item[1].strip())
                 below += 1
+            plain = number + 1 < len(lines) and number + 1 not in silent and not start.fullmatch(lines[number + 1])
+            next_line = lines[number + 1] if plain else ""
             word = (match[2] or match[3] or "").lower()
-            found.append(Utterance(word, match[4].strip(), bool(match[1]), tuple(items), fences.get(below, "")))
+            found.append(
+                Utterance(word, match[4].strip(), bool(match[1]), tuple(items), fences.get(below, ""), next_line)
+            )
     return found

@@ -33,7 +33,7 @@ _PASTED = re.compile(
     r"(?:\d{4}-\d\d-\d\dT\S+ +)?(?:\[ +(?:FAILED|RUN) +\]|\b(?:FAIL|TIMEOUT|XPASS|UNRESOLVED): |\bFAILED )"
 )
 _TRACKER = re.compile(
-    r"https?://[\w.:-]+/(?:[\w.-]+/[\w.-]+/issues/\d+|browse/[A-Z][A-Z0-9]*-\d+)|(?<![\w/-])(?:#\d+|[A-Z][A-Z0-9]+-\d+)(?![\w/-])"
+    r"https?://[\w.:-]+/(?:[\w.-]+/[\w.-]+/issues/\d+|browse/[A-Z][A-Z0-9]*-\d+)|(?<![\w/-])(?:#\d+|[A-Z][A-Z0-9]+-\d+)(?![\w/-]|\.\d)"
 )
 _NOT_A_TICKET = re.compile(r"(?:UTF|SHA|FP|INT|ISO|IEEE|RHEL|SLES|CUDA|GCC)-\d{1,3}")
 _JOB_URL = re.compile(r"https?://\S+/(?:job|runs)/\S+")
@@ -42,8 +42,14 @@ _DAYS = {"d": 1, "w": 7, "m": 30}
 _PLATFORM_SHAPE = re.compile(r"(?i)(?:gfx|gxf|mi|sm_?|navi|rx|[abhv])-?\d[0-9a-z]{0,4}(?:-\w+)?|gfx|.*\w\+\w+")
 _TEST_SHAPE = re.compile(r"(?=.*\w)(?:.*(?:\w[._/]\w|::|//|\*|[a-z][A-Z]|\w\[)|:\w)")
 _FILLERS = _one_of(
-    "please pls plz thanks thx the test tests case cases this these it them that failing failed only just also"
+    "of please pls plz thanks thx the test tests case cases this these it them that failing failed only just also"
 )
+_EXCEPTIONS = _one_of("except but not excluding without unless apart")
+_SAYS_IT_PASSES = re.compile(r"(?i)(?:still |is |seems )?(?:passes|works|fine|ok|green)\b")
+_FAILS_ON = re.compile(
+    r"(?i)(?:\w+ ){0,3}?(?:flak|fail|hang|crash|broke|unstable|times? ?out)\w* (?:only )?(on (\S.*))"
+)
+_SURELY_A_TEST = re.compile(r"(?<![\w/.:])(?:[A-Za-z_][\w/]+\.[A-Z_]\w|//\w|\w[\w/.]*::\w|(?:[Tt]est|Unit)_\w)[^\s,]*")
 _BEFORE_PLATFORM = ("on", "for", "under")
 _BEFORE_REASON = ("-", "--", "\u2013", "\u2014", ":", "reason", "reason:")
 # Any other lone word is taken for a test's name: that can only end in a refusal, never in a wrong edit.
@@ -73,15 +79,17 @@ def _words(line: str) -> list[_Word]:
 
 def _joined(groups: list[list[Platform]]) -> tuple[Platform, ...]:
     """Side by side, `gfx1151 windows` is where both hold; `gfx942 gfx950` cannot be, so it is each."""
-    done: list[Platform] = []
-    current: list[Platform] = []
+    meant: list[Platform] = []
     for group in groups:
-        both = [one & other for one in current for other in group]
-        if current and all(both):
-            current = list(dict.fromkeys(filter(None, both)))
+        if narrowed := [one for one in meant if all(one & other for other in group)]:
+            meant = [one for one in meant if one not in narrowed] + [
+                both for one in narrowed for other in group if (both := one & other)
+            ]
+        elif any(one.gpu for one in meant) and not all(other.gpu for other in group):
+            raise Invalid("unclear_platforms")  # `gfx1100 linux windows` must not become all of Windows
         else:
-            done, current = done + current, group
-    return tuple(dict.fromkeys(done + current))
+            meant += group
+    return tuple(dict.fromkeys(meant))
 
 
 @dataclass
@@ -89,6 +97,7 @@ class _Reader:
     features: Collection[str]
     tests: list[Test] = field(default_factory=list)
     groups: list[list[Platform]] = field(default_factory=list)  # within a group, any one will do
+    tests_before_platform: int = 0
     files: list[str] = field(default_factory=list)
     said: dict[str, Any] = field(default_factory=dict)
 
@@ -103,6 +112,16 @@ class _Reader:
                     pass
         return 0, ()
 
+    def add_platforms(self, named: tuple[Platform, ...], before: str) -> None:
+        earlier = [platform for group in self.groups for platform in group]
+        if earlier and len(self.tests) > self.tests_before_platform and not all(a & b for a in earlier for b in named):
+            raise Invalid("unclear_platforms")  # `gfx942 A.x, gfx950 B.y` is not both tests on both
+        self.tests_before_platform = len(self.tests)
+        if before == "," and self.groups:
+            self.groups[-1] += named
+        else:
+            self.groups.append(list(named))
+
     def read(self, line: str) -> None:
         words, at, before = _words(line), 0, ""
         while at < len(words):
@@ -116,10 +135,8 @@ class _Reader:
                 and following[0].text.lower() in _FILLERS
             ):
                 named = ()  # "all failing tests" is not "everywhere"
-            elif named and before == "," and self.groups:
-                self.groups[-1] += named
             elif named:
-                self.groups.append(list(named))
+                self.add_platforms(named, before)
             elif period := _PERIOD.match(line, word.start):
                 self.period(period)
                 length = len(period[0].split())
@@ -137,6 +154,9 @@ class _Reader:
             elif lower not in (*_FILLERS, *_BEFORE_PLATFORM, ",", "and", "in", "platforms", "gpus") and not self.take(
                 word, before
             ):
+                after_platform = at and self.platforms_at(words[at - 1 : at])[0]
+                if lower in _EXCEPTIONS or (after_platform and _SAYS_IT_PASSES.match(line, word.start)):
+                    raise Invalid("unclear_platforms")
                 self.reason(line[words[at - 1].start if before in ("for", "in") else word.start :])
                 return
             before = "," if lower == "and" or (before == "," and lower == "on") else lower
@@ -156,11 +176,15 @@ class _Reader:
                 platforms.parse(text, self.features)
             except platforms.UnknownPlatform as unknown:
                 raise Invalid("unknown_platform", text=unknown.text[:80], suggestions=unknown.suggestions) from None
-        elif word.quoted or (_TEST_SHAPE.match(text) and not text.startswith(("http://", "https://"))):
+        elif word.quoted or (_TEST_SHAPE.match(text) and not self.is_prose(text, before)):
             self.tests.append(Test(text))
         else:
             return False
         return True
+
+    def is_prose(self, text: str, before: str) -> bool:
+        """In `A.b hipMalloc fails`, the reason starts with a word that could have been a test."""
+        return text.startswith(("http://", "https://")) or bool(self.tests and before != "," and text.isalnum())
 
     def is_misspelt_platform(self, text: str) -> bool:
         return bool(_PLATFORM_SHAPE.fullmatch(text)) or (
@@ -180,10 +204,10 @@ class _Reader:
         for ticket in _TRACKER.findall(text):
             if not _NOT_A_TICKET.fullmatch(ticket):
                 self.said.setdefault("tracker", ticket)
-        if not self.groups and (place := re.search(r"(?i)\bon (.+)", text)):
+        if not self.groups and (place := _FAILS_ON.match(text)) and not re.search(r"(?i)\b(on|but|not)\b", place[2]):
             later = _Reader(self.features)
-            if later.platforms_at(_words(place[1]))[0] or _PLATFORM_SHAPE.fullmatch(place[1].split()[0]):
-                later.read(place[0])
+            if later.platforms_at(_words(place[2]))[0] or _PLATFORM_SHAPE.fullmatch(place[2].split()[0]):
+                later.read(place[1])
                 self.groups = later.groups
         self.said["reason"] = text
 
@@ -195,16 +219,16 @@ def selection(kind: type[S], said: Utterance, features: Collection[str] = ()) ->
     paste = _PASTED.search(said.rest)
     reader.read(said.rest[: paste.start()] if paste else said.rest)
     pasted = [said.rest[paste.start() :]] if paste else []
+    named = bool(reader.tests)  # then what stands below may be the reason, or a log of many failures
     for item in said.items:
         if _PASTED.search(item):
             pasted.append(item.strip("`"))
-        elif words := _words(item):
+        elif (words := _words(item)) and (not named or words[0].quoted or _SURELY_A_TEST.match(item)):
             # An item is one name, which may have spaces or a remark behind it.
             remark = len(words) > 1 and re.match(r"[(#]|\w+ \w", item[words[1].start :])
-            reader.tests.append(
-                Test(words[0].text if words[0].quoted or (remark and _TEST_SHAPE.match(words[0].text)) else item)
-            )
-    for text in filter(str.strip, (*pasted, said.block)):
+            is_first_word = words[0].quoted or (remark and _TEST_SHAPE.match(words[0].text))
+            reader.tests.append(Test(words[0].text if is_first_word else item))
+    for text in filter(str.strip, (*pasted, "" if named else said.block)):
         lines = text.split("\n")
         names = failures.names_in(text) or (text.split() if all(len(line.split()) < 2 for line in lines) else [])
         if not names and not reader.tests:
@@ -214,6 +238,8 @@ def selection(kind: type[S], said: Utterance, features: Collection[str] = ()) ->
     lone = reader.said.get("reason", "")
     if not reader.tests and len(lone.split()) == 1 and lone.lower() not in _ONE_WORD_REASONS and "://" not in lone:
         reader.tests.append(Test(reader.said.pop("reason")))
+    if not reader.tests and (buried := _SURELY_A_TEST.search(f"{lone} {said.next_line[:MAX_LINE]}")):
+        raise Invalid("buried_test", test=buried[0].strip("`.")[:200])  # or every failing test would go in its place
     tests = tuple({test.name: test for test in reader.tests if test.name}.values())
     if len(tests) > MAX_TESTS:
         raise Invalid("too_many_names", most=MAX_TESTS)

@@ -36,7 +36,7 @@ def choose(repo: Repo, ask: Ask, command: commands.Disable) -> Chosen:
         command = command if command.tests else replace(command, tests=tests_in_issue(repo, ask))
         return _named(command, _recent(repo, command.tests))
 
-    head = heads.look(repo, ask.pull, command.platforms)
+    head = heads.look(repo, ask.pull, command.platforms, quick=True)
     first_word = command.reason.partition(" ")[0]
     if not command.tests and any(first_word in (one.test, one.container) for one in head.sightings if first_word):
         command = replace(command, tests=(Test(first_word),), reason=command.reason.partition(" ")[2])

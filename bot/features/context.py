@@ -72,6 +72,9 @@ class Repo:
             self._trees[branch] = self.clone.tree(branch)
         return self._trees[branch]
 
+    def forget_tree(self, branch: str) -> None:
+        self._trees.pop(branch, None)
+
     @cached_property
     def own_files(self) -> Tree:
         """The default branch, which is where settings come from: never a PR's head."""

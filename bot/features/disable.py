@@ -41,11 +41,7 @@ def on_disable(repo: Repo, ask: Ask, command: commands.Disable) -> Markdown:
 
 def on_enable(repo: Repo, ask: Ask, command: commands.Enable) -> Markdown:
     if not command.tests and (own := trackers.disables_at(repo, ask.thread.number)):
-        own = [disable for disable in own if disable.state is State.OFF] or own
-        wish = planning.undoing(own[0].wish)
-        for item in wish.items if command.platforms else ():
-            item.on = list(map(str, command.platforms))
-        return _propose(repo, ask, wish.model_copy(update={"reason": command.reason[:MAX_REASON]}))
+        return Markdown("\n\n".join(_undo(repo, ask, command, disable) for disable in _meant(own, command)))
     if not command.tests:
         if ask.thread.is_pull:
             raise Declined(say("disable", "enable_what"))
@@ -57,10 +53,31 @@ def on_enable(repo: Repo, ask: Ask, command: commands.Enable) -> Markdown:
     )
 
 
+def _meant(own: list[Disable], command: commands.Enable) -> list[Disable]:
+    off = [disable for disable in own if disable.state is State.OFF] or own
+    asked = command.platforms
+    return [
+        one for one in off if any(a.overlaps(b) for a in asked for item in one.wish.items for b in item.platforms)
+    ] or off
+
+
+def _undo(repo: Repo, ask: Ask, command: commands.Enable, disable: Disable) -> Markdown:
+    wish = planning.undoing(disable.wish).model_copy(update={"reason": command.reason[:MAX_REASON]})
+    for item in wish.items if command.platforms else ():
+        item.on = list(map(str, command.platforms))
+    try:
+        return _propose(repo, ask, wish)
+    except Declined as declined:  # the other branches still get theirs
+        return declined.answer
+
+
 def _tracker(repo: Repo, ask: Ask, command: commands.Selection) -> str:
-    if command.tracker.startswith("#"):
-        return f"{repo.url}/issues/{command.tracker[1:]}"
-    return command.tracker or ("" if ask.thread.is_pull else f"{repo.url}/issues/{ask.thread.number}")
+    if not command.tracker.startswith("#"):
+        given = command.tracker
+    else:  # in `broken by #12` that is the culprit's PR, which tracks nothing
+        issue = repo.github.issues.one(int(command.tracker[1:10]))
+        given = issue.html_url if issue and issue.pull_request is None else ""
+    return given or ("" if ask.thread.is_pull else f"{repo.url}/issues/{ask.thread.number}")
 
 
 def _wish(action: str, ask: Ask, command: commands.Selection, items: list[Item], tracker: str) -> Wish:

@@ -87,6 +87,7 @@ class State(StrEnum):
     PROPOSED = "proposed"
     OFF = "off"
     BACK = "back"  # runs again, or no longer exists
+    ORPHANED = "orphaned"  # its branch was deleted
     CLOSED = "closed"  # by a person, unmerged
     WITHDRAWN = "withdrawn"  # by the bot
 

@@ -112,9 +112,10 @@ def _advance(repo: Repo, rerun: Rerun) -> str:
         repo.remember(rerun, 7)
         return "waiting"
     jobs = repo.github.checks.jobs(run.id, run.run_attempt) if rerun.names else []
-    failed = [job for job in jobs if job.conclusion in reading.FAILED]
+    failed = [job for job in jobs if job.conclusion in (*reading.FAILED, "cancelled")]
     wanted = [job for job in failed if job.name in rerun.names]
-    now = wanted if len(wanted) == len(failed) else wanted[:1]
+    # Jobs that the failure cancelled go with it.
+    now = failed if wanted and all(job in wanted or job.conclusion == "cancelled" for job in failed) else wanted[:1]
     if now:
         rerun.sent, rerun.sent_at_attempt = [job.name for job in now], run.run_attempt
         repo.remember(rerun, 7)
@@ -131,7 +132,7 @@ def _advance(repo: Repo, rerun: Rerun) -> str:
     if len(now) < len(wanted):
         return "one_by_one"
     repo.records.delete(Rerun, rerun.key)
-    return "started"
+    return "started" if now else "needless"
 
 
 def on_results(repo: Repo, event: CommitRead | Upkeep) -> None:

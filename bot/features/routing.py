@@ -82,7 +82,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         upkeep.on_upkeep,
         probes.on_upkeep,
         watch.on_upkeep,
-        backport.on_new_branch,
+        backport.on_upkeep,
     ),
 }
 

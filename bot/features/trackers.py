@@ -1,6 +1,7 @@
 """Each disable has a tracker, which shows its state on each branch."""
 
 import re
+from contextlib import suppress
 
 from bot import exclusions, markers
 from bot.events import IssueChanged, Proposed, Upkeep
@@ -42,7 +43,7 @@ def disables_at(repo: Repo, number: int) -> list[Disable]:
 
 
 def find(repo: Repo, wish: Wish) -> Issue | None:
-    """An open issue whose title names the test, or else whose text names it and few others."""
+    """An open issue whose title names the test, or else whose text does and is no long report."""
     mark, test = _mark(wish), wish.tests[0]
     if own := next((issue for issue in repo.github.issues.opened_by(repo.bot) if mark in issue.body), None):
         return own
@@ -116,12 +117,15 @@ def update(repo: Repo, disable: Disable) -> None:
 
 def tell(repo: Repo, disable: Disable, text: str, *about: object) -> None:
     """Say something once, on the tracker or else on the PR."""
-    replies.say_once(repo, number_of(repo, disable.wish.tracker) or disable.number, text, *about)
+    for number in filter(None, (number_of(repo, disable.wish.tracker), disable.number)):
+        with suppress(Rejected):  # locked or deleted
+            return replies.say_once(repo, number, text, *about)
+    return repo.note("failed", text, disable.url)
 
 
 def on_issue(repo: Repo, event: IssueChanged) -> None:
     """A closed tracker says that the fault is mended, so the tests are due."""
-    if event.sender != repo.bot:
+    if event.sender != repo.bot and disables_at(repo, event.number) and repo.can_write(event.sender):
         for disable in disables_at(repo, event.number):
             if disable.state is State.OFF:
                 disable.due_at = repo.now()

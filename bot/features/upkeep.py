@@ -24,9 +24,10 @@ def wait_days(repo: Repo, disable: Disable) -> float:
 def catch_up(repo: Repo, disable: Disable) -> Pull:
     """Take the state of the disable's PR from GitHub, whatever order its events came in."""
     pull, before = repo.github.pulls.one(disable.number), disable.state
-    if pull.merged_at and before not in (State.OFF, State.BACK):
+    if pull.merged_at and before not in (State.OFF, State.BACK, State.ORPHANED):
         disable.state, disable.merged_at, disable.ended_at = State.OFF, pull.merged_at, None
         disable.wish.base = pull.base_branch
+        repo.forget_tree(pull.base_branch)  # it may have been read before the merge
         disable.due_at = pull.merged_at + timedelta(days=wait_days(repo, disable)) if disable.expires else None
         disable.failure_rate = proposing.failure_rate(repo, disable.wish, disable.origin) or disable.failure_rate
     elif not pull.is_open and before is State.PROPOSED:
@@ -78,7 +79,9 @@ def _check(repo: Repo, disable: Disable) -> bool:
             return _keep_edit_current(repo, disable)
         gone = [item for item in disable.wish.items if _is_over(repo, disable, item)]
     except NoSuchBranch:
-        gone = disable.wish.items if disable.state is State.OFF else []
+        if disable.state is State.OFF:
+            _follow_rename(repo, disable)
+        return False
     if gone:
         repo.note(
             "done",
@@ -93,6 +96,20 @@ def _check(repo: Repo, disable: Disable) -> bool:
             disable.state, disable.ended_at, disable.probe = State.BACK, repo.now(), None
         trackers.update(repo, disable)
     return False
+
+
+def _follow_rename(repo: Repo, disable: Disable) -> None:
+    """Its branch is gone: under a new name if the default branch has its entries to itself, or else for good."""
+    default, items = repo.ref.default_branch, disable.wish.items
+    followed = any(one.wish.tests == disable.wish.tests for one in ledger.live(repo, default))
+    listed = exclusions.list_exclusions(
+        repo.own_files, [item.subject or item.test for item in items], rules=repo.config.rules
+    )
+    if listed and not followed and disable.cause != "backport":
+        disable.wish.base = default
+    else:
+        disable.state, disable.ended_at, disable.probe = State.ORPHANED, repo.now(), None
+    trackers.update(repo, disable)
 
 
 def _follow_source(repo: Repo, disable: Disable) -> bool:

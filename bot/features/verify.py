@@ -9,7 +9,7 @@ from bot.features.context import Repo
 from bot.features.ledger import Disable, Item, State
 from bot.features.pulls import describing, publishing
 from bot.policy import evidence
-from bot.policy.history import family_of
+from bot.policy.history import BY_CONTAINER, family_of
 from bot.wording import say
 
 MOST_TESTS = 20
@@ -41,7 +41,9 @@ def _prove(repo: Repo, disable: Disable, item: Item, head: heads.Head) -> list[e
     listed = (
         not item.container
         or item.widened
-        or any(one.outcome is Outcome.PASSED and not one.job.failed for one in earlier)
+        or any(
+            one.outcome is Outcome.PASSED and not one.job.failed and one.signature != BY_CONTAINER for one in earlier
+        )
     )
     return evidence.prove(item.platforms_off, families, head.jobs, seen, listed=listed and "*" not in item.watched[0])
 

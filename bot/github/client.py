@@ -1,17 +1,16 @@
-"""Requests through githubkit, with its traps closed: no hidden retries, sleeps or caches."""
+"""Requests to GitHub: the API version, redirects, downloads, and what each failure means."""
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx
-from githubkit import AppAuthStrategy, GitHubCore
-from githubkit.cache import MemCacheStrategy
-from githubkit.exception import RequestError, RequestFailed
 
 from bot.github.errors import Rejected, Unavailable
+
+if TYPE_CHECKING:
+    from bot.github.kit import Kit
 
 # Later versions drop `merge_commit_sha`. This one is served until 10 March 2028.
 API_VERSION = "2022-11-28"
@@ -20,33 +19,17 @@ MOST_REDIRECTS = 5
 SECONDARY_LIMIT_SECONDS = 60
 
 
-class _Pooled(GitHubCore[Any]):
-    """githubkit opens a connection for each request unless told otherwise."""
-
-    @cached_property
-    def pool(self) -> httpx.Client:
-        return self._create_sync_client()
-
-    @contextmanager
-    def get_sync_client(self) -> Iterator[httpx.Client]:
-        yield self.pool
-
-
 class Client:
     """With `app` (its id and key) requests are signed as the App; else each brings its own token."""
 
     def __init__(self, api_url: str, app: tuple[str, str] | None = None) -> None:
-        self.api_url = api_url
-        self._kit = _Pooled(
-            AppAuthStrategy(*app) if app else None,
-            base_url=api_url,
-            user_agent="disablebot",
-            timeout=TIMEOUT_SECONDS,
-            follow_redirects=False,  # httpx would turn a redirected POST into a GET that reports success
-            cache_strategy=MemCacheStrategy(),
-            http_cache=False,
-            auto_retry=False,
-        )
+        self.api_url, self._app = api_url, app
+
+    @cached_property
+    def _kit(self) -> "Kit":
+        from bot.github.kit import Kit  # 11 MB that a process which only takes webhooks does without
+
+        return Kit(self.api_url, self._app, TIMEOUT_SECONDS)
 
     def send(
         self, method: str, path: str, *, token: str = "", params: Mapping[str, Any] | None = None, body: Any = None
@@ -56,12 +39,9 @@ class Client:
         for _ in range(MOST_REDIRECTS):
             if "://" in path and not path.startswith(f"{self.api_url.removesuffix('/v3')}/"):
                 raise Rejected(421, "it pointed to an address outside its API")
-            try:
-                response = self._kit.request(method, path, params=params, json=body, headers=headers).raw_response
-            except RequestFailed as error:
-                raise _failure(error.response.raw_response) from None
-            except RequestError as error:
-                raise Unavailable(f"GitHub did not answer ({type(error.exc).__name__})") from None
+            response = self._kit.answer(method, path, params, body, headers)
+            if response.is_error:
+                raise _failure(response)
             if response.status_code not in (301, 307, 308):
                 return response
             path = str(response.url.join(response.headers["location"]))
@@ -80,7 +60,8 @@ class Client:
             raise Unavailable(f"a download from GitHub broke off ({type(error).__name__})") from None
 
     def close(self) -> None:
-        self._kit.pool.close()
+        if "_kit" in vars(self):
+            self._kit.pool.close()
 
 
 def _message(response: httpx.Response) -> str:

@@ -35,6 +35,7 @@ class Issue(Model):
     author: str = _at("user", "login")
     labels: Names = ()
     html_url: str
+    pull_request: dict[str, Any] | None = None  # set when the number is really a PR's
 
     @property
     def is_open(self) -> bool:

@@ -136,7 +136,7 @@ class Queue:
 class Worker:
     """DBOS allows one in a process. `name` must be unique among processes; a restart under it resumes its jobs."""
 
-    def __init__(self, database: Database, jobs: Queue, name: str, run: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, database: Database, jobs: Queue, name: str, run: Callable[[dict[str, Any], int], None]) -> None:
         self._stopped = False
         self._running: set[object] = set()
         DBOS(
@@ -156,7 +156,8 @@ class Worker:
         def step(stored: dict[str, Any]) -> None:
             self._running.add(ticket := object())
             try:
-                run(stored)
+                status = DBOS.get_workflow_status(DBOS.workflow_id or "")
+                run(stored, (status and status.recovery_attempts) or 1)
             finally:
                 self._running.discard(ticket)
 

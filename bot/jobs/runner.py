@@ -20,6 +20,7 @@ from bot.redaction import redact
 from bot.store import DATABASE_TROUBLE, Record, Records
 
 APOLOGY_HOURS = 72  # the answer that a job failed must outlast the outage that made it fail
+MOST_STARTS = 5  # a job that keeps killing the process must not do so for ever
 _PASSING = (Unavailable, GitError, OSError, *DATABASE_TROUBLE)
 
 log = structlog.get_logger()
@@ -48,14 +49,16 @@ class Runner:
         self._runtime, self._jobs = runtime, jobs
         self.outcomes: Counter[tuple[str, str]] = Counter()
 
-    def run(self, stored: dict[str, Any]) -> None:
+    def run(self, stored: dict[str, Any], starts: int) -> None:
         job = Job.from_json(stored)
         repository = job.event.repo.full_name if isinstance(job.event, RepoEvent) else None
         context = {"delivery": job.delivery or job.id, "repository": repository, "job": job.event.kind}
         with structlog.contextvars.bound_contextvars(**context):
             started = time.monotonic()
             log.info("job started")
-            outcome = self._attempt(job)
+            if starts > MOST_STARTS:
+                self._give_up(job, "the server stopped each time that it worked on this")
+            outcome = "failed" if starts > MOST_STARTS else self._attempt(job)
             self.outcomes[job.event.kind, outcome] += 1
             log.info(f"job {outcome}", seconds=round(time.monotonic() - started, 3))
 

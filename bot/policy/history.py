@@ -19,6 +19,10 @@ K = TypeVar("K", bound=Hashable)
 _SHARD = re.compile(r"(?i)\bshard[ _-]?\d+(?:\s*(?:/|of)\s*\d+)?|(?<![\w.])\d+\s*(?:/|of|,)\s*\d+(?![\w.])")
 
 
+# In place of a signature: the log shows only that the test's container passed.
+BY_CONTAINER = "container"
+
+
 class Source(StrEnum):
     ACTIONS = "actions"
     CHECK = "check"  # another app's check run

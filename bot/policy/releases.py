@@ -20,7 +20,7 @@ def version_order(branch: str) -> list[int]:
 
 def release_branches(branches: Collection[str], base: str = "") -> list[str]:
     """The repository's main series of them, oldest first. Empty when there is none, or two are as likely."""
-    versioned = [found for name in branches if (found := _VERSIONED.fullmatch(name)) and _FOLDER.fullmatch(name)]
+    versioned = [match for name in branches if (match := _VERSIONED.fullmatch(name)) and _FOLDER.fullmatch(name)]
     plausible = [one for one in versioned if _SAYS_RELEASE.search(one["series"]) or not one["version"].isdigit()]
     series = grouped(plausible, lambda one: one["series"])
 

@@ -63,7 +63,7 @@ def _copy(stage: Stage, script: Script) -> Repository:
 
 
 def _holds(repo: Repository, path: str, content: bytes) -> bool:
-    return repo.storage.attempt("cat-file", "blob", f"{repo.default_branch}:{path}") == content
+    return repo.storage.git.attempt("cat-file", "blob", f"{repo.default_branch}:{path}").stdout == content
 
 
 def rehearse(stage: Stage, script: Script) -> Performance:

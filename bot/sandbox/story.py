@@ -58,9 +58,7 @@ class Story:
         for night, log in enumerate((red, green, red, green)):
             repo.commit({"NEWS": f"change {night}\n"})
             self._ci(log)
-        yield Scene(
-            f"On main, {TEST} fails twice on gfx942, with passes between. A third time would open a PR unasked."
-        )
+        yield Scene(f"On main, {TEST} fails twice on gfx942, with passes between.")
 
         unlucky = repo.open_pull({"docs/usage.md": "# Usage\n"}, "Document the usage")
         self._ci(red, unlucky)
@@ -102,11 +100,17 @@ class Story:
         )
 
         probe.merge()
-        for log in (gtest_log("Pool.Trim"), green, green, gtest_log("Pool.Trim"), green):
-            self._ci(log)  # the next flake, for the dashboard to show
         stage.wait(repo, hours=1)
         yield Scene(
             "That is merged, and the test runs on main again. The tracker shows each branch:",
             repo.issues[0].body or "",
             probe.patch(),
+        )
+
+        for log in (gtest_log("Pool.Trim"), green) * 2 + (gtest_log("Pool.Trim"),):
+            self._ci(log)
+        unasked = self._last_pull()
+        yield Scene(
+            f"Another test flakes three times, and the bot acts unasked: {unasked.title}",
+            _section(unasked, "Motivation"),
         )

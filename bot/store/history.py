@@ -113,8 +113,9 @@ class History:
         return found
 
     def failed_tests(self, since: datetime, mass_failure: int) -> list[sa.Row[Any]]:
-        """Each test, job name and branch of a failure in a healthy job that was no fork's."""
-        query = sa.select(results.c.test, ci_jobs.c.name, ci_jobs.c.branch).join_from(results, ci_jobs).distinct()
+        """Each test, container, job name, platform and branch of a failure in a healthy job that was no fork's."""
+        query = sa.select(results.c.test, results.c.container, ci_jobs.c.name, ci_jobs.c.platform, ci_jobs.c.branch)
+        query = query.join_from(results, ci_jobs).distinct()
         recent = (results.c.repo_id == self._repo_id, results.c.outcome.in_(_FAILURES), results.c.finished_at >= since)
         healthy = (~ci_jobs.c.fork, ci_jobs.c.failures <= mass_failure, ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD)))
         return self._database.rows(query.where(*recent, *healthy))

@@ -1,16 +1,26 @@
 """The routes."""
 
 from starlette.applications import Starlette
-from starlette.routing import BaseRoute, Route
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot.features.context import Runtime
 from bot.web import dashboard, health
 from bot.web.door import Door
 
 
-def application(runtime: Runtime, door: Door, metrics: health.Metrics, *, public: bool) -> Starlette:
+def application(runtime: Runtime, door: Door, metrics: health.Metrics, *, public: bool) -> ASGIApp:
     """A worker is not `public`, and answers only for its health."""
-    routes: list[BaseRoute] = [Route("/webhook", door.receive, methods=["POST"])] if public else []
-    routes += health.routes(runtime, metrics)
+    routes: list[BaseRoute] = health.routes(runtime, metrics)
     routes += dashboard.routes(runtime) if public and runtime.settings.dashboard else []
-    return Starlette(routes=routes)
+    everything = Starlette(routes=routes)
+
+    async def door_first(scope: Scope, receive: Receive, send: Send) -> None:
+        """Nearly all requests are deliveries, so they skip the middleware and the router."""
+        if public and scope.get("path") == "/webhook" and scope.get("method") == "POST":
+            await (await door.receive(Request(scope, receive)))(scope, receive, send)
+        else:
+            await everything(scope, receive, send)
+
+    return door_first

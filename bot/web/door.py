@@ -1,9 +1,7 @@
 """POST /webhook: check the signature, drop what we don't use, store the rest, and only then answer."""
 
 import asyncio
-import hashlib
 import hmac
-import json
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -11,6 +9,7 @@ from concurrent.futures import Future
 from urllib.parse import parse_qs
 
 import structlog
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
@@ -24,7 +23,7 @@ log = structlog.get_logger()
 
 
 def is_signed(body: bytes, signature: str, secret: str) -> bool:
-    expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    expected = "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex()
     return bool(secret) and hmac.compare_digest(expected.encode(), signature.encode(errors="replace"))
 
 
@@ -33,18 +32,22 @@ async def _body(request: Request) -> bytes | None:
     declared = request.headers.get("content-length", "")
     if declared.isdigit() and int(declared) > MAX_BODY_BYTES:
         return None
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
+    chunks, size = [], 0
+    while True:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunks.append(message.get("body", b""))
+        if (size := size + len(chunks[-1])) > MAX_BODY_BYTES:
             return None
-    return bytes(body)
+        if not message.get("more_body"):
+            return b"".join(chunks)
 
 
 def _payload(body: bytes) -> object:
     if body.startswith(b"payload="):  # the webhook's content type is set to `form`
-        return json.loads(parse_qs(body.decode())["payload"][0])
-    return json.loads(body)
+        return from_json(parse_qs(body.decode())["payload"][0])
+    return from_json(body)
 
 
 class Door:
@@ -73,7 +76,7 @@ class Door:
             event = to_event(request.headers.get("x-github-event", ""), payload)
         except Malformed as error:
             return self._answer(400, "malformed", f"Not stored: {error}.")
-        except (ValueError, KeyError, RecursionError):
+        except (ValueError, KeyError):
             return self._answer(400, "malformed", "Not stored: the body is not JSON.")
         if event is None:
             return self._answer(200, "ignored", "Ignored.")

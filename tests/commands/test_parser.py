@@ -59,6 +59,15 @@ def one(body):
         ("/disable A.B on all platforms", "all", ["A.B"]),
         ("/disable A.B flaky on gfx942", "gfx942", ["A.B"]),
         ("/disable gfx942 A.B because it passes on windows", "gfx942", ["A.B"]),
+        ("/disable A.B it passes on gfx90a but hangs on gfx942", "", ["A.B"]),
+        ("/disable A.B only works on cuda", "", ["A.B"]),
+        ("/disable all of them on gfx942", "gfx942", []),
+        ("/disable gfx942\nRope.Rotate\nPool.Trim\nThanks", "gfx942", ["Rope.Rotate", "Pool.Trim"]),
+        ("/disable gfx942 A.B\n```\n[  FAILED  ] C.D\n```", "gfx942", ["A.B"]),
+        ("/disable gfx942 A.B hipMalloc fails\n- hangs since Monday", "gfx942", ["A.B"]),
+        ("/disable gfx1100 gfx1201 windows", "windows+gfx1100 windows+gfx1201", []),
+        ("/disable gfx942 linux gfx1100 windows", "linux+gfx942 windows+gfx1100", []),
+        ('<img src="a.png">\n/disable gfx942', "gfx942", []),
         ("/disable gfx942 conv2d", "gfx942", ["conv2d"]),
         ("/disable gfx942 flaky", "gfx942", []),
         ("/disable gfx942 it is flaky", "gfx942", []),
@@ -78,6 +87,10 @@ def test_a_ticket_and_a_reason(ticket):
     assert one(f"/disable gfx950 Rope.Rotate hangs with UTF-8, see {ticket}").tracker == ticket
 
 
+def test_a_version_is_no_ticket():
+    assert one("/disable gfx942 A.B since ROCM-7.1").tracker == ""
+
+
 def test_steering_words():
     command = one("/disable gfx942 A.B in test/skips.txt for 2w force")
     assert (command.files, command.period, command.force) == (("test/skips.txt",), timedelta(weeks=2), True)
@@ -95,6 +108,7 @@ def test_steering_words():
         "    /disable gfx942",
         "say `\n/disable gfx942\n` for that",
         "<!--\n/disable gfx942\n-->",
+        "<pre>\n/disable gfx942\n</pre>",
         "you could /disable gfx942",
         "/disable/this/path",
         "/test all",
@@ -118,6 +132,12 @@ def test_what_is_no_command(body):
         ("/disable gfx942 for 0d", "A period runs"),
         ("/disable gfx942\n```\nit just broke\n```", "no test's name"),
         ("/disable gfx942 " + "a" * 6000, "over 5,000 characters"),
+        ("/disable gfx942 flaky Rope.Rotate", "whether `Rope.Rotate` is the test"),
+        ("/disable gfx942\nI mean Rope.Rotate", "whether `Rope.Rotate` is the test"),
+        ("/disable rocm except gfx90a Rope.Rotate", "on which platforms"),
+        ("/disable gfx942 A.x, gfx950 B.y", "on which platforms"),
+        ("/disable A.B cuda passes", "on which platforms"),
+        ("/disable gfx1100 linux windows", "on which platforms"),
         ("/summary maybe", "`/summary off`"),
     ],
     ids=lambda value: value[:30],

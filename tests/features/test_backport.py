@@ -65,6 +65,17 @@ def test_a_label_added_late_and_again_makes_one_pull(widgets):
     pull.remove_label(LABEL)
     pull.add_label(LABEL)
     widgets.say(pull, f"/backport {NEW}")
+    assert len(widgets.opened) == 1 and "was closed without a merge" in status(widgets, pull)
+
+
+def test_a_merge_that_passed_unheard_is_caught_up_on(widgets):
+    pull = fix(widgets)
+    pull.add_label(LABEL)
+    widgets.stage.settle()
+    with widgets.github.holding_webhooks() as held:
+        pull.merge()
+        held.clear()
+    widgets.wait(hours=1)
     assert len(widgets.opened) == 1
 
 

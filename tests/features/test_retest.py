@@ -54,3 +54,17 @@ def test_known_flakes_are_retried_once_when_the_config_says_so(project):
     assert run.attempt == 2
     widgets.finish_rerun(run, RED)
     assert run.attempt == 2
+
+
+def test_a_job_that_hit_its_time_limit_has_failed(widgets):
+    pull = widgets.pull()
+    run = widgets.repo.start_run(pull=pull)
+    job = run.add_job("test (gfx942)")
+    job.start()
+    widgets.stage.clock.advance(hours=1)
+    message = "The job has exceeded the maximum execution time of 1h0m0s"
+    job.annotations = [{"path": ".github", "annotation_level": "failure", "message": message}]
+    job.finish("cancelled", "[ RUN      ] Rope.Rotate\n")
+    run.finish()
+    assert "❌" in widgets.summary(pull).body
+    assert "Re-running" in widgets.say(pull, "/retest") and queued(run) == ["test (gfx942)"]

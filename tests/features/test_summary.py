@@ -247,3 +247,10 @@ class TestJenkins:
         widgets.say(pull, "/retest")
         widgets.say(pull, "/retest")
         assert [one.restart_of for one in jenkins.builds] == [None, build]
+
+
+def test_it_is_not_green_while_a_status_is_pending(widgets):
+    pull = widgets.failing_pull()
+    widgets.repo.set_status(pull.push({"kernel.hip": "// mended\n"}), "jenkins", "pending")
+    widgets.ci(pull, gfx942=gtest_log())
+    assert "Still running: `jenkins`" in widgets.summary(pull).body

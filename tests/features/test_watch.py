@@ -123,3 +123,24 @@ def test_a_closed_pull_is_respected_for_thirty_days(widgets):
     assert len(widgets.opened) == 1
     widgets.wait(days=11)
     assert len(widgets.opened) == 2
+
+
+def test_a_flake_inside_a_quiet_ctest_is_not_called_broken(widgets):
+    red = f"    Start 1: widget_test\n1/1 Test #1: widget_test ......***Failed    0.5 sec\n{RED}"
+    green = "    Start 1: widget_test\n1/1 Test #1: widget_test ......   Passed    0.5 sec\n"
+    for log in (red, green, red, green, red):
+        widgets.land(gfx942=log)
+    [opened] = widgets.opened
+    assert "fail and pass by turns" in opened.body
+    widgets.ci(opened, gfx942=green)
+    assert "can't tell whether it ran" in opened.body
+
+
+def test_nothing_is_opened_while_the_job_fails_as_a_whole(project):
+    widgets = project(config="automatic: {max_per_day: 1}")
+    widgets.flake("Rope.Rotate", "Pool.Trim")
+    widgets.land(gfx942=NO_GPU)
+    widgets.wait(days=1, hours=1)
+    assert len(widgets.opened) == 1
+    widgets.land(gfx942=gtest_log())
+    assert len(widgets.opened) == 2

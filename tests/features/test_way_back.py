@@ -176,3 +176,31 @@ def test_status_tells_of_a_persons_entry_too(widgets):
     pull = widgets.pull()
     assert "`CMakeLists.txt:15`" in widgets.say(pull, "/status Legacy.Tiles")
     assert "I found nothing" in widgets.say(pull, "/status Rope.Rotate")
+
+
+def test_a_renamed_default_branch_keeps_its_disables(widgets):
+    widgets.merged_disable()
+    widgets.repo.create_branch("trunk")
+    widgets.repo.default_branch = "trunk"
+    widgets.repo.delete_branch("main")
+    widgets.wait(days=31)
+    assert widgets.repo.issues[0].state == "open" and widgets.opened[1].base == "trunk"
+
+
+def test_a_run_of_another_kind_does_not_hold_up_the_proof(widgets):
+    widgets.say(widgets.failing_pull(), "/disable gfx942")
+    [disable] = widgets.opened
+    scanning = widgets.repo.start_run(pull=disable, event="dynamic", workflow="Scanning")
+    job = scanning.add_job("analyse")
+    widgets.ci(disable, gfx942=WITHOUT)
+    job.finish()
+    scanning.finish()
+    widgets.stage.settle()
+    assert "Not run on" in result(disable)
+
+
+def test_a_culprit_is_no_tracker_and_a_stranger_cannot_start_a_probe(widgets):
+    widgets.merged_disable(f"/disable gfx942 Rope.Rotate broken by #{widgets.pull().number}")
+    [tracker] = widgets.repo.issues
+    tracker.close(by="stranger")
+    assert len(widgets.opened) == 1

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.jobs.job import backoff
+from bot.jobs.runner import MOST_STARTS
 from tests.processes import answers, eventually, serve
 
 
@@ -22,6 +23,16 @@ def test_an_acknowledged_command_survives_kill_9(github, pull, tmp_path, last_re
         [answer] = eventually(lambda: answers(pull))
         [opened] = pull.repo.pulls[1:]
         assert opened.url in answer
+
+
+def test_a_job_that_keeps_killing_the_server_is_given_up(github, pull, tmp_path):
+    with serve(github, tmp_path) as server:
+        github.before_request = lambda request: request.path.endswith("/permission") and server.process.kill()
+        pull.comment("/disable gfx942 Rope.Rotate")
+        for _ in range(MOST_STARTS):
+            server.process.wait(60)
+            server.spawn()
+        assert "the server stopped each time" in eventually(lambda: answers(pull))[0]
 
 
 def test_a_backport_survives_kill_9_between_the_push_and_the_pull(github, pull, tmp_path):

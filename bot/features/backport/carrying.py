@@ -41,7 +41,12 @@ def carry(repo: Repo, source: Source, target: str) -> Outcome:
 
 
 def _opened(pull: Pull, remarks: list[str] | None = None) -> Outcome:
-    return Outcome(kind="opened", number=pull.number, url=pull.html_url, remarks=remarks or [])
+    return Outcome(
+        kind="opened" if pull.is_open or pull.merged_at else "closed",
+        number=pull.number,
+        url=pull.html_url,
+        remarks=remarks or [],
+    )
 
 
 def _title(pull: Pull, target: str) -> str:

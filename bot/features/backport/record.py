@@ -8,17 +8,20 @@ from bot.store import Record
 
 
 class Outcome(BaseModel):
-    kind: Literal["opened", "already", "nothing", "conflict", "missing", "refused", "taken", "dry_run", "retrying"]
+    kind: Literal[
+        "opened", "closed", "already", "nothing", "conflict", "missing", "refused", "taken", "dry_run", "retrying"
+    ]
     number: int = 0
     url: str = ""
     files: list[str] = []
     commands: str = ""
     cause: str = ""
     remarks: list[str] = []  # Markdown
+    stale: bool = False
 
     @property
     def is_final(self) -> bool:
-        return self.kind in ("opened", "already")
+        return self.kind in ("opened", "closed", "already")
 
 
 class Backport(Record):
@@ -29,5 +32,6 @@ class Backport(Record):
     chosen: dict[str, list[str]] = {}  # by trigger; fixed at the merge, so that "the newest" does not move
     waiting: dict[str, str] = {}  # by trigger, the newest release branch, which has the change already
     outcomes: dict[str, Outcome] = {}
+    awaits_merge: bool = False
     comment_id: int = 0
     digest: str = ""

@@ -50,6 +50,14 @@ def on_new_branch(repo: Repo, event: Pushed | Upkeep) -> None:
                 repo.later(BackportDue(repo=repo.ref, number=int(backport.key)))
 
 
+def on_upkeep(repo: Repo, event: Upkeep) -> None:
+    """A merge may have passed unheard, or while the config was broken."""
+    for backport in repo.records.all(Backport):
+        if backport.awaits_merge and not repo.github.pulls.one(int(backport.key)).is_open:
+            repo.later(BackportDue(repo=repo.ref, number=int(backport.key)))
+    on_new_branch(repo, event)
+
+
 def on_command(repo: Repo, ask: Ask, command: commands.Backport) -> Markdown:
     assert ask.pull is not None
     if not ask.pull.is_open and not ask.pull.merged_at:
@@ -65,6 +73,8 @@ def on_command(repo: Repo, ask: Ask, command: commands.Backport) -> Markdown:
             )
         backport.commanded = list(dict.fromkeys([*backport.commanded, *command.branches]))
         backport.newest_commanded |= not command.branches
+        for outcome in backport.outcomes.values():
+            outcome.stale = True  # its PR may have been closed since
     repo.remember(backport, REMEMBER_DAYS)
     repo.later(BackportDue(repo=repo.ref, number=ask.pull.number))
     return say("backport", "heard", command=command, merged=bool(ask.pull.merged_at))
@@ -121,9 +131,10 @@ def on_due(repo: Repo, event: BackportDue) -> None:
     )
     backport.outcomes = {name: old for name, old in backport.outcomes.items() if name in targets or old.is_final}
 
+    backport.awaits_merge = pull.is_open and bool(backport.chosen)
     source, faults = Source(repo, pull), []
     for target in targets[:MOST_TARGETS] if pull.merged_at else ():
-        if target not in backport.outcomes or not backport.outcomes[target].is_final:
+        if not (old := backport.outcomes.get(target)) or old.stale or not old.is_final:
             try:
                 backport.outcomes[target] = carrying.carry(repo, source, target)
             except (GitError, Unavailable) as fault:  # the other targets go on, and the job comes back for this one

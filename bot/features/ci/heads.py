@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 from bot import platforms
 from bot.features.ci import origins, reading
@@ -11,6 +12,8 @@ from bot.github import Pull
 from bot.platforms import Platform
 from bot.policy.history import CiJob, Reading, Sighting, Source, latest_jobs
 
+EVENT_DELAY = timedelta(minutes=5)  # after that, its run's event is not coming
+
 
 @dataclass(frozen=True)
 class Head:
@@ -19,7 +22,7 @@ class Head:
     sightings: list[Sighting]
     running: list[str]
     stopped: list[str]  # cancelled, or waiting for a person
-    unheard: bool  # some green job is not in history yet
+    unheard: bool  # a green job has just ended, and is not in history yet
 
     @property
     def jobs(self) -> list[CiJob]:
@@ -30,20 +33,15 @@ class Head:
         return [job for job in self.jobs if job.failed]
 
 
-def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, thorough: bool = False) -> Head:
+def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool = False, thorough: bool = False) -> Head:
     """Failures that no webhook told of are read now, unless they lie away from the platforms `near`.
 
-    `thorough` also asks for commit statuses, tries unread logs again, and fetches green jobs that history lacks.
+    `quick` leaves commit statuses to history. `thorough` tries unread logs again, and fetches green jobs too.
     """
     origin, sha = origins.of_pull(repo, pull), pull.head_sha
     known = {(job.source, job.external_id): job for job in repo.history.jobs_at(sha)}
     checks = repo.github.checks.on_commit(sha)
-    uses_statuses = (
-        thorough
-        or any(source is Source.STATUS for source, _ in known)
-        or any(binding.repository.lower() == repo.ref.full_name.lower() for binding in repo.runtime.settings.jenkins)
-    )
-    statuses = repo.github.checks.statuses(sha) if uses_statuses else []
+    statuses = [] if quick else repo.github.checks.statuses(sha)
 
     retry = (Reading.NOT_TRIED, Reading.UNREAD) if thorough else (Reading.NOT_TRIED,)
     fresh = [job for job in known.values() if job.failed and job.reading in retry]
@@ -66,7 +64,7 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, thorough: boo
         if not check.is_actions:
             fresh.append(reading.of_check(repo, check, origin))
         elif not (failed or thorough or check.name in red_names):
-            unheard = True
+            unheard |= bool(check.completed_at and repo.now() - check.completed_at < EVENT_DELAY)
         elif job := repo.github.checks.job(check.id):
             of_run = origins.of_run(repo, job.run_id)
             fresh.append(
@@ -83,6 +81,7 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, thorough: boo
         check.name
         for check in checks
         if check.conclusion in ("cancelled", "action_required", "stale", "startup_failure")
+        and (Source.ACTIONS, check.id) not in known
     ]
     # A fork can run CI on any commit, this PR's head too.
     jobs = [job for job in repo.history.jobs_at(sha) if not job.fork or origin.fork]

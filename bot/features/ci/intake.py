@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Sequence
+from typing import Any
 
+from bot import platforms
 from bot.events import CheckFinished, CommitRead, Installed, JobFailed, RunFinished, StatusFinished
 from bot.features import ledger
 from bot.features.ci import origins, reading
@@ -26,12 +28,9 @@ class Intake:
         self.repo, self.sha, self.origin = repo, sha, origin
 
     @cached_property
-    def _recent_failures(self) -> Sequence[tuple[str, str, str]]:
+    def _recent_failures(self) -> Sequence[Any]:
         rules = self.repo.config.automatic
-        return [
-            (row.test, row.name, row.branch)
-            for row in self.repo.history.failed_tests(self.repo.days_ago(rules.flaky_days), rules.mass_failure)
-        ]
+        return self.repo.history.failed_tests(self.repo.days_ago(rules.flaky_days), rules.mass_failure)
 
     @cached_property
     def _disables(self) -> list[ledger.Disable]:
@@ -47,27 +46,45 @@ class Intake:
         )
         return {
             *here,
-            *(test for test, _, _ in self._recent_failures),
+            *(row.test for row in self._recent_failures),
             *(name for one in self._disables for name in one.wish.watched),
         }
 
-    def take(self, jobs: Sequence[CiJob], *, greens: bool = True) -> list[CiJob]:
+    def _read(self, job: CiJob, watch: set[str]) -> CiJob:
+        """A container's pass stands for its case only in a job where that case has failed, and is not now off."""
+        off = [
+            item
+            for one in self._disables
+            if one.state is ledger.State.OFF or self._is_about(one)
+            for item in one.wish.items
+        ]
+        cases = {
+            (row.test, row.container)
+            for row in self._recent_failures
+            if row.container
+            and family_of(row.name) == family_of(job.name)
+            and job.platform.covers(platforms.from_stored(row.platform))
+            and not any(item.is_about(row.test) for item in off)
+        }
+        return reading.read(self.repo, job, watch, cases)
+
+    def _is_about(self, disable: ledger.Disable) -> bool:
+        return self.origin.pull in (disable.number, disable.probe and disable.probe.number)
+
+    def take(self, jobs: Sequence[CiJob]) -> list[CiJob]:
         """The given jobs that failed, once read."""
         with _COMMIT_LOCKS[hash(self.sha) % len(_COMMIT_LOCKS)]:
             self.repo.history.add(jobs)
             given = {(job.source, job.external_id) for job in jobs}
-            failed = [
-                job
-                for job in self.repo.history.jobs_at(self.sha)
-                if job.failed and (job.source, job.external_id) in given
-            ]
+            stored = self.repo.history.jobs_at(self.sha)
+            failed = [job for job in stored if job.failed and (job.source, job.external_id) in given]
             unread = (Reading.NOT_TRIED, Reading.UNREAD)
             watch = self.watch() if any(job.reading in unread for job in failed) else set()
-            failed = [reading.read(self.repo, job, watch) if job.reading in unread else job for job in failed]
-            if telling := self._telling_greens() if greens else []:
+            failed = [self._read(job, watch) if job.reading in unread else job for job in failed]
+            if telling := self._telling_greens():
                 watch = self.watch()
                 for job in telling:
-                    reading.read(self.repo, job, watch)
+                    self._read(job, watch)
         return failed
 
     def _telling_greens(self) -> list[CiJob]:
@@ -77,11 +94,9 @@ class Intake:
         greens = [job for job in jobs if not job.failed and job.reading is Reading.NOT_TRIED]
         greens = [job for job in greens if job.source is Source.ACTIONS or reading.jenkins_build(self.repo, job.url)]
         if self.origin.branch:
-            names |= {name for _, name, branch in self._recent_failures if branch}
+            names |= {row.name for row in self._recent_failures if row.branch}
             names |= {name for one in self._disables if one.state is ledger.State.PROPOSED for name in one.wish.jobs}
-        elif own := next(
-            (one for one in self._disables if self.origin.pull in (one.number, one.probe and one.probe.number)), None
-        ):
+        elif own := next(filter(self._is_about, self._disables), None):
             if not {family_of(name) for name in own.wish.jobs} & {family_of(job.name) for job in jobs}:
                 return greens[:MOST_GREEN_LOGS]  # no job is known to run the test, so any might
             names |= set(own.wish.jobs)
@@ -110,7 +125,8 @@ def _take_run(repo: Repo, run: Run) -> Intake:
     origin = origins.of_run(repo, run)
     intake = Intake(repo, run.head_sha, origin)
     if (origin.pull or origin.branch) and run.conclusion != "skipped":
-        jobs = [job for job in repo.github.checks.jobs(run.id, run.run_attempt) if job.conclusion in reading.FINISHED]
+        jobs = reading.with_timeouts(repo, repo.github.checks.jobs(run.id, run.run_attempt))
+        jobs = [job for job in jobs if job.conclusion in reading.FINISHED]
         if run.run_attempt > 1 and run.run_started_at:
             # A partial re-run lists the jobs that it did not repeat, under new ids.
             jobs = [

@@ -51,6 +51,8 @@ def of_run(repo: Repo, run: Run | int) -> Origin:
         origin.pull = int(queued[1])
     elif run.event.startswith("pull_request") or run.event == "push":
         origin.pull = _pull_of_run(repo, run)
+    elif known := repo.records.get(Origin, run.head_sha):  # such as code scanning, on a PR's head
+        origin.pull = known.pull
     if origin.pull or origin.branch:
         repo.remember(origin, REMEMBER_DAYS)
     return origin

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from bot import failures, jenkins, platforms
-from bot.failures import Kind, Report
+from bot.failures import Kind, Outcome, Report, Result
 from bot.features.ci.origins import Origin
 from bot.features.context import Repo
 from bot.github import Artifact, Check, Job, Rejected, Status
 from bot.platforms import Platform
-from bot.policy.history import CiJob, Reading, Source
+from bot.policy.history import BY_CONTAINER, CiJob, Reading, Source
 from bot.wording import Message
 
 FAILED = ("failure", "timed_out", "error")
 FINISHED = (*FAILED, "success")  # a cancelled or skipped job says nothing
+SHORTEST_TIMEOUT = timedelta(minutes=5)
 MAX_ARTIFACT_BYTES = 100 * 2**20
 _REPORT_NAME = re.compile(r"(?i)test|junit|report|result|xml")
 
@@ -30,6 +32,17 @@ def of_actions(repo: Repo, job: Job, origin: Origin) -> CiJob:
         Source.ACTIONS, job.id, job.name, platform, job.head_sha, failed, at, job.html_url, job.run_id, job.run_attempt
     )
     return _from(origin, found)
+
+
+def with_timeouts(repo: Repo, jobs: Sequence[Job]) -> list[Job]:
+    """GitHub ends a job that hits its time limit as cancelled, and only an annotation tells the two apart."""
+
+    def timed_out(job: Job) -> bool:
+        ran_long = job.started_at and job.completed_at and job.completed_at - job.started_at >= SHORTEST_TIMEOUT
+        notes = repo.github.checks.annotations(job.id) if job.conclusion == "cancelled" and ran_long else []
+        return any("exceeded the maximum execution time" in (note.get("message") or "") for note in notes)
+
+    return [job.model_copy(update={"conclusion": "timed_out"}) if timed_out(job) else job for job in jobs]
 
 
 def of_check(repo: Repo, check: Check, origin: Origin) -> CiJob:
@@ -57,9 +70,17 @@ class _Unread(Exception):
         super().__init__(str(Message("ci", name, facts)))
 
 
-def read(repo: Repo, job: CiJob, watch: Collection[str]) -> CiJob:
+def read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple[str, str]] = ()) -> CiJob:
+    """`cases` are tests that run in this job, with their containers. A quiet runner names them only if they fail."""
     try:
-        return _store(repo, job, _report(repo, job, watch))
+        report = _report(repo, job, {*watch, *(container for _, container in cases)})
+        said = {result.test: result.outcome for result in report.results}
+        implied = (
+            Result(test, Outcome.PASSED, container=container, signature=BY_CONTAINER)
+            for test, container in cases
+            if test not in said and said.get(container) is Outcome.PASSED
+        )
+        return _store(repo, job, replace(report, results=(*report.results, *implied)))
     except (_Unread, failures.Unreadable, jenkins.JenkinsError) as error:
         unread = replace(job, reading=Reading.UNREAD, cause=str(error))
         repo.history.save(unread, ())

@@ -48,6 +48,9 @@ def propose(repo: Repo, wish: Wish, plan: Plan, story: Story, *, as_draft: bool 
     pull, is_new = publishing.publish(
         repo, publishing.Draft(branch, wish.base, title, body, plan.edits, story.occasion, as_draft)
     )
+    if is_new:  # before the record, which would make a retry think that all is done
+        publishing.dress(repo, pull)
+        repo.note("done", say("pulls", "opened_note", pull=pull), pull.html_url)
     if wish.action == "disable" and not repo.records.get(Disable, pull.number):
         record = {
             "key": str(pull.number),
@@ -62,9 +65,6 @@ def propose(repo: Repo, wish: Wish, plan: Plan, story: Story, *, as_draft: bool 
             "failure_rate": failure_rate(repo, wish, story.origin),
         }
         ledger.save(repo, Disable.model_validate(record | facts))
-    if is_new:
-        publishing.dress(repo, pull)
-        repo.note("done", say("pulls", "opened_note", pull=pull), pull.html_url)
     return Proposal(wish, plan, pull, is_new)
 
 

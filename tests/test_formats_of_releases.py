@@ -1,0 +1,96 @@
+"""What each release stored or printed, frozen in `formats/`. Later releases must read it, so never edit it."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from importlib import import_module
+
+import pytest
+
+from bot import commands, config, markers
+from bot.cli import main
+from bot.features import summary
+from bot.features.backport import carrying, triggers
+from bot.features.ledger import Disable
+from bot.features.pulls import publishing
+from bot.git import Git
+from bot.jobs.engine import Queue
+from bot.jobs.job import Job
+from bot.sandbox import sample
+from bot.store import Activity, Database, History, Record, Records, Repositories
+from bot.store.tables import records
+from tests.tools import ROOT
+
+
+@pytest.fixture(params=sorted((ROOT / "tests/formats").iterdir()), ids=lambda folder: folder.name)
+def frozen(request):
+    return request.param
+
+
+@pytest.fixture
+def database(frozen, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.sqlite3")) as connection:
+        connection.executescript((frozen / "database.sql").read_text())
+    with closing(Database(f"sqlite:///{tmp_path}/old.sqlite3")) as database:
+        database.migrate()
+        yield database
+
+
+def holds(new, old):
+    """Whether nothing of the old value is lost or changed. Fields may be added."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
+def test_the_database_opens_whole(database):
+    import_module("bot.server")  # which brings every kind of record
+    kinds = {kind.kind: kind for kind in Record.__subclasses__()}
+    for row in database.rows(records.select()):
+        assert holds(
+            Records(database, row.repo_id).get(kinds[row.kind], row.key).model_dump(mode="json"),
+            json.loads(row.document),
+        )
+    [repo] = Repositories(database).active()
+    assert [one.state for one in Records(database, repo.id).all(Disable)] == ["back", "off", "proposed"]
+    history = History(database, repo.id).sightings_of(["Rope.Rotate"], datetime(2000, 1, 1, tzinfo=UTC))
+    assert sum(seen.failed for seen in history["Rope.Rotate"]) == 3 and Activity(database, repo.id).latest(1)
+
+
+def test_queued_jobs_are_still_there_and_read(database, frozen):
+    with closing(Queue(database)) as queue:
+        queue.hurry_retries()
+        assert len(queue.backlog(within=1)) == 1
+    for stored in json.loads((frozen / "jobs.json").read_text()):
+        assert holds(Job.from_json(stored).to_json(), stored)
+
+
+def test_markers_and_branches_are_recognised(database, frozen):
+    old = json.loads((frozen / "markers.json").read_text())
+    assert summary.MARK in old["summary"] and triggers.MARK in old["backport"]
+    assert f" {commands.parse('/disable gfx942', 'disablebot')[0].key} -->" in old["reply"]
+    for text, block, gone in [
+        ("pull", "result", "Not run on"),
+        ("pull", "evidence", "Last failed"),
+        ("tracker", "states", "off since"),
+    ]:
+        assert gone in old[text] and gone not in markers.revise(old[text], block, "new")
+    disable = Records(database, Repositories(database).active()[0].id).all(Disable)[0]
+    assert publishing.branch_for(disable.wish) == old["branch"]
+    assert carrying.branch_for(disable.number, "release/7.0") == old["backport_branch"]
+
+
+def test_a_config_with_every_key_means_the_same(frozen):
+    data = (frozen / "disablebot.json").read_bytes()
+    assert holds(config.parse(data).model_dump(mode="json"), json.loads(data))
+
+
+def test_json_output_keeps_its_fields(frozen, tmp_path, monkeypatch, capsys):
+    for name, text in (sample.FILES | {"job.log": sample.gtest_log("Rope.Rotate")}).items():
+        (tmp_path / name).write_text(text)
+    Git(tmp_path).run("init", "--quiet")
+    monkeypatch.chdir(tmp_path)
+    for case in json.loads((frozen / "output.json").read_text()):
+        assert main(case["arguments"]) == 0
+        assert holds(json.loads(capsys.readouterr().out), case["prints"])
