@@ -97,7 +97,8 @@ def _switch_off(draft: Draft, ask: Ask, off: list[Entry]) -> None:
             found = [(way, offer) for way, offer in found if choosing.adds_to(taken[0], offer, ask)]
             if others and not found:
                 where = scope.both([one for offer in others for one in offer.platforms], rest)
-                draft.notes.append(message("left_running", test=ask.subject.name, platforms=where))
+                if real := [one for one in where if one.exists]:
+                    draft.notes.append(message("left_running", test=ask.subject.name, platforms=real))
         if not found:
             break
         offer = choosing.best(draft.repo, [offer for _, offer in found], step)

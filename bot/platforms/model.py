@@ -45,8 +45,15 @@ class Platform:
     @property
     def plain(self) -> "Platform":
         """As a person would say it: without `linux` where the GPU runs nothing else."""
-        goes_without_saying = self.os == "linux" and any(gpu_covers(gpu, self.gpu) for gpu in names.LINUX_ONLY)
-        return Platform(self.gpu, "", self.features) if goes_without_saying else self
+        return Platform(self.gpu, "", self.features) if self.os == "linux" and self._is_linux_only else self
+
+    @property
+    def exists(self) -> bool:
+        return self.os in ("", "linux") or not self._is_linux_only
+
+    @property
+    def _is_linux_only(self) -> bool:
+        return any(gpu_covers(gpu, self.gpu) for gpu in names.LINUX_ONLY)
 
     def covers(self, other: "Platform") -> bool:
         """Whether every machine of `other` is a machine of this platform."""

@@ -63,7 +63,9 @@ PRODUCTS = {
     "sm_103": ("B300", "GB300"),
     "intel_gpu_pvc": ("PVC", "Ponte Vecchio"),
     "intel_gpu_acm_g10 intel_gpu_acm_g11 intel_gpu_acm_g12": ("DG2", "Alchemist"),
-    "intel_gpu_bmg_g21": ("BMG", "Battlemage"),
+    "intel_gpu_acm_g10": ("A750", "A770"),
+    "intel_gpu_mtl_u intel_gpu_mtl_h": ("MTL", "Meteor Lake"),
+    "intel_gpu_bmg_g21": ("BMG", "Battlemage", "B580"),
     "intel_gpu_lnl_m": ("LNL", "Lunar Lake"),
 }
 

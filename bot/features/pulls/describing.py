@@ -102,7 +102,7 @@ def in_template(repo: Repo, sections: dict[str, str]) -> str:
 
 
 def _placeholders(wish: Wish, plan: Plan, story: Story) -> dict[str, str]:
-    tests = wish.tests
+    tests = list(dict.fromkeys(item.subject if item.widened else item.test for item in wish.items))
     ticket = wish.tracker.rpartition("/browse/")[2]
     return {
         "action": wish.action.capitalize(),
