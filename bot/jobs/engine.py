@@ -12,14 +12,17 @@ from concurrent.futures import Future
 from datetime import datetime
 from typing import Any
 
+import structlog
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 
 from bot.jobs.job import Job
+from bot.jobs.repeating import Repeating
 from bot.store import Database
 
 NAME = "disablebot"
 VERSION = "1"  # never the release number: DBOS does not run the jobs of another version
 POLL_SECONDS = 0.1
+RESCUE_SECONDS = 5
 READ_SLOTS = 4
 WRITE_SLOTS = 8
 _WAITING = ["ENQUEUED", "PENDING"]
@@ -138,7 +141,9 @@ class Worker:
 
     def __init__(self, database: Database, jobs: Queue, name: str, run: Callable[[dict[str, Any], int], None]) -> None:
         self._stopped = False
-        self._running: set[object] = set()
+        self._running: set[str] = set()
+        self._name, self._jobs = name, jobs
+        self._idle_last_time: set[str] = set()
         DBOS(
             config={
                 "name": NAME,
@@ -154,9 +159,9 @@ class Worker:
 
         @DBOS.step(name="run")
         def step(stored: dict[str, Any]) -> None:
-            self._running.add(ticket := object())
+            self._running.add(ticket := DBOS.workflow_id or "")
             try:
-                status = DBOS.get_workflow_status(DBOS.workflow_id or "")
+                status = DBOS.get_workflow_status(ticket)
                 run(stored, (status and status.recovery_attempts) or 1)
             finally:
                 self._running.discard(ticket)
@@ -174,6 +179,23 @@ class Worker:
         DBOS.register_queue("read", worker_concurrency=READ_SLOTS, polling_interval_sec=POLL_SECONDS)
         jobs.on_stored = self._wake
         jobs.hurry_retries()
+        self._rescuer = Repeating("rescue", RESCUE_SECONDS, self._rescue)
+        self._rescuer.start()
+
+    def _rescue(self) -> None:
+        """When DBOS cannot write (a full disk), it leaves a job pending, which blocks its repository, or drops it."""
+        pending = DBOS.list_workflows(status="PENDING", executor_id=self._name, load_input=False, load_output=False)
+        idle = {found.workflow_id for found in pending} - self._running
+        # Twice, because a job is also idle for a moment as it starts and ends.
+        stranded, self._idle_last_time = idle & self._idle_last_time, idle - self._idle_last_time
+        if stranded:
+            structlog.get_logger().warning("resuming stranded jobs", jobs=len(stranded))
+            DBOS.resume_workflows(list(stranded))
+        dropped = DBOS.list_workflows(status="ERROR", executor_id=self._name, load_output=False)
+        again = [Job.from_json(found.input["args"][0]).again() for found in dropped if found.input]
+        known = self._jobs.knows([job.queue_id for job in again])
+        for job in (job for job in again if job.queue_id not in known):
+            self._jobs.submit(job).result()
 
     def _wake(self, *lanes: str) -> None:
         if not self._stopped:
@@ -186,4 +208,5 @@ class Worker:
     def stop(self, drain_seconds: int) -> None:
         """Take no more jobs, and let those that run finish. Any that do not are resumed at the next start."""
         self._stopped = True
+        self._rescuer.stop()
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=drain_seconds if self._running else 0)

@@ -1,12 +1,17 @@
 import json
 import time
+from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import text
 
-from bot.jobs.job import backoff
+from bot.jobs.engine import Queue
+from bot.jobs.job import Job, backoff
 from bot.jobs.runner import MOST_STARTS
+from bot.store import Database
+from bot.webhooks import to_event
 from tests.processes import answers, eventually, serve
 
 
@@ -33,6 +38,20 @@ def test_a_job_that_keeps_killing_the_server_is_given_up(github, pull, tmp_path)
             server.process.wait(60)
             server.spawn()
         assert "the server stopped each time" in eventually(lambda: answers(pull))[0]
+
+
+@pytest.mark.parametrize("left_as", ["PENDING", "ERROR"])
+def test_a_job_that_a_full_disk_stranded_is_rescued(github, pull, tmp_path, left_as):
+    with serve(github, tmp_path) as server:
+        with github.holding_webhooks() as held:
+            pull.comment("/help")
+            event = to_event("issue_comment", held.pop().payload)
+        with closing(Database(f"sqlite:///{server.settings['data_dir']}/disablebot.sqlite3")) as database:
+            with closing(Queue(database)) as queue:
+                queue.submit(Job("stranded", event), 3600).result()
+            strand = f"SET status = '{left_as}', executor_id = 'local' WHERE workflow_uuid = 'stranded'"
+            database.execute(text(f"UPDATE workflow_status {strand}"))
+        assert len(eventually(lambda: answers(pull))) == 1
 
 
 def test_a_backport_survives_kill_9_between_the_push_and_the_pull(github, pull, tmp_path):
