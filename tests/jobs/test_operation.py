@@ -31,7 +31,7 @@ def test_a_command_given_while_the_server_was_stopped_is_carried_out(github, pul
         eventually(lambda: ("disablebot_task_last_success_timestamp_seconds", "upkeep") in metrics(server))
         seen = metrics(server)
     assert pull.repo.pulls[1].url in answers(pull)[1]
-    assert seen["disablebot_jobs_total", "commented", "done"] == 1
+    assert seen["disablebot_jobs_total", "commented", "done"] in (1, 2)  # the kill may have cut `/help` short
     assert 0 < seen["disablebot_api_budget_left", str(pull.repo.installation.id)] < 5000
 
 

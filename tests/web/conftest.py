@@ -40,7 +40,7 @@ def installed(stage, no_rest):
     return lambda files=None, **options: make_project(stage, files, **options)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # other modules move the clock, until its history is too old to show
 def busy(stage, no_rest):
     """A private repository that `reader` may read, with people's entries, a disable, a proposal and a flake."""
     entries = f'skip_case("Legacy.Tiles")\n    skip_case("{HOSTILE}") # <img src=x onerror=alert(2)>'
