@@ -31,7 +31,7 @@ def fill(stage: Stage, repo_id: int, part: int) -> None:
             {_COUNT.format(first, first + JOBS - 1)}
             SELECT i, {repo_id}, 'actions', i, i, 1, 'CI', 'part {part} (gfx942)', 'gfx942', 'c' || i,
                 'main', 0, 0, 1, '',
-                datetime('now', -({first + JOBS} - i) * {90 * 86400 // JOBS} || ' seconds') || '.000000',
+                datetime('now', ((i - {first + JOBS}) * {90 * 86400 // JOBS}) || ' seconds') || '.000000',
                 'read', 'test', '', 1, 49
             FROM n""")
         connection.exec_driver_sql(f"""

@@ -1,16 +1,58 @@
 """A read-only view of a repository's files, which is all that the pure code knows of one."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import translate
+from itertools import chain
 from typing import Protocol
+
+from bot.lazy import cached_property
 
 MAX_FILE_BYTES = 8 * 2**20
 
 
+def select(paths: Iterable[str], *globs: str) -> list[str]:
+    """The paths that match a glob. `*` also crosses folders; a glob with no `/` is for the file's name."""
+    pattern = "|".join(("" if "/" in glob or glob.startswith("*") else "(?:.*/)?") + translate(glob) for glob in globs)
+    return list(filter(re.compile(pattern).match, paths)) if globs else []
+
+
+class Paths(tuple[str, ...]):
+    """Sorted paths that are quick to search. A plan tries some fifty globs on what may be 100,000 files."""
+
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and self[(at := bisect_left(self, path)) : at + 1] == (path,)
+
+    def select(self, *globs: str) -> list[str]:
+        found = [paths for glob in globs if (paths := self._matching(glob))]
+        return list(found[0] if len(found) == 1 else dict.fromkeys(sorted(chain(*found))))
+
+    @cached_property
+    def _text(self) -> str:
+        return "\0".join(self) + "\0"
+
+    @cached_property
+    def _matches(self) -> dict[str, list[str]]:
+        return {}
+
+    def _matching(self, glob: str) -> list[str]:
+        if glob not in self._matches:
+            literals = [""] if "[" in glob else re.split(r"[*?]", glob)
+            ending, longest = literals[-1], max(literals, key=len)
+            if longest not in self._text or f"{ending}\0" not in self._text:
+                found = []
+            elif glob == f"*{ending}":
+                found = [path for path in self if path.endswith(ending)]
+            else:
+                found = select([path for path in self if longest in path], glob)
+            self._matches[glob] = found
+        return self._matches[glob]
+
+
 class Tree(Protocol):
-    def paths(self) -> Sequence[str]:
-        """Every regular file, sorted. Links and submodules are left out. Cheap."""
+    def paths(self) -> Paths:
+        """Every regular file. Links and submodules are left out. Cheap."""
 
     def read(self, path: str) -> bytes | None:
         """None when there is no such file, the clone lacks it, or it is over `MAX_FILE_BYTES`."""
@@ -25,22 +67,17 @@ class Tree(Protocol):
         """Download these files in one batch, ahead of reading them one by one."""
 
 
-def select(paths: Iterable[str], *globs: str) -> list[str]:
-    """The paths that match a glob. `*` also crosses folders; a glob with no `/` is for the file's name."""
-    pattern = "|".join(("" if "/" in glob or glob.startswith("*") else "(?:.*/)?") + translate(glob) for glob in globs)
-    endings = tuple(re.split(r"[*?\]]", glob)[-1] for glob in globs)  # many times quicker than the pattern
-    return list(filter(re.compile(pattern).match, [path for path in paths if path.endswith(endings)]))
-
-
 class MemoryTree:
     """Files held in memory, by themselves or laid over another tree to show it after an edit."""
 
     def __init__(self, files: Mapping[str, bytes | str], below: Tree | None = None) -> None:
         self._files = {path: data.encode() if isinstance(data, str) else data for path, data in files.items()}
         self._below = below
-        self._paths = sorted({*self._files, *(below.paths() if below else ())})
+        self._paths = below.paths() if below else Paths()
+        if not all(path in self._paths for path in self._files):
+            self._paths = Paths(sorted({*self._files, *self._paths}))
 
-    def paths(self) -> Sequence[str]:
+    def paths(self) -> Paths:
         return self._paths
 
     def read(self, path: str) -> bytes | None:

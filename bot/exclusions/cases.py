@@ -8,23 +8,24 @@ from bot.exclusions.mechanism import Definition
 from bot.exclusions.repository import Repository, is_vendored
 
 _CXX = ("*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip", "*.h", "*.hpp", "*.inc")
-_TESTISH = re.compile(r"(?i)test|catch|spec|check")
 _GTEST = re.compile(r"^[ \t]*(\w*TEST(?:_[FP])?)\s*\(\s*(\w+)\s*,\s*(?:\w+\(\s*)?(\w+)\s*\)", re.MULTILINE)
 _CATCH = re.compile(
     r'^[ \t]*(\w*TEST_CASE\w*)\s*\(\s*(?:\w+\s*,\s*(?="))?(?:"((?:[^"\\\n]|\\.)*)"|(\w+))', re.MULTILINE
 )
 _PYTHON = re.compile(r"^[ \t]*(?:async +)?def +(test\w*)", re.MULTILINE)
 _GTEST_NAME = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")
+_FILLER = re.compile(r"[^a-z0-9]|tests?")
 _MOST_LIKELY = 300
 
 
 def _squeezed(text: str) -> str:
-    return re.sub(r"[^a-z0-9]|tests?", "", text.lower())
+    return _FILLER.sub("", text.lower())
 
 
 def _cxx_files(repo: Repository) -> list[str]:
     paths = repo.select(*_CXX)
-    return [path for path in paths if _TESTISH.search(path)] or paths
+    lowered = zip(paths, map(str.lower, paths), strict=True)
+    return [path for path, it in lowered if "test" in it or "catch" in it or "spec" in it or "check" in it] or paths
 
 
 def _widening(paths: list[str], hint: str) -> Iterator[list[str]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from bot.exclusions.model import Edit
 from bot.exclusions.source import Source, Unreadable, decode, encode
-from bot.tree import Tree, select
+from bot.tree import Tree
 
 if TYPE_CHECKING:
     from bot.exclusions.rules import Rule
@@ -39,11 +39,11 @@ class Repository:
         return cast(T, self._memory[key])
 
     def has(self, path: str) -> bool:
-        return path in self._once("paths", lambda: frozenset(self.tree.paths()))
+        return path in self.tree.paths()
 
     def select(self, *globs: str) -> list[str]:
         """Paths by `bot.tree.select`'s globs. Reads no file."""
-        return self._once(("select", globs), lambda: select(self.tree.paths(), *globs))
+        return self._once(("select", globs), lambda: self.tree.paths().select(*globs))
 
     def search(self, literals: Collection[str], among: Collection[str]) -> list[str]:
         """Those of the files that hold any of the literals, fetched in one batch."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.exclusions.matching import shape
 from bot.exclusions.mechanism import Mechanism
 from bot.exclusions.repository import Repository
+from bot.tree import Tree
 
 
 class Row(NamedTuple):
@@ -36,6 +37,16 @@ TABLE: tuple[Row, ...] = (
     Row("in_source.gtest", ("*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip")),
     Row("in_source.decorators", ("*.py",)),
 )
+
+# Nearly every plan reads some of these, each kind after the other. One download of them all is quicker.
+_USUAL_FILES = (*BUILD_FILES, *CMAKE_FILES, "*.bzl", "*bazelrc", "*.sh", "lit.*cfg*", ".github/*")
+_MOST_USUAL_FILES = 5000
+
+
+def usual_files(tree: Tree) -> list[str]:
+    """What is worth downloading before a plan asks for it."""
+    found = tree.paths().select(*_USUAL_FILES)
+    return sorted(found, key=lambda path: path.count("/"))[:_MOST_USUAL_FILES]
 
 
 def mechanisms(repo: Repository, name: str = "") -> list[Mechanism]:

@@ -22,6 +22,12 @@ class Ask:
     def pull(self) -> Pull | None:
         return self.repo.github.pulls.one(self.thread.number) if self.thread.is_pull else None
 
+    def read_ahead(self) -> None:
+        """None of these needs another. One that fails now is asked again where it is used, and handled there."""
+        self.repo.hurried = True
+        for wanted in ((self, "can_write"), (self, "pull"), (self.repo, "config"), (self.repo, "organisation_files")):
+            self.repo.ahead.submit(getattr, *wanted)
+
     @property
     def base(self) -> str:
         return self.pull.base_branch if self.pull else self.repo.ref.default_branch

@@ -1,14 +1,15 @@
 """A comment was written or edited: carry out its new commands, and answer each."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
+from contextlib import suppress
 from typing import Any
 
 from bot import commands, exclusions
 from bot.commands import Access, Call
 from bot.config import ConfigError
 from bot.events import Commented
-from bot.features import replies
+from bot.features import disable, replies
 from bot.features.ask import Ask
 from bot.features.context import Declined, Repo
 from bot.git.clone import NoSuchBranch
@@ -28,26 +29,21 @@ def on_comment(repo: Repo, event: Commented, handlers: Handlers) -> None:
     repo.forget_config()
     ask = Ask(repo, thread)
     guarded = [call.spec for call in calls.values() if call.spec and call.spec.access is not Access.ANYONE]
-    with ThreadPoolExecutor() as beside:
-        # None of these needs another. One that fails here is asked again below, where its error is handled.
-        ahead = [
-            beside.submit(getattr, *wanted)
-            for wanted in ((ask, "can_write"), (ask, "pull"), (repo, "config"))
-            if guarded
-        ]
-        said = "".join(comment.body for comment in replies.own_comments(repo, thread))
-        wait(ahead)
-        if not (calls := {mark: call for mark, call in calls.items() if mark not in said}):
-            return
-        if len(calls) > commands.MAX_COMMANDS:
-            if (mark := marker("reply", thread.comment_id, "too-many")) not in said:
-                replies.reply(repo, thread, say("commands", "too_many_commands", most=commands.MAX_COMMANDS), mark)
-            return
-        if any(_may(ask, spec) for spec in guarded):  # the answer matters, so a reaction that fails is let go
-            beside.submit(
-                (repo.github.pulls if thread.review_thread else repo.github.issues).react, thread.comment_id, "eyes"
-            )
-        answers = [(call, _answer(repo, ask, call, handlers)) for call in calls.values()]
+    if guarded:
+        ask.read_ahead()
+    said = "".join(comment.body for comment in replies.own_comments(repo, thread))
+    if not (calls := {mark: call for mark, call in calls.items() if mark not in said}):
+        return
+    if len(calls) > commands.MAX_COMMANDS:
+        if (mark := marker("reply", thread.comment_id, "too-many")) not in said:
+            replies.reply(repo, thread, say("commands", "too_many_commands", most=commands.MAX_COMMANDS), mark)
+        return
+    reactions = []
+    if any(_may(ask, spec) for spec in guarded):  # the answer matters, so a reaction that fails is let go
+        place = repo.github.pulls if thread.review_thread else repo.github.issues
+        reactions.append(repo.ahead.submit(place.react, thread.comment_id, "eyes"))
+    answers = [(call, _answer(repo, ask, call, handlers)) for call in calls.values()]
+    wait(reactions)
     texts = (
         f"{say('commands', 'answer_to', call=call)}\n\n{text}" if len(calls) > 1 else text for call, text in answers
     )
@@ -85,6 +81,8 @@ def _carry_out(repo: Repo, ask: Ask, call: Call, handlers: Handlers) -> Markdown
             )
         if spec.pulls_only and not ask.thread.is_pull:
             raise Declined(say("commands", "pulls_only", name=spec.name))
+        with suppress(commands.Invalid, Rejected):  # said below; this only uses the wait for the config
+            disable.read_ahead(repo, ask, call.command())
         if spec.access is not Access.ANYONE and not repo.config.enabled:
             raise Declined(say("commands", "switched_off"))
     try:

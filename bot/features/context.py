@@ -1,5 +1,6 @@
 """What a feature works with: one repository, and the boundaries around it."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from bot.git import CommitTree
 from bot.git.clone import Clone, NoSuchBranch
 from bot.github.app import App
 from bot.github.repository import Repository
-from bot.lazy import cached_property
+from bot.lazy import ReadAhead, cached_property
 from bot.settings import Settings
 from bot.store import Activity, Database, Entry, History, Record, Records
 from bot.store.activity import Outcome
@@ -55,7 +56,10 @@ class Repo:
         self.clone = self._clone_of(ref)
         self.history = History(runtime.database, ref.id)
         self.records = Records(runtime.database, ref.id)
+        self.ahead = ReadAhead()
+        self.hurried = False  # a person waits, so an API request is worth the time that it saves
         self._trees: dict[str, CommitTree] = {}
+        self._fetching: dict[str, threading.Lock] = {}
 
     def _clone_of(self, ref: RepoRef) -> Clone:
         settings = self.runtime.settings
@@ -68,9 +72,10 @@ class Repo:
         return self.runtime.app.login
 
     def tree(self, branch: str) -> CommitTree:
-        if branch not in self._trees:
-            self._trees[branch] = self.clone.tree(branch)
-        return self._trees[branch]
+        with self._fetching.setdefault(branch, threading.Lock()):
+            if branch not in self._trees:
+                self._trees[branch] = self.clone.tree(branch, self.github.commits.head if self.hurried else None)
+            return self._trees[branch]
 
     def forget_tree(self, branch: str) -> None:
         self._trees.pop(branch, None)
@@ -108,6 +113,7 @@ class Repo:
 
     def forget_config(self) -> None:
         self.runtime.configs.pop(self.ref.id, None)
+        vars(self).pop("config", None)
 
     def watches(self, branch: str) -> bool:
         return branch == self.ref.default_branch or any(

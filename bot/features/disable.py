@@ -6,17 +6,27 @@ from dataclasses import replace
 from bot import commands, exclusions
 from bot.events import Proposed
 from bot.exclusions import Plan, Refusal, Why
+from bot.exclusions.table import usual_files
 from bot.features import choosing, ledger, trackers, upkeep
 from bot.features.ask import Ask
+from bot.features.ci import heads
 from bot.features.context import Declined, Repo
 from bot.features.ledger import Disable, Item, State, Wish
-from bot.features.pulls import planning, proposing
+from bot.features.pulls import planning, proposing, publishing
 from bot.features.pulls.describing import Story
 from bot.policy.history import Sighting
 from bot.wording import Markdown, say
 
 MAX_DIFF_CHARACTERS = 40_000
 MAX_REASON = 500
+
+
+def read_ahead(repo: Repo, ask: Ask, command: object) -> None:
+    """The files and the jobs come from different places, so they are fetched side by side."""
+    if isinstance(command, commands.Disable | commands.Enable):
+        repo.ahead.submit(lambda: repo.tree(ask.base).download(usual_files(repo.tree(ask.base))))
+    if isinstance(command, commands.Disable) and ask.pull and not command.job_url:
+        heads.look_ahead(repo, ask.pull, command.platforms)
 
 
 def on_disable(repo: Repo, ask: Ask, command: commands.Disable) -> Markdown:
@@ -112,6 +122,7 @@ def _propose(
     remarks: Sequence[Markdown] = (),
     wait_days: float = 0,
 ) -> Markdown:
+    publishing.look_ahead(repo, wish)
     wish, plan = proposing.prepare(repo, wish)
     if not isinstance(plan, Plan):
         raise Declined(Markdown("\n\n".join([refusal_text(wish, plan), *remarks])))

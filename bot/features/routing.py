@@ -98,7 +98,9 @@ def handle(runtime: Runtime, event: Event, later: Later) -> None:
     elif isinstance(event, RepoEvent):
         recheck = isinstance(event, events.Upkeep | events.Installed)
         if ref := installations.current(runtime, event.repo, recheck=recheck):
-            _handle_in(Repo(runtime, ref, later), event)
+            repo = Repo(runtime, ref, later)
+            with repo.ahead:  # nothing that a job began outlives it
+                _handle_in(repo, event)
 
 
 def _handle_in(repo: Repo, event: RepoEvent) -> None:

@@ -39,20 +39,26 @@ class Clone:
         self.directory, self.url = directory, url
         self.git = Git(directory, token)
 
-    def tree(self, branch: str) -> CommitTree:
-        """The branch as it is on the remote now."""
+    def tree(self, branch: str, head_of: Callable[[str], str | None] | None = None) -> CommitTree:
+        """The branch as it is on the remote now. A fetch takes three round trips, which `head_of` may save."""
         ref = f"refs/heads/{branch}"
         if Git(Path("/")).attempt("check-ref-format", ref).returncode:
             raise NoSuchBranch(branch)
         # A flat local name: `a` and `a/b` may each have been a branch at some time.
         local = f"refs/cached/{branch.replace('%', '%25').replace('/', '%2F')}"
+        if head_of and (cached := self._cached(local)) and cached == head_of(branch):
+            return _opened(self.git, cached)
         try:
             self.fetch(f"+{ref}:{local}")
         except GitError as error:
             if "couldn't find remote ref" in error.stderr:
                 raise NoSuchBranch(branch) from None
             raise
-        return _opened(self.git, CommitTree(self.git, local).sha)
+        return _opened(self.git, self._cached(local))
+
+    def _cached(self, ref: str) -> str:
+        with self._prepared():
+            return self.git.attempt("rev-parse", "--verify", "--quiet", ref).stdout.decode().strip()
 
     def tree_at(self, sha: str) -> CommitTree:
         self.fetch(sha)

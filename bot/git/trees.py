@@ -1,14 +1,16 @@
 """A checkout, and a commit in any kind of clone, as read-only trees."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+import threading
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from bot.git.process import Git, GitError
 from bot.lazy import cached_property
-from bot.tree import MAX_FILE_BYTES
+from bot.tree import MAX_FILE_BYTES, Paths
 
-_FILE_MODES = (b"100644", b"100755")
+_FILE_MODES = ("100644", "100755")
+_IDS_ONLY = "--batch-check=%(objectname)"
 _BLOBS_PER_READ = 2000
 _CACHE_BYTES = 64 * 2**20
 
@@ -24,15 +26,15 @@ class WorkTree:
         self.root = root
 
     @cached_property
-    def _paths(self) -> dict[str, None]:
+    def _paths(self) -> Paths:
         git = Git(self.root)
-        staged = (row.split(b"\t", 1) for row in git.run("ls-files", "-z", "--stage").split(b"\0") if row)
-        tracked = {path for entry, path in staged if entry.startswith(_FILE_MODES)}
-        new = git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
-        return dict.fromkeys(sorted(os.fsdecode(path) for path in {*tracked, *new} if path and path[-1:] != b"/"))
+        staged = os.fsdecode(git.run("ls-files", "-z", "--stage")).split("\0")
+        tracked = (row.partition("\t")[2] for row in staged if row.startswith(_FILE_MODES))
+        new = os.fsdecode(git.run("ls-files", "-z", "--others", "--exclude-standard")).split("\0")
+        return Paths(sorted(path for path in {*tracked, *new} if path and not path.endswith("/")))
 
-    def paths(self) -> Sequence[str]:
-        return list(self._paths)
+    def paths(self) -> Paths:
+        return self._paths
 
     def read(self, path: str) -> bytes | None:
         file = self.root / path
@@ -58,20 +60,21 @@ class CommitTree:
         self.sha = found.stdout.decode().strip()
         self._cache: dict[bytes, bytes | None] = {}
         self._cached_bytes = 0
+        self._downloading = threading.Lock()
 
     @cached_property
-    def _entries(self) -> dict[str, tuple[bytes, bytes]]:
-        listing = self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha)
-        rows = zip(listing.split(b"\0"), os.fsdecode(listing).split("\0"), strict=True)
-        return {
-            text[tab + 1 :]: (row[:6], row[12:tab])
-            for row, text in rows
-            if row.startswith(_FILE_MODES) and (tab := text.index("\t"))
-        }
+    def _entries(self) -> dict[str, str]:
+        """Each file's row, which is `MODE blob ID<tab>PATH`."""
+        rows = os.fsdecode(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha)).split("\0")
+        path_at = len(f"100644 blob {self.sha}\t")
+        return {row[path_at:]: row for row in rows if row.startswith(_FILE_MODES)}
 
     @cached_property
-    def _paths(self) -> list[str]:
-        return sorted(self._entries)
+    def _paths(self) -> Paths:
+        return Paths(sorted(self._entries))
+
+    def _blob(self, path: str) -> bytes:
+        return self._entries[path][12 : 12 + len(self.sha)].encode()
 
     @cached_property
     def _promisor(self) -> str:
@@ -80,18 +83,18 @@ class CommitTree:
         return found[0].removeprefix("remote.").removesuffix(".promisor") if found else ""
 
     @cached_property
-    def _absent(self) -> set[bytes]:
+    def _present(self) -> set[bytes]:
+        """Asking for an absent object would make git download it, one by one."""
         if self.git.token:  # the server's clone holds few objects, and listing those is many times quicker
-            present = self.git.run("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
-            return {blob for _, blob in self._entries.values()}.difference(present.split())
-        listing = self.git.run("rev-list", "--objects", "--missing=print", "--quiet", f"{self.sha}^{{tree}}")
-        return {row[1:] for row in listing.split() if row.startswith(b"?")}
+            return set(self.git.run("cat-file", "--batch-all-objects", "--unordered", _IDS_ONLY).split())
+        listing = self.git.run("rev-list", "--objects", "--missing=print", "--no-object-names", f"{self.sha}^{{tree}}")
+        return set(listing.split())
 
-    def paths(self) -> Sequence[str]:
+    def paths(self) -> Paths:
         return self._paths
 
     def mode(self, path: str) -> str:
-        return self._entries[path][0].decode() if path in self._entries else "100644"
+        return self._entries[path][:6] if path in self._entries else "100644"
 
     def read(self, path: str) -> bytes | None:
         return next((data for _, data in self._contents([path])), None)
@@ -104,27 +107,35 @@ class CommitTree:
             pass
 
     def _contents(self, paths: Collection[str]) -> Iterator[tuple[str, bytes | None]]:
-        wanted = [(path, self._entries[path][1]) for path in paths if path in self._entries]
-        self._download({blob for _, blob in wanted if blob not in self._cache})
+        self.download(paths)
+        wanted = [(path, self._blob(path)) for path in paths if path in self._entries]
         for start in range(0, len(wanted), _BLOBS_PER_READ):
             batch = wanted[start : start + _BLOBS_PER_READ]
             fresh = self._read_blobs({blob for _, blob in batch if blob not in self._cache})
             yield from [(path, fresh[blob] if blob in fresh else self._cache[blob]) for path, blob in batch]
 
-    def _download(self, blobs: set[bytes]) -> None:
-        if blobs and self._promisor and (missing := blobs & self._absent):
-            flags = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin")
-            fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags, "--", self._promisor)
-            done = self.git.attempt(*fetch, stdin=b"\n".join(missing) + b"\n")
-            if lacking := {blob for blob in missing if done.returncode and b"not our ref " + blob in done.stderr}:
-                # The remote is itself a copy without some large files, and refuses a batch that names one.
-                self._cache |= dict.fromkeys(lacking)
-                self._download(missing - lacking)
-            elif done.returncode and self.git.token:
-                raise GitError("fetch", done.stderr.decode(errors="replace").strip()[-2000:])
-            elif done.returncode:  # someone's own clone, offline: do with the files that it has
-                self._cache |= dict.fromkeys(missing)
-            self._absent -= missing
+    def download(self, paths: Collection[str]) -> None:
+        """In one batch, without reading them."""
+        blobs = {self._blob(path) for path in paths if path in self._entries}.difference(self._cache)
+        if blobs and self._promisor and not blobs <= self._present:
+            with self._downloading:  # another thread may be fetching the same files
+                self._fetch(blobs - self._present)
+
+    def _fetch(self, blobs: set[bytes]) -> None:
+        if not blobs:
+            return
+        flags = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin")
+        fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags, "--", self._promisor)
+        done = self.git.attempt(*fetch, stdin=b"\n".join(blobs) + b"\n")
+        if lacking := {blob for blob in blobs if done.returncode and b"not our ref " + blob in done.stderr}:
+            # The remote is itself a copy without some large files, and refuses a batch that names one.
+            self._cache |= dict.fromkeys(lacking)
+            self._fetch(blobs - lacking)
+        elif done.returncode and self.git.token:
+            raise GitError("fetch", done.stderr.decode(errors="replace").strip()[-2000:])
+        elif done.returncode:  # someone's own clone, offline: do with the files that it has
+            self._cache |= dict.fromkeys(blobs)
+        self._present.update(blobs)
 
     def _read_blobs(self, blobs: set[bytes]) -> dict[bytes, bytes | None]:
         found: dict[bytes, bytes | None] = dict.fromkeys(blobs)

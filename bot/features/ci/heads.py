@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
 from bot import platforms
 from bot.features.ci import origins, reading
 from bot.features.ci.intake import Intake
 from bot.features.context import Repo
-from bot.github import Pull
+from bot.github import Check, Pull, Status
 from bot.platforms import Platform
 from bot.policy.history import CiJob, Reading, Sighting, Source, latest_jobs
 
 EVENT_DELAY = timedelta(minutes=5)  # after that, its run's event is not coming
+_STOPPED = ("cancelled", "action_required", "stale", "startup_failure")
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,39 @@ class Head:
         return [job for job in self.jobs if job.failed]
 
 
+class _Survey(NamedTuple):
+    checks: list[Check]
+    statuses: list[Status]
+    fresh: list[CiJob]  # not in history, or not read yet
+    unheard: bool
+
+
 def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool = False, thorough: bool = False) -> Head:
     """Failures that no webhook told of are read now, unless they lie away from the platforms `near`.
 
     `quick` leaves commit statuses to history. `thorough` tries unread logs again, and fetches green jobs too.
     """
+    origin, sha = origins.of_pull(repo, pull), pull.head_sha
+    checks, statuses, fresh, unheard = repo.ahead.take(_survey, repo, pull, tuple(near), quick=quick, thorough=thorough)
+    if fresh:
+        Intake(repo, sha, origin).take(fresh)
+    stored = repo.history.jobs_at(sha)
+    known = {job.external_id for job in stored if job.source is Source.ACTIONS}
+    running = [check.name for check in checks if check.status != "completed"]
+    running += [status.context for status in statuses if status.state == "pending"]
+    stopped = [check.name for check in checks if check.conclusion in _STOPPED and check.id not in known]
+    # A fork can run CI on any commit, this PR's head too.
+    jobs = [job for job in stored if not job.fork or origin.fork]
+    sightings = [seen for seen in repo.history.sightings_at(sha) if not seen.job.fork or origin.fork]
+    return Head(sha, jobs, sightings, sorted(running), sorted(stopped), unheard)
+
+
+def look_ahead(repo: Repo, pull: Pull, near: Sequence[Platform]) -> None:
+    """Begin a quick look, as far as it goes without the config."""
+    repo.ahead.begin(_survey, repo, pull, tuple(near), quick=True, thorough=False)
+
+
+def _survey(repo: Repo, pull: Pull, near: Sequence[Platform], *, quick: bool, thorough: bool) -> _Survey:
     origin, sha = origins.of_pull(repo, pull), pull.head_sha
     known = {(job.source, job.external_id): job for job in repo.history.jobs_at(sha)}
     checks = repo.github.checks.on_commit(sha)
@@ -67,23 +97,6 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool =
             unheard |= bool(check.completed_at and repo.now() - check.completed_at < EVENT_DELAY)
         elif job := repo.github.checks.job(check.id):
             of_run = origins.of_run(repo, job.run_id)
-            fresh.append(
-                reading.of_actions(
-                    repo, job, of_run if of_run.branch else origin.model_copy(update={"workflow": of_run.workflow})
-                )
-            )
-    if fresh:
-        Intake(repo, sha, origin).take(fresh)
-
-    running = [check.name for check in checks if check.status != "completed"]
-    running += [status.context for status in statuses if status.state == "pending"]
-    stopped = [
-        check.name
-        for check in checks
-        if check.conclusion in ("cancelled", "action_required", "stale", "startup_failure")
-        and (Source.ACTIONS, check.id) not in known
-    ]
-    # A fork can run CI on any commit, this PR's head too.
-    jobs = [job for job in repo.history.jobs_at(sha) if not job.fork or origin.fork]
-    sightings = [seen for seen in repo.history.sightings_at(sha) if not seen.job.fork or origin.fork]
-    return Head(sha, jobs, sightings, sorted(running), sorted(stopped), unheard)
+            of_job = of_run if of_run.branch else origin.model_copy(update={"workflow": of_run.workflow})
+            fresh.append(reading.of_actions(repo, job, of_job))
+    return _Survey(checks, statuses, fresh, unheard)

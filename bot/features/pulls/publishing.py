@@ -40,6 +40,11 @@ def branch_for(wish: Wish) -> str:
     return f"{BRANCH_PREFIX}{wish.action}-{slug}-{markers.digest(wish.base, meaning)[:8]}"
 
 
+def look_ahead(repo: Repo, wish: Wish) -> None:
+    """Ask for an earlier PR while the edit is being planned."""
+    repo.ahead.begin(repo.github.pulls.from_branch, branch_for(wish))
+
+
 def commit(repo: Repo, base: str, edits: Sequence[Edit], message: str) -> str:
     tree = repo.tree(base)
     files = [File(edit.path, tree.mode(edit.path), edit.after) for edit in edits]
@@ -53,7 +58,7 @@ def publish(repo: Repo, draft: Draft) -> tuple[Pull, bool]:
     mark, sha = markers.marker("pull", draft.occasion), ""
     for attempt in count(1):
         branch = draft.branch if attempt == 1 else f"{draft.branch}-{attempt}"
-        earlier = repo.github.pulls.from_branch(branch)
+        earlier = repo.ahead.take(repo.github.pulls.from_branch, branch)
         for pull in earlier:
             if pull.author == repo.bot and (pull.is_open or mark in pull.body):
                 return pull, mark in pull.body
