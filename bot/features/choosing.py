@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot import commands, failures, platforms
 from bot.exclusions import Test
@@ -94,37 +95,30 @@ def _where(seen: Sighting) -> Platform:
     return (seen.job.platform & names.backend_of(seen.container or seen.test)) or seen.job.platform
 
 
+def _require_platform(command: commands.Disable, test: str, where: Sequence[Platform]) -> None:
+    """An unknown platform is never "everywhere"."""
+    if not command.platforms and platforms.ALL in where:
+        example = commands.spell("disable", ["gfx942"], [test])
+        raise Declined(say("disable", "which_platform", test=test, example=example))
+
+
+def _is_failure_of(test: Test, asked: Sequence[Platform], seen: Sighting) -> bool:
+    logged = filter(None, (seen.test, seen.container))
+    named = seen.test == test.name if test.literal else any(names.matches(test.name, one) for one in logged)
+    return named and seen.failed and (not asked or any(evidence.may_be_on(one, _where(seen)) for one in asked))
+
+
 def _named(command: commands.Disable, here: Sequence[Sighting], elsewhere: Sequence[Sighting] = ()) -> Chosen:
     items, shown = [], []
     for test in command.tests:
-
-        def is_it(seen: Sighting, test: Test = test) -> bool:
-            named = (
-                seen.test == test.name
-                if test.literal
-                else any(names.matches(test.name, one) for one in (seen.test, seen.container) if one)
-            )
-            return (
-                named
-                and seen.failed
-                and (not command.platforms or any(evidence.may_be_on(one, _where(seen)) for one in command.platforms))
-            )
-
+        is_it = partial(_is_failure_of, test, command.platforms)
         failed = list(filter(is_it, here)) or list(filter(is_it, elsewhere))
         where = (
             command.platforms
             or platforms.widest(_where(seen).plain for seen in failed)
             or (names.backend_of(test.name),)
         )
-        if not command.platforms and platforms.ALL in where:
-            raise Declined(
-                say(
-                    "disable",
-                    "which_platform",
-                    test=test.name,
-                    example=commands.spell("disable", ["gfx942"], [test.name]),
-                )
-            )
+        _require_platform(command, test.name, where)
         logged = [seen.test if names.matches(test.name, seen.test) else seen.container for seen in failed]
         containers = {seen.container for seen in failed if seen.test in logged}
         container = containers.pop() if len(containers) == 1 else ""
@@ -173,16 +167,17 @@ def _failing(
         )
     if silent:
         remarks.append(say("disable", "left_out", jobs=silent))
+    return Chosen(_items(command, pairs), list(dict.fromkeys(seen for seen, _ in pairs)), remarks)
+
+
+def _items(command: commands.Disable, pairs: Sequence[tuple[Sighting, Platform]]) -> list[Item]:
     by_test = grouped(pairs, lambda pair: (pair[0].test, pair[0].container))
     if len(tests := list(dict.fromkeys(test for test, _ in by_test))) > MOST_UNNAMED_TESTS:
         raise Declined(say("disable", "too_many", tests=tests, most=MOST_UNNAMED_TESTS))
     items = []
     for (test, container), own in by_test.items():
         where = platforms.widest(platform for _, platform in own)
-        if not command.platforms and platforms.ALL in where:
-            raise Declined(
-                say("disable", "which_platform", test=test, example=commands.spell("disable", ["gfx942"], [test]))
-            )
+        _require_platform(command, test, where)
         # The container failed too, so it may go when the repository has no way to name one case.
         items.append(Item(test=test, on=list(map(str, where)), literal=True, container=container, may_widen=True))
-    return Chosen(items, list(dict.fromkeys(seen for seen, _ in pairs)), remarks)
+    return items

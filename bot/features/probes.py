@@ -145,26 +145,27 @@ def _advance(repo: Repo, disable: Disable, probe: Probe) -> None:
         return
     if pull.mergeable is False:
         plan = planning.plan(repo, planning.undoing(disable.wish))
-        if isinstance(plan, Plan) and upkeep.refresh(repo, pull, plan):
+        if isinstance(plan, Plan) and publishing.refresh(repo, pull, plan.edits):
             return
     if probe.done:
         return
     head = heads.look(repo, pull)
-    trials, needed = _trials(repo, disable, head), _needed(repo, disable)
+    trials = _trials(repo, disable, head)
     if failures := [seen for trial in trials for seen in trial.failures]:
         days = upkeep.wait_days(repo, disable.model_copy(update={"failed_probes": disable.failed_probes + 1}))
         publishing.withdraw(repo, pull, say("probes", "failed", seen=failures[0], days=round(days)))
         _wait_again(repo, disable)
     elif not head.running and not head.unheard and (head.attempts or head.stopped or _is_stale(repo, disable)):
-        _run_again(repo, disable, pull, head, trials, needed)
+        weakest = min(trials, key=lambda trial: len(trial.passes))
+        _report(repo, disable, pull, trials, _run_again(repo, head, weakest, _needed(repo, disable)))
 
 
 def _is_stale(repo: Repo, disable: Disable) -> bool:
     return bool(disable.due_at and disable.due_at < repo.days_ago(2))
 
 
-def _run_again(repo: Repo, disable: Disable, pull: Pull, head: heads.Head, trials: list[Trial], needed: int) -> None:
-    weakest = min(trials, key=lambda trial: len(trial.passes))
+def _run_again(repo: Repo, head: heads.Head, weakest: Trial, needed: int) -> str:
+    """Returns how the probe ends, or nothing while it goes on."""
     # A job that was sick the first time has no pass to show yet, and deserves another go.
     sick = [
         job
@@ -174,25 +175,28 @@ def _run_again(repo: Repo, disable: Disable, pull: Pull, head: heads.Head, trial
     names = {job.name for job in weakest.passes or sick}
     runs = [job for job in head.attempts if job.name in names]
     job = next((job for job in reversed(runs) if job.source is Source.ACTIONS), None)
-    ending = ""
     if len(weakest.passes) >= needed or len(runs) >= repo.config.reenable.max_runs:
-        ending = "passed" if weakest.passes else "not_covered"
-    elif job is None:
-        ending = "cannot_rerun" if runs else "not_covered"
-    elif (run := repo.github.checks.run(job.run_id)).status == "completed" and _spend(repo):
+        return "passed" if weakest.passes else "not_covered"
+    if job is None:
+        return "cannot_rerun" if runs else "not_covered"
+    if (run := repo.github.checks.run(job.run_id)).status == "completed" and _spend(repo):
         # Only the ids of a run's latest attempt can be re-run.
         current = [one for one in repo.github.checks.jobs(run.id, run.run_attempt) if one.name == job.name]
         try:
             repo.github.checks.rerun_job(current[0].id if current else job.external_id)
         except Rejected as error:
-            ending = "" if "already running" in error.message else "cannot_rerun"
+            return "" if "already running" in error.message else "cannot_rerun"
+    return ""
+
+
+def _report(repo: Repo, disable: Disable, pull: Pull, trials: list[Trial], ending: str) -> None:
     rate = disable.failure_rate
-    sure = confidence.confidence(rate, len(weakest.passes)) if rate else None
+    sure = confidence.confidence(rate, min(len(trial.passes) for trial in trials)) if rate else None
     result = say(
         "probes",
         "result",
         trials=trials,
-        needed=needed,
+        needed=_needed(repo, disable),
         rate=rate,
         sure=sure,
         ending=ending,

@@ -20,12 +20,12 @@ from bot.features import (
     trackers,
     upkeep,
     verify,
-    watch,
 )
 from bot.features.backport import triggers as backport
 from bot.features.ci import intake, origins
 from bot.features.context import Later, Repo, Runtime
 from bot.features.pulls import publishing
+from bot.features.watch import acting as watch
 from bot.github import Suspended, Unavailable
 
 Handler = Callable[[Repo, Any], None]

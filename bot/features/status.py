@@ -1,9 +1,10 @@
 """`/status`: where a test is off, since when, why, and what happens next."""
 
 from bot import commands, exclusions
-from bot.features import ledger, trackers, watch
+from bot.features import ledger, trackers
 from bot.features.ask import Ask
 from bot.features.context import Repo
+from bot.features.watch import held
 from bot.wording import Markdown, say
 
 
@@ -22,7 +23,7 @@ def on_command(repo: Repo, ask: Ask, command: commands.Status) -> Markdown:
     facts = {
         "entries": entries,
         "disables": followed,
-        "held": "" if tests else watch.held_back(repo),
+        "held": "" if tests else held.text_of(repo),
         "config": repo.config,
     }
     return say("trackers", "status", tests=tests, base=ask.base, url=f"{repo.url}/blob/{tree.sha}", **facts)

@@ -154,25 +154,10 @@ def _keep_edit_current(repo: Repo, disable: Disable) -> bool:
     elif pull.mergeable is False:
         if isinstance(plan, Refusal):
             replies.say_once(repo, pull.number, say("pulls", "cannot_refresh", refusal=plan, base=base), "conflict")
-        elif refresh(repo, pull, plan):
+        elif publishing.refresh(repo, pull, plan.edits):
             disable.base_files = proposing.base_files(plan)
             ledger.save(repo, disable)
     return pull.mergeable is None
-
-
-def refresh(repo: Repo, pull: Pull, plan: Plan) -> bool:
-    """Replace the bot's commit by the same edit on today's base, unless a person has pushed."""
-    if not publishing.is_untouched(repo, pull):
-        replies.say_once(repo, pull.number, say("pulls", "person_pushed", base=pull.base_branch), "conflict")
-        return False
-    sha = publishing.commit(repo, pull.base_branch, plan.edits, pull.title)
-    # The API cannot move a branch on condition, so look at the last moment.
-    if repo.github.commits.head(pull.head_branch) != pull.head_sha:
-        return False
-    repo.github.commits.move_branch(pull.head_branch, sha)
-    publishing.revise(repo, repo.github.pulls.one(pull.number), result=say("pulls", "not_confirmed"))
-    repo.note("done", say("pulls", "refreshed_note", pull=pull), pull.html_url)
-    return True
 
 
 def _withdraw(repo: Repo, disable: Disable, pull: Pull, reason: Markdown) -> None:

@@ -6,11 +6,11 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.failures.model import Kind, Outcome
+from bot.failures.model import Outcome
 from bot.store.database import Database
+from bot.store.history import FAILURES, trusted_jobs
 from bot.store.tables import ci_jobs, results
 
-_FAILURES = (Outcome.FAILED, Outcome.FLAKY)
 _IN_ORDER = (ci_jobs.c.finished_at, ci_jobs.c.external_id)
 
 
@@ -29,13 +29,7 @@ class Flakiness:
     def __init__(self, database: Database, repo_id: int, since: datetime, mass_failure: int) -> None:
         self._database = database
         self._recent = (results.c.repo_id == repo_id, results.c.finished_at >= since)
-        self._trusted = (
-            *self._recent,
-            results.c.outcome != Outcome.SKIPPED,
-            ~ci_jobs.c.fork,
-            ci_jobs.c.failures <= mass_failure,
-            ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD)),
-        )
+        self._trusted = (*self._recent, results.c.outcome != Outcome.SKIPPED, trusted_jobs(mass_failure))
 
     def ranking(self, most: int) -> list[Flake]:
         """A PR's failure may be its own fault, so there only a pass at the same commit makes a flip."""
@@ -43,7 +37,7 @@ class Flakiness:
         same_code = sa.case((on_branch, ci_jobs.c.branch), else_=ci_jobs.c.sha)
         lane = (results.c.test, ci_jobs.c.workflow, ci_jobs.c.name, ci_jobs.c.platform, same_code)
         following = sa.func.lead(results.c.outcome).over(partition_by=lane, order_by=_IN_ORDER)
-        suspects = sa.select(results.c.test).where(*self._recent, results.c.outcome.in_(_FAILURES)).correlate(None)
+        suspects = sa.select(results.c.test).where(*self._recent, results.c.outcome.in_(FAILURES)).correlate(None)
         columns = (results.c.test, results.c.outcome, results.c.finished_at)
         runs = (
             sa.select(*columns, following.label("following"), on_branch.label("on_branch"))
@@ -51,7 +45,7 @@ class Flakiness:
             .where(*self._trusted, results.c.test.in_(suspects))
             .subquery()
         )
-        failed = runs.c.outcome.in_(_FAILURES)
+        failed = runs.c.outcome.in_(FAILURES)
         flipped = (runs.c.outcome == Outcome.FLAKY) | (failed & runs.c.following.in_((Outcome.PASSED, Outcome.FLAKY)))
         flips = sa.func.count().filter(flipped).label("flips")
         failures = sa.func.count().filter(failed).label("failures")
@@ -66,7 +60,7 @@ class Flakiness:
 
     def failing_platforms(self, tests: Collection[str]) -> dict[str, list[str]]:
         query = sa.select(results.c.test, ci_jobs.c.platform).join_from(results, ci_jobs).distinct()
-        query = query.where(*self._trusted, results.c.test.in_(tests), results.c.outcome.in_(_FAILURES))
+        query = query.where(*self._trusted, results.c.test.in_(tests), results.c.outcome.in_(FAILURES))
         found: dict[str, list[str]] = {test: [] for test in tests}
         for row in self._database.rows(query.order_by(ci_jobs.c.platform)):
             found[row.test].append(row.platform)

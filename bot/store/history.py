@@ -18,7 +18,7 @@ MAX_NAME = 600  # characters; an entry of a Postgres index holds about 2,700 byt
 _NAMES_PER_QUERY = 500
 _JOB_FIELDS = [field.name for field in fields(CiJob)]
 _JOB_COLUMNS = [ci_jobs.c[name] for name in _JOB_FIELDS]
-_FAILURES = (Outcome.FAILED, Outcome.FLAKY)
+FAILURES = (Outcome.FAILED, Outcome.FLAKY)
 _TYPED: dict[str, Callable[[str], Any]] = {
     "source": Source,
     "platform": lru_cache(1024)(platforms.from_stored),
@@ -30,6 +30,11 @@ _TYPED: dict[str, Callable[[str], Any]] = {
 def _job(row: sa.Row[Any]) -> CiJob:
     values = dict(zip(_JOB_FIELDS, row, strict=False))
     return CiJob(**values | {name: convert(values[name]) for name, convert in _TYPED.items()})
+
+
+def trusted_jobs(mass_failure: int) -> sa.ColumnElement[bool]:
+    """Those that are no fork's, and that `CiJob.is_sick` would pass."""
+    return ~ci_jobs.c.fork & (ci_jobs.c.failures <= mass_failure) & ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD))
 
 
 class History:
@@ -54,7 +59,7 @@ class History:
         upsert = self._database.insert(ci_jobs).values(values)
         upsert = upsert.on_conflict_do_update(index_elements=["repo_id", "source", "external_id"], set_=values)
         # One name in two binaries: the failure is what matters.
-        by_name = {result.test[:MAX_NAME]: result for result in sorted(found, key=lambda one: one.outcome in _FAILURES)}
+        by_name = {result.test[:MAX_NAME]: result for result in sorted(found, key=lambda one: one.outcome in FAILURES)}
         with self._database.engine.begin() as connection:
             job_id = connection.execute(upsert.returning(ci_jobs.c.id)).scalar_one()
             connection.execute(sa.delete(results).where(results.c.job_id == job_id))
@@ -116,9 +121,8 @@ class History:
         """Each test, container, job name, platform and branch of a failure in a healthy job that was no fork's."""
         query = sa.select(results.c.test, results.c.container, ci_jobs.c.name, ci_jobs.c.platform, ci_jobs.c.branch)
         query = query.join_from(results, ci_jobs).distinct()
-        recent = (results.c.repo_id == self._repo_id, results.c.outcome.in_(_FAILURES), results.c.finished_at >= since)
-        healthy = (~ci_jobs.c.fork, ci_jobs.c.failures <= mass_failure, ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD)))
-        return self._database.rows(query.where(*recent, *healthy))
+        recent = (results.c.repo_id == self._repo_id, results.c.outcome.in_(FAILURES), results.c.finished_at >= since)
+        return self._database.rows(query.where(*recent, trusted_jobs(mass_failure)))
 
 
 def forget_old(database: Database, now: datetime, days: int) -> None:

@@ -1,10 +1,12 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from bot.failures import Outcome, Result
+from bot.failures import Kind, Outcome, Result
 from bot.platforms import Platform
 from bot.policy.history import CiJob, Source
 from bot.settings import load
@@ -50,6 +52,16 @@ def test_a_second_reading_replaces_the_first_and_any_text_is_kept(database):
     [seen] = history.sightings_at("abc")
     assert (seen.job, seen.test, seen.outcome, seen.excerpt) == (job(1), name, Outcome.FAILED, "nul\ufffd ?")
     assert History(database, 2).sightings_at("abc") == []
+
+
+def test_sql_and_policy_agree_on_which_jobs_count(database):
+    history, counted = History(database, 4), set()
+    for number, (kind, failures, fork) in enumerate(product(Kind, (5, 6), (False, True))):
+        one = replace(job(number), kind=kind, failures=failures, fork=fork)
+        history.save(one, [Result(f"A.B{number}", Outcome.FAILED)])
+        counted |= set() if fork or one.is_sick(5) else {f"A.B{number}"}
+    assert counted
+    assert {row.test for row in history.failed_tests(NOW, 5)} == counted
 
 
 def test_old_history_is_swept_with_its_results(database):

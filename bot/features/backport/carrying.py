@@ -72,6 +72,7 @@ def _retargeted(repo: Repo, source: Source, wish: Wish, target: str) -> Wish:
 
 
 def _by_meaning(repo: Repo, source: Source, target: str, branch: str) -> Outcome | None:
+    """Each test is tried alone, so that one which the branch lacks does not hold up the others."""
     wishes, remarks, reasons = [], [], set()
     for wish in [_retargeted(repo, source, wish, target) for wish in source.wishes]:
         doable = []
@@ -147,7 +148,7 @@ def _by_picking(repo: Repo, source: Source, target: str, branch: str) -> Outcome
         "Test Plan": say("backport", "test_plan", pull=pull, target=target),
         "Test Result": say("backport", "test_result"),
     }
-    draft = publishing.Draft(branch, target, _title(pull, target), describing.in_template(repo, {**sections}), (), "")
+    draft = publishing.Draft(branch, target, _title(pull, target), describing.in_template(repo, sections), (), "")
     opened = publishing.open_pull(repo, draft, branch, replies.fitted(draft.body))
     repo.note("done", say("pulls", "opened_note", pull=opened), opened.html_url)
     return _opened(opened)

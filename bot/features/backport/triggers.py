@@ -1,6 +1,7 @@
 """Labels and commands ask for backports; one comment on the PR shows where each stands."""
 
 from collections.abc import Collection
+from functools import partial
 
 from bot import commands, markers
 from bot.config.schema import Targets
@@ -141,20 +142,15 @@ def on_due(repo: Repo, event: BackportDue) -> None:
                 backport.outcomes[target] = Outcome(kind="retrying")
                 faults.append(fault)
     repo.remember(backport, REMEMBER_DAYS)
-    text = say(
-        "backport",
-        "status",
-        pull=pull,
-        backport=backport,
-        targets=targets,
-        most=MOST_TARGETS,
-        unauthorised=unauthorised,
-    )
-    if markers.digest(text) != backport.digest:
-        backport.comment_id = replies.keep_current(
-            repo, pull.number, text, MARK, backport.comment_id
-        ) or replies.keep_current(repo, pull.number, text, MARK, 0)
-        backport.digest = markers.digest(text)
-        repo.remember(backport, REMEMBER_DAYS)
+    facts = {"pull": pull, "backport": backport, "targets": targets, "unauthorised": unauthorised}
+    _show(repo, backport, say("backport", "status", most=MOST_TARGETS, **facts))
     if faults:
         raise faults[0]
+
+
+def _show(repo: Repo, backport: Backport, text: Markdown) -> None:
+    """A deleted comment is written again, because it is the only word of a conflict."""
+    if markers.digest(text) != backport.digest:
+        write = partial(replies.keep_current, repo, int(backport.key), text, MARK)
+        backport.comment_id, backport.digest = write(backport.comment_id) or write(0), markers.digest(text)
+        repo.remember(backport, REMEMBER_DAYS)

@@ -1,6 +1,6 @@
 """The title and body of a disable or enable PR. Each sentence comes from the plan or from history."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot import markers
@@ -97,7 +97,7 @@ def describe(repo: Repo, wish: Wish, plan: Plan, story: Story) -> tuple[str, str
     return story.title or layout.title(wording.title, values), body
 
 
-def in_template(repo: Repo, sections: dict[str, str]) -> str:
+def in_template(repo: Repo, sections: Mapping[str, str]) -> str:
     return layout.fill(layout.template_in(repo.own_files) or layout.template_in(repo.organisation_files), sections)
 
 

@@ -33,6 +33,11 @@ def requests(repo: Repo, wish: Wish) -> list[Request]:
     ]
 
 
+def with_any_tracker(repo: Repo, wish: Wish) -> Wish:
+    """To see whether a plan would work, before an issue is opened for it."""
+    return wish.model_copy(update={"tracker": f"{repo.url}/issues/1"})
+
+
 def rebased(repo: Repo, wish: Wish) -> Wish:
     """The wish on the branch that the config keeps its list on, if that is another one."""
     bases = {base_branch(repo.config.rules, request) for request in requests(repo, wish)}

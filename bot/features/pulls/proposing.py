@@ -26,8 +26,7 @@ def prepare(repo: Repo, wish: Wish) -> tuple[Wish, Plan | Refusal]:
     """Plan the wish, first finding it a tracker if the repository's own lint demands one."""
     plan = planning.plan(repo, wish)
     if isinstance(plan, Refusal) and plan.why is Why.NEEDS_TRACKER and not wish.tracker:
-        # Any tracker shows whether the plan would work, before an issue is opened for it.
-        trial = wish.model_copy(update={"tracker": f"{repo.url}/issues/1"})
+        trial = planning.with_any_tracker(repo, wish)
         if isinstance(tried := planning.plan(repo, trial), Refusal) or repo.config.dry_run:
             return trial, tried
         if tracker := trackers.find_or_open(repo, wish):

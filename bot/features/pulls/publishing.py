@@ -125,6 +125,21 @@ def is_untouched(repo: Repo, pull: Pull) -> bool:
     return repo.github.commits.is_signed_by(pull.head_sha, repo.bot)
 
 
+def refresh(repo: Repo, pull: Pull, edits: Sequence[Edit]) -> bool:
+    """Replace the bot's commit by the same edit on today's base, unless a person has pushed."""
+    if not is_untouched(repo, pull):
+        replies.say_once(repo, pull.number, say("pulls", "person_pushed", base=pull.base_branch), "conflict")
+        return False
+    sha = commit(repo, pull.base_branch, edits, pull.title)
+    # The API cannot move a branch on condition, so look at the last moment.
+    if repo.github.commits.head(pull.head_branch) != pull.head_sha:
+        return False
+    repo.github.commits.move_branch(pull.head_branch, sha)
+    revise(repo, repo.github.pulls.one(pull.number), result=say("pulls", "not_confirmed"))
+    repo.note("done", say("pulls", "refreshed_note", pull=pull), pull.html_url)
+    return True
+
+
 def withdraw(repo: Repo, pull: Pull, reason: str) -> None:
     replies.say_once(repo, pull.number, reason, "withdrawn")
     if is_untouched(repo, pull):

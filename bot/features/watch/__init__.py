@@ -1,0 +1,1 @@
+"""Unasked: a disable PR for a flake, and for a broken test first an issue, because a revert is better."""

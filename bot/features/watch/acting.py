@@ -1,0 +1,177 @@
+"""Which tests of a branch call for action now, and a PR for those that one may be opened for."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.events import CommitRead, Proposed, Upkeep
+from bot.exclusions import Plan, Refusal, Why
+from bot.features import ledger, trackers
+from bot.features.context import Repo
+from bot.features.ledger import Disable, Item, State, Wish
+from bot.features.pulls import planning, proposing
+from bot.features.pulls.describing import Story
+from bot.features.watch import alarms, held
+from bot.features.watch.alarms import Alarm
+from bot.git.clone import NoSuchBranch
+from bot.platforms import ALL
+from bot.policy import automatic, names
+from bot.policy.automatic import Finding
+from bot.policy.history import Sighting, grouped
+from bot.wording import Markdown, say
+
+
+def on_results(repo: Repo, event: CommitRead) -> None:
+    if event.branch and (tests := {seen.test for seen in repo.history.sightings_at(event.sha)}):
+        _watch(repo, event.branch, tests)
+
+
+def on_upkeep(repo: Repo, _event: Upkeep) -> None:
+    for branch in {repo.ref.default_branch, *_failed_lately(repo)}:
+        try:
+            _watch(repo, branch)
+        except NoSuchBranch:
+            continue
+
+
+def _failed_lately(repo: Repo) -> dict[str, set[str]]:
+    rules = repo.config.automatic
+    rows = [row for row in repo.history.failed_tests(repo.days_ago(rules.flaky_days), rules.mass_failure) if row.branch]
+    return {branch: {row.test for row in own} for branch, own in grouped(rows, lambda row: row.branch).items()}
+
+
+def _watch(repo: Repo, branch: str, only: set[str] | None = None) -> None:
+    rules = repo.config.automatic
+    if not rules.enabled or not repo.watches(branch):
+        return
+    tests = _failed_lately(repo).get(branch, set())
+    if only is not None and not repo.records.get(held.Held, branch):
+        tests &= only
+    history = repo.history.sightings_of(tests, repo.days_ago(rules.flaky_days))
+    raised = {alarm.key: alarm for alarm in repo.records.all(Alarm) if alarm.branch == branch}
+    alarms.lift(repo, raised, history)
+    waiting = []
+    for group in automatic.related(_findings(repo, branch, history, raised)):
+        if limit := _act(repo, branch, group, raised):
+            waiting.append((group, limit))
+    held.show(repo, branch, waiting)
+
+
+def _findings(
+    repo: Repo, branch: str, history: dict[str, list[Sighting]], raised: dict[str, Alarm]
+) -> Iterator[Finding]:
+    rules = repo.config.automatic
+    disables = [disable for disable in ledger.disables(repo) if disable.wish.base == branch]
+    for test, sightings in sorted(history.items()):
+        if any(
+            names.matches(pattern, name)
+            for pattern in repo.config.never_disable
+            for name in {test, *(s.container for s in sightings)}
+        ):
+            continue
+        for platform, here in grouped(sightings, lambda seen: seen.job.platform).items():
+            container = next((seen.container for seen in here if seen.container), "")
+            own = [one for one in disables if any(item.covers(test, platform, container) for item in one.wish.items)]
+            if any(one.is_live or _is_respected(repo, one) for one in own):
+                continue
+            # What was dealt with once must not count twice, or the test would go off and on for ever.
+            ends = [one.ended_at for one in own if one.ended_at]
+            alarm = raised.get(alarms.key_of(branch, test, platform))
+            ends += [alarm.at] if alarm and alarm.about == "needless" else []
+            yield from automatic.assess([s for s in here if all(s.at > end for end in ends)], branch, repo.now(), rules)
+
+
+def _is_respected(repo: Repo, disable: Disable) -> bool:
+    recent = disable.ended_at and disable.ended_at > repo.days_ago(repo.config.automatic.closed_days)
+    return bool(disable.state is State.CLOSED and recent)
+
+
+def _wish(repo: Repo, branch: str, group: Sequence[Finding], tracker: str) -> Wish:
+    items = [
+        Item(
+            test=test,
+            on=[str(finding.platform.plain) for finding in own],
+            literal=True,
+            container=own[0].failures[-1].container,
+            may_widen=repo.config.automatic.widen_to_binary,
+        )
+        for test, own in grouped(group, lambda finding: finding.test).items()
+    ]
+    jobs = sorted({seen.job.name for finding in group for seen in finding.failures})
+    reason = say("watch", f"{group[0].kind}_reason")
+    return Wish(action="disable", base=branch, items=items, jobs=jobs, reason=reason, tracker=tracker)
+
+
+def _act(repo: Repo, branch: str, group: list[Finding], raised: dict[str, Alarm]) -> str:
+    """Returns what held the group back, if anything did: an outage, or the config key of a limit."""
+    rules = repo.config.automatic
+    found = (raised.get(alarms.key_of(branch, finding.test, finding.platform)) for finding in group)
+    own = [alarm for alarm in found if alarm and alarm.about != "needless"]
+    if len(own) == len(group) and all(alarm.about == "too_wide" for alarm in own):
+        return ""
+    wish = _wish(repo, branch, group, next((alarm.issue for alarm in own if alarm.issue), ""))
+    if group[0].kind == "broken":
+        if len(own) < len(group):
+            return alarms.sound(repo, wish, group, "broken", say("watch", "revert_first", days=rules.broken_days))
+        if not automatic.is_overdue(group, min(alarm.at for alarm in own), repo.now(), rules):
+            return ""
+    if automatic.in_outage(group, repo.history.jobs_on(branch, repo.days_ago(2)), rules):
+        return "outage"
+    ours = [disable for disable in ledger.disables(repo) if disable.automatic]
+    open_pulls = sum(disable.state is State.PROPOSED for disable in ours)
+    limit = automatic.limit_reached(open_pulls, [one.opened_at for one in ours], repo.now(), rules)
+    return limit or _sort_out(repo, wish, group)
+
+
+def _obstacle(repo: Repo, wish: Wish, group: Sequence[Finding]) -> Refusal | Markdown | None:
+    """What keeps this from being an automatic PR."""
+    if any(finding.platform == ALL for finding in group):
+        return say("watch", "no_platform")
+    if repo.config.trackers.require_ticket and not repo.config.trackers.create:
+        return say("watch", "ticket_required")
+    plan = planning.plan(repo, planning.rebased(repo, planning.with_any_tracker(repo, wish)))
+    if isinstance(plan, Refusal):
+        return plan
+    for change in plan.changes:
+        asked = [finding.platform for finding in group if finding.test == change.test]
+        if key := automatic.widening(change, asked, repo.config.automatic):
+            return say("watch", "too_wide", change=change, key=key)
+    return None
+
+
+def _sort_out(repo: Repo, wish: Wish, group: list[Finding]) -> str:
+    """Each test is tried alone, so that one which cannot be edited does not hold up the others' PR."""
+    branch, ready, limit = wish.base, [], ""
+    for own in grouped(group, lambda finding: finding.test).values():
+        single = _wish(repo, branch, own, wish.tracker)
+        match _obstacle(repo, single, own):
+            case None:
+                ready += own
+            case Refusal(Why.ALREADY) as refusal:
+                alarms.remember(repo, branch, own, "needless")
+                repo.note("declined", say("watch", "needless_note", findings=own, refusal=refusal))
+            case Refusal() as refusal:
+                limit = alarms.sound(repo, single, own, "too_wide", refusal.message.markdown(), refusal) or limit
+            case obstacle:
+                limit = alarms.sound(repo, single, own, "too_wide", obstacle) or limit
+    if ready:
+        _propose(repo, branch, ready, wish.tracker)
+    return limit
+
+
+def _propose(repo: Repo, branch: str, ready: list[Finding], tracker: str) -> None:
+    wish = planning.rebased(repo, _wish(repo, branch, ready, tracker))
+    if repo.config.dry_run:
+        repo.note("declined", say("watch", "dry_run_note", findings=ready))
+        return
+    news = alarms.news_of(repo, branch, ready)
+    wish.tracker = wish.tracker or trackers.find_or_open(repo, wish, news)
+    if isinstance(plan := planning.plan(repo, wish), Plan):
+        failures = [finding.failures[-1] for finding in ready]
+        story = Story(f"{ready[0].kind}-{failures[0].job.external_id}", news, failures=failures)
+        made = proposing.propose(repo, wish, plan, story, cause=ready[0].kind)
+        repo.later(Proposed(repo=repo.ref, number=made.pull.number))
+        for finding in ready:
+            repo.records.delete(Alarm, alarms.key_of(branch, finding.test, finding.platform))
+        if wish.base != branch:  # the PR's record speaks of another branch, so it will not stop a second one
+            alarms.remember(repo, branch, ready, "too_wide", wish.tracker)
+    else:
+        repo.note("declined", say("watch", "needless_note", findings=ready, refusal=plan))
