@@ -1,9 +1,8 @@
 """The summary and the dashboard's pages over one million results and over ten, on SQLite.
 
-The larger history is that of ten repositories like the first. `--one-repository` puts it all in one instead.
+All are one repository's, over 90 days: the larger history has ten times the jobs, the tests and the failures.
 """
 
-import argparse
 import statistics
 import tempfile
 import time
@@ -48,14 +47,20 @@ def measure(stage: Stage, repo: Repository) -> dict[str, float]:
         stage.settle()
         assert "Part0.Case1" in pull.comments[0].body
 
+    with stage.server.runtime.database.engine.connect() as connection:
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # the filling's cost is not the pages'
+    started = time.perf_counter()
+    stage.wait(repo, hours=1)
+    print(f"the hourly upkeep, in the background: {time.perf_counter() - started:.1f} s", flush=True)
     home = f"{stage.server.url}/repos/{repo.full_name}"
     actions = {
         "a failed job to its summary": summary,
+        "tests by architecture": lambda: httpx.get(f"{home}/grid", timeout=300).raise_for_status(),
         "the flakiest tests": lambda: httpx.get(f"{home}/flaky", timeout=300).raise_for_status(),
         "one test's page": lambda: httpx.get(f"{home}/test?name=Part0.Case1", timeout=300).raise_for_status(),
     }
     times: dict[str, list[float]] = {name: [] for name in actions}
-    for _ in range(5):
+    for _ in range(9):
         pull = repo.open_pull({"change.txt": f"{time.time()}\n"})
         stage.settle()
         for name, action in actions.items():
@@ -66,16 +71,13 @@ def measure(stage: Stage, repo: Repository) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--one-repository", action="store_true")
-    together = parser.parse_args().one_repository
     logs.configure("error")
     with tempfile.TemporaryDirectory() as folder, Stage(Path(folder)) as stage:
         repo = stage.github.create_repo("bench/history", sample.FILES)
         fill(stage, repo.id, 0)
         usual = measure(stage, repo)
         for part in range(1, 10):
-            fill(stage, repo.id + (0 if together else part), part)
+            fill(stage, repo.id, part)
         for name, seconds in measure(stage, repo).items():
             print(f"{name}: {seconds:.3f} s against {usual[name]:.3f} s, {seconds / usual[name]:.2f} times")
 

@@ -10,6 +10,7 @@ from bot.events import Event, RepoEvent
 from bot.features import (
     comments,
     disable,
+    flakes,
     installations,
     inventory,
     probes,
@@ -75,7 +76,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.Pushed: (origins.on_push, upkeep.on_push, inventory.on_push, backport.on_new_branch),
     events.RunFinished: (intake.on_run,),
     events.StatusFinished: (intake.on_status,),
-    events.TakeStock: (inventory.take_stock,),
+    events.TakeStock: (inventory.take_stock, flakes.on_take_stock),
     events.Upkeep: (
         inventory.on_occasion,
         retest.on_results,

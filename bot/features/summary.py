@@ -108,12 +108,13 @@ def _rows(repo: Repo, pull: Pull, head: heads.Head, failed: list[CiJob]) -> list
     failures = [seen for seen in head.sightings if seen.outcome is Outcome.FAILED and seen.job in healthy]
     since = repo.days_ago(rules.flaky_days)
     history = repo.history.sightings_of({seen.test for seen in failures}, since)
-    on_base = {job.name: job for job in repo.history.jobs_on(pull.base_branch, repo.days_ago(3))} if failures else {}
+    job_names = {seen.job.name for seen in failures}
+    on_base = {name: repo.history.latest_on(pull.base_branch, name, repo.days_ago(3)) for name in job_names}
     disables = ledger.live(repo, pull.base_branch)
     rows = []
     for seen in failures:
         platform = seen.job.platform
-        judgement = judge(seen, history[seen.test], pull.base_branch, on_base.get(seen.job.name), rules.mass_failure)
+        judgement = judge(seen, history[seen.test], pull.base_branch, on_base[seen.job.name], rules.mass_failure)
         if judgement.verdict is Verdict.BROKEN and (good := repo.history.last_green(judgement.failures[0])):
             judgement = replace(judgement, passes=judgement.passes or (good,))  # its log was not worth reading then
         command = commands.spell("disable", [platform.plain] if platform != ALL else ["PLATFORM"], [seen.test])

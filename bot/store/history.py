@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from bot import platforms
 from bot.failures.model import Kind, Outcome, Result
+from bot.platforms import Platform
 from bot.policy.history import CiJob, Reading, Sighting, Source
 from bot.store.database import Database
 from bot.store.tables import activity, ci_jobs, records, results
@@ -19,12 +20,22 @@ _NAMES_PER_QUERY = 500
 _JOB_FIELDS = [field.name for field in fields(CiJob)]
 _JOB_COLUMNS = [ci_jobs.c[name] for name in _JOB_FIELDS]
 FAILURES = (Outcome.FAILED, Outcome.FLAKY)
+_platform = lru_cache(1024)(platforms.from_stored)
 _TYPED: dict[str, Callable[[str], Any]] = {
     "source": Source,
-    "platform": lru_cache(1024)(platforms.from_stored),
+    "platform": _platform,
     "reading": Reading,
     "kind": Kind,
 }
+
+
+class FailedTest(NamedTuple):
+    test: str
+    container: str
+    name: str  # of the job
+    platform: Platform
+    branch: str
+    times: int
 
 
 def _job(row: sa.Row[Any]) -> CiJob:
@@ -80,6 +91,10 @@ class History:
     def jobs_on(self, branch: str, since: datetime) -> list[CiJob]:
         return self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since)
 
+    def latest_on(self, branch: str, name: str, since: datetime) -> CiJob | None:
+        found = self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.name == name, ci_jobs.c.finished_at >= since, most=1)
+        return found[0] if found else None
+
     def last_green(self, like: CiJob) -> CiJob | None:
         """The same job's last success on the same branch before this one."""
         same = (ci_jobs.c.branch == like.branch, ci_jobs.c.name == like.name, ci_jobs.c.workflow == like.workflow)
@@ -117,12 +132,13 @@ class History:
                 found[seen.test].append(seen)
         return found
 
-    def failed_tests(self, since: datetime, mass_failure: int) -> list[sa.Row[Any]]:
-        """Each test, container, job name, platform and branch of a failure in a healthy job that was no fork's."""
-        query = sa.select(results.c.test, results.c.container, ci_jobs.c.name, ci_jobs.c.platform, ci_jobs.c.branch)
-        query = query.join_from(results, ci_jobs).distinct()
+    def failed_tests(self, since: datetime, mass_failure: int) -> list[FailedTest]:
+        """In trusted jobs only."""
+        alike = (results.c.test, results.c.container, ci_jobs.c.name, ci_jobs.c.platform, ci_jobs.c.branch)
+        query = sa.select(*alike, sa.func.count().label("times")).join_from(results, ci_jobs).group_by(*alike)
         recent = (results.c.repo_id == self._repo_id, results.c.outcome.in_(FAILURES), results.c.finished_at >= since)
-        return self._database.rows(query.where(*recent, trusted_jobs(mass_failure)))
+        rows = self._database.rows(query.where(*recent, trusted_jobs(mass_failure)))
+        return [FailedTest(**row._asdict() | {"platform": _platform(row.platform)}) for row in rows]
 
 
 def forget_old(database: Database, now: datetime, days: int) -> None:

@@ -2,10 +2,9 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any
 
-from bot import platforms
 from bot.events import CheckFinished, CommitRead, Installed, JobFailed, RunFinished, StatusFinished
+from bot.failures import Kind
 from bot.features import ledger
 from bot.features.ci import origins, reading
 from bot.features.ci.origins import Origin
@@ -14,6 +13,7 @@ from bot.github import Run
 from bot.github.issues import timestamp
 from bot.lazy import cached_property
 from bot.policy.history import CiJob, Reading, Source, family_of
+from bot.store.history import FailedTest
 
 LOG_LAG_SECONDS = (2, 5, 30, 120)
 MOST_GREEN_LOGS = 100  # for one commit at one time
@@ -28,7 +28,7 @@ class Intake:
         self.repo, self.sha, self.origin = repo, sha, origin
 
     @cached_property
-    def _recent_failures(self) -> Sequence[Any]:
+    def _recent_failures(self) -> list[FailedTest]:
         rules = self.repo.config.automatic
         return self.repo.history.failed_tests(self.repo.days_ago(rules.flaky_days), rules.mass_failure)
 
@@ -63,7 +63,7 @@ class Intake:
             for row in self._recent_failures
             if row.container
             and family_of(row.name) == family_of(job.name)
-            and job.platform.covers(platforms.from_stored(row.platform))
+            and job.platform.covers(row.platform)
             and not any(item.is_about(row.test) for item in off)
         }
         return reading.read(self.repo, job, watch, cases)
@@ -134,7 +134,8 @@ def _take_run(repo: Repo, run: Run) -> Intake:
                 for job in jobs
                 if job.run_attempt == run.run_attempt and (job.started_at or run.run_started_at) >= run.run_started_at
             ]
-        if failed := intake.take([reading.of_actions(repo, job, origin) for job in jobs]):
+        failed = intake.take([reading.of_actions(repo, job, origin) for job in jobs])
+        if any(job.kind is Kind.NONE for job in failed):
             reading.read_artifacts(repo, failed, jobs, intake.watch())
     return intake
 

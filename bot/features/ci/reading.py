@@ -143,7 +143,7 @@ def _store(repo: Repo, job: CiJob, report: Report) -> CiJob:
 def read_artifacts(repo: Repo, failed: Sequence[CiJob], jobs: Sequence[Job], watch: Collection[str]) -> None:
     """For a run's failed jobs whose logs named no test. An artifact does not say which job made it."""
     silent = [job for job in failed if job.kind is Kind.NONE]
-    artifacts = repo.github.checks.artifacts(silent[0].run_id) if silent else []
+    artifacts = repo.github.checks.artifacts(silent[0].run_id)
     started = {job.id: job.started_at for job in jobs}
 
     def makers(artifact: Artifact) -> list[CiJob]:

@@ -1,6 +1,7 @@
 """Which tests of a branch call for action now, and a PR for those that one may be opened for."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 
 from bot.events import CommitRead, Proposed, Upkeep
 from bot.exclusions import Plan, Refusal, Why
@@ -18,49 +19,59 @@ from bot.policy.automatic import Finding
 from bot.policy.history import Sighting, grouped
 from bot.wording import Markdown, say
 
+TESTS_AT_A_TIME = 50  # whose histories are in memory
+
 
 def on_results(repo: Repo, event: CommitRead) -> None:
     if event.branch and (tests := {seen.test for seen in repo.history.sightings_at(event.sha)}):
-        _watch(repo, event.branch, tests)
+        _watch(repo, event.branch, _suspects(repo).get(event.branch, set()), tests)
 
 
 def on_upkeep(repo: Repo, _event: Upkeep) -> None:
-    for branch in {repo.ref.default_branch, *_failed_lately(repo)}:
+    for branch, suspects in ({repo.ref.default_branch: set[str]()} | _suspects(repo)).items():
         try:
-            _watch(repo, branch)
+            _watch(repo, branch, suspects)
         except NoSuchBranch:
             continue
 
 
-def _failed_lately(repo: Repo) -> dict[str, set[str]]:
+def _suspects(repo: Repo) -> dict[str, set[str]]:
+    """By branch, the tests that failed there lately, and often enough anywhere for a rule to hold."""
     rules = repo.config.automatic
-    rows = [row for row in repo.history.failed_tests(repo.days_ago(rules.flaky_days), rules.mass_failure) if row.branch]
-    return {branch: {row.test for row in own} for branch, own in grouped(rows, lambda row: row.branch).items()}
+    rows = repo.history.failed_tests(repo.days_ago(rules.flaky_days), rules.mass_failure) if rules.enabled else []
+    failures: Counter[str] = Counter()
+    for row in rows:
+        failures[row.test] += row.times
+    fewest = min(rules.flaky_failures, rules.broken_failures)
+    by_branch = grouped((row for row in rows if row.branch), lambda row: row.branch)
+    return {branch: {row.test for row in own if failures[row.test] >= fewest} for branch, own in by_branch.items()}
 
 
-def _watch(repo: Repo, branch: str, only: set[str] | None = None) -> None:
+def _watch(repo: Repo, branch: str, tests: set[str], only: set[str] | None = None) -> None:
     rules = repo.config.automatic
     if not rules.enabled or not repo.watches(branch):
         return
-    tests = _failed_lately(repo).get(branch, set())
     if only is not None and not repo.records.get(held.Held, branch):
         tests &= only
-    history = repo.history.sightings_of(tests, repo.days_ago(rules.flaky_days))
     raised = {alarm.key: alarm for alarm in repo.records.all(Alarm) if alarm.branch == branch}
-    alarms.lift(repo, raised, history)
+    alarms.lift(repo, raised)
     waiting = []
-    for group in automatic.related(_findings(repo, branch, history, raised)):
+    for group in automatic.related(_findings(repo, branch, tests, raised)):
         if limit := _act(repo, branch, group, raised):
             waiting.append((group, limit))
     held.show(repo, branch, waiting)
 
 
-def _findings(
-    repo: Repo, branch: str, history: dict[str, list[Sighting]], raised: dict[str, Alarm]
-) -> Iterator[Finding]:
+def _histories(repo: Repo, tests: Collection[str]) -> Iterator[tuple[str, list[Sighting]]]:
+    ordered, since = sorted(tests), repo.days_ago(repo.config.automatic.flaky_days)
+    for start in range(0, len(ordered), TESTS_AT_A_TIME):
+        yield from repo.history.sightings_of(ordered[start : start + TESTS_AT_A_TIME], since).items()
+
+
+def _findings(repo: Repo, branch: str, tests: Collection[str], raised: dict[str, Alarm]) -> Iterator[Finding]:
     rules = repo.config.automatic
     disables = [disable for disable in ledger.disables(repo) if disable.wish.base == branch]
-    for test, sightings in sorted(history.items()):
+    for test, sightings in _histories(repo, tests):
         if any(
             names.matches(pattern, name)
             for pattern in repo.config.never_disable

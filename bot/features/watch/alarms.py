@@ -11,7 +11,7 @@ from bot.features.ledger import Wish
 from bot.platforms import Platform
 from bot.policy import automatic
 from bot.policy.automatic import Finding
-from bot.policy.history import Sighting, grouped
+from bot.policy.history import grouped
 from bot.store import Record
 from bot.wording import Markdown, say
 
@@ -75,10 +75,12 @@ def sound(
     return ""
 
 
-def lift(repo: Repo, alarms: dict[str, Alarm], history: dict[str, list[Sighting]]) -> None:
+def lift(repo: Repo, alarms: dict[str, Alarm]) -> None:
     """A broken test that passes again needs its issue no more."""
-    for alarm in [alarm for alarm in alarms.values() if alarm.about == "broken"]:
-        sightings = automatic.trusted(history.get(alarm.test, ()), repo.config.automatic)
+    rules, broken = repo.config.automatic, [alarm for alarm in alarms.values() if alarm.about == "broken"]
+    history = repo.history.sightings_of({alarm.test for alarm in broken}, repo.days_ago(rules.flaky_days))
+    for alarm in broken:
+        sightings = automatic.trusted(history[alarm.test], rules)
         here = [
             seen for seen in sightings if seen.job.branch == alarm.branch and str(seen.job.platform) == alarm.platform
         ]
