@@ -138,7 +138,10 @@ class History:
         query = sa.select(*alike, sa.func.count().label("times")).join_from(results, ci_jobs).group_by(*alike)
         recent = (results.c.repo_id == self._repo_id, results.c.outcome.in_(FAILURES), results.c.finished_at >= since)
         rows = self._database.rows(query.where(*recent, trusted_jobs(mass_failure)))
-        return [FailedTest(**row._asdict() | {"platform": _platform(row.platform)}) for row in rows]
+        return [
+            FailedTest(row.test, row.container, row.name, _platform(row.platform), row.branch, row.times)
+            for row in rows
+        ]
 
 
 def forget_old(database: Database, now: datetime, days: int) -> None:

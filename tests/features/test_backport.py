@@ -213,3 +213,14 @@ def test_it_says_when_the_test_is_not_there_or_already_off(widgets):
     said = status(widgets, disable)
     assert f"`{OLD}`: I opened nothing" in said and f"`{NEW}`: ✅ has this change already" in said
     assert len(widgets.opened) == 1
+
+
+def test_a_label_is_judged_by_the_config_as_it_is_now(widgets):
+    pull = fix(widgets)
+    pull.merge()
+    widgets.stage.settle()
+    with widgets.github.holding_webhooks() as held:  # as when another worker took the push
+        widgets.repo.commit({".github/disablebot.yml": f"backport:\n  labels:\n    old: {{branches: [{OLD}]}}\n"})
+        held.clear()
+    pull.add_label("old")
+    assert [one.base for one in widgets.opened] == [OLD]

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.git import Git
 from bot.sandbox.sample import CMAKE, SOURCE, gtest_log
 from tests.features.project import NO_GPU
 
@@ -214,3 +215,14 @@ def test_a_file_keeps_its_other_bytes(project):
     widgets.say(widgets.failing_pull(), "/disable gfx942")
     edited = widgets.repo.read_bytes("CMakeLists.txt", widgets.opened[0].head_sha)
     assert edited.startswith(b"# caf\xe9\r\n") and edited.count(b"\n") == edited.count(b"\r\n")
+
+
+def test_a_push_that_was_not_heard_of_is_still_the_base(widgets):
+    pull = widgets.failing_pull()
+    with widgets.github.holding_webhooks() as held:
+        widgets.repo.commit({"CMakeLists.txt": f"# changed unheard\n{CMAKE}"})
+        held.clear()
+    widgets.say(pull, "/disable gfx942")
+
+    [opened] = widgets.opened
+    assert Git(widgets.repo.git_dir).text("rev-parse", f"{opened.head_sha}^") == widgets.repo.head()
