@@ -9,6 +9,7 @@ def ranked(widgets, days=flakes.USUAL_DAYS, mass_failure=20):
 
 def test_a_quick_ranking_is_always_current(widgets, monkeypatch):
     monkeypatch.setattr(flakes, "QUICK_SECONDS", 3600)
+    widgets.land(gfx942=gtest_log())
     widgets.wait(hours=1)
     assert ranked(widgets) == []
     widgets.land(gfx942=gtest_log("Rope.Rotate"))
@@ -17,6 +18,7 @@ def test_a_quick_ranking_is_always_current(widgets, monkeypatch):
 
 def test_a_slow_ranking_is_kept_until_the_next_upkeep(widgets, monkeypatch):
     monkeypatch.setattr(flakes, "QUICK_SECONDS", -1)
+    widgets.land(gfx942=gtest_log())
     widgets.wait(hours=1)
     assert ranked(widgets, days=7) == []
     widgets.land(hours=0, gfx942=gtest_log("Rope.Rotate"))
@@ -29,6 +31,7 @@ def test_a_slow_ranking_is_kept_until_the_next_upkeep(widgets, monkeypatch):
 
 def test_a_kept_ranking_is_dropped_when_no_worker_renews_it(widgets, monkeypatch):
     monkeypatch.setattr(flakes, "QUICK_SECONDS", -1)
+    widgets.land(gfx942=gtest_log())
     widgets.wait(hours=1)
     widgets.land(hours=2, gfx942=gtest_log("Rope.Rotate"))
     assert ranked(widgets) == ["Rope.Rotate"]
