@@ -16,9 +16,7 @@ _BUILD = re.compile(r"(.*/job/[^/]+)/(\d+)(?:/.*)?")
 
 
 class JenkinsError(Exception):
-    def __init__(self, cause: str, *, passing: bool = False) -> None:
-        super().__init__(cause)
-        self.passing = passing
+    pass
 
 
 def is_within(url: str, prefix: str) -> bool:
@@ -59,7 +57,7 @@ class Build:
             with httpx.Client(auth=auth, timeout=TIMEOUT_SECONDS) as client:
                 yield client
         except httpx.HTTPError as error:
-            raise JenkinsError(f"Jenkins did not answer ({type(error).__name__})", passing=True) from None
+            raise JenkinsError(f"Jenkins did not answer ({type(error).__name__})") from None
 
     def log(self) -> Iterator[bytes]:
         url = f"{self._job_url}/{self._number}/consoleText"
@@ -77,14 +75,36 @@ class Build:
 
     def restart(self) -> None:
         with self._client() as client:
-            # Only a password needs a crumb, and only some servers issue one.
-            crumb = client.get(f"{self._job_url.partition('/job/')[0]}/crumbIssuer/api/json")
-            if crumb.is_success:
-                client.headers[crumb.json()["crumbRequestField"]] = crumb.json()["crumb"]
-            response = client.post(f"{self._job_url}/build")
-            if response.status_code == 400:  # the job takes parameters
-                response = client.post(f"{self._job_url}/buildWithParameters", data=self._parameters(client))
+            try:
+                self._take_crumb(client)
+                if not self._rebuild(client):
+                    self._build_anew(client)
+            except (ValueError, KeyError):  # a sign-in page, say
+                raise JenkinsError("Jenkins gave an answer that is not from its API") from None
+
+    def _take_crumb(self, client: httpx.Client) -> None:
+        """Only a password needs one, and only some servers issue one. It holds with the session's cookie alone."""
+        job = httpx.URL(self._job_url)
+        root = re.split(r"/(?:job|view)/", job.path)[0]
+        crumb = client.get(job.join(f"{root}/crumbIssuer/api/json"))
+        if crumb.is_success:
+            client.headers[crumb.json()["crumbRequestField"]] = crumb.json()["crumb"]
+
+    def _rebuild(self, client: httpx.Client) -> bool:
+        """A Pipeline repeats a build's revision, script and parameters, unless one of those is a password."""
+        response = client.post(f"{self._job_url}/{self._number}/replay/rebuild")
+        if response.is_server_error:  # it may have started
             _check(response)
+        # Success leads back to the job's page. Any other redirect leads to a sign-in.
+        page = response.url.join(response.headers.get("location", "")).path.rstrip("/")
+        return response.is_redirect and page == httpx.URL(self._job_url).path
+
+    def _build_anew(self, client: httpx.Client) -> None:
+        response = client.post(f"{self._job_url}/build")
+        if response.status_code == 400:  # the job takes parameters
+            response = client.post(f"{self._job_url}/buildWithParameters", data=self._parameters(client))
+        if response.status_code not in (201, 303):  # 303: the same build is in the queue already
+            raise JenkinsError(f"Jenkins answered {response.status_code}")
 
     def _parameters(self, client: httpx.Client) -> dict[str, str]:
         """Those of the failed build: the defaults might build something else."""
@@ -98,4 +118,4 @@ class Build:
 
 def _check(response: httpx.Response) -> None:
     if not response.is_success:
-        raise JenkinsError(f"Jenkins answered {response.status_code}", passing=response.is_server_error)
+        raise JenkinsError(f"Jenkins answered {response.status_code}")
