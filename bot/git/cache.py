@@ -5,11 +5,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import structlog
+
 from bot.git.clone import LAST_USE, locked
-from bot.git.process import TIMEOUT_SECONDS, Git
+from bot.git.process import TIMEOUT_SECONDS, Git, GitError
 
 MOST_PACKS = 100  # each fetch adds one, and git slows down with their number
 UNUSED_SECONDS = 30 * 86400
+
+log = structlog.get_logger()
 
 
 def _size(clone: Path) -> int:
@@ -37,4 +41,11 @@ def tidy(folder: Path, limit_bytes: int) -> None:
                 shutil.rmtree(clone)
                 total -= size
             elif len(list(clone.glob("objects/pack/*.pack"))) > MOST_PACKS:
-                Git(clone).run("repack", "-a", "-d", "-q", "--keep-unreachable", "--no-write-bitmap-index")
+                _repack(clone)
+
+
+def _repack(clone: Path) -> None:
+    try:
+        Git(clone).run("repack", "-a", "-d", "-q", "--keep-unreachable", "--no-write-bitmap-index")
+    except GitError as error:  # on a full disk, the other clones must still be looked at
+        log.warning("a clone could not be repacked", clone=clone.name, cause=str(error))

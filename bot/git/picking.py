@@ -8,6 +8,11 @@ from bot.git.clone import Clone
 from bot.git.process import Git, GitError
 
 _AUTHOR = re.compile(rb"^author (.*?) ?<(.*)> (-?\d+ [+-]\d+)$", re.MULTILINE)
+_NOT_A_NAME = "".join(map(chr, range(33))) + ".,:;<>\"\\'"  # git refuses a name made of these alone
+_REFUSED = re.compile(
+    r"\[(?:remote )?rejected\] \((?!Internal Server Error|failure\))(.*)\)"
+    r"|(Permission to \S+ denied.*|Write access to repository not granted)"
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ def read_commit(git: Git, sha: str) -> Commit:
 
     name, email, date = map(text, author.groups()) if author else ("", "", "0 +0000")
     parents = tuple(parent.decode() for parent in re.findall(rb"^parent (\w+)$", header, re.MULTILINE))
-    return Commit(sha, parents, name or "unknown", email, date, text(message))
+    return Commit(sha, parents, name if name.strip(_NOT_A_NAME) else "unknown", email, date, text(message))
 
 
 def changed_paths(git: Git, before: str, after: str) -> list[str]:
@@ -100,17 +105,17 @@ def cherry_pick(
 
 def committer_of(clone: Clone, sha: str) -> str:
     clone.fetch(sha)
-    return clone.git.text("log", "-1", "--format=%cn", sha)
+    return clone.git.text("log", "-1", "--no-show-signature", "--format=%cn", sha)
 
 
 def push(git: Git, sha: str, branch: str, expected: str = "") -> None:
     """Only if the branch is still at `expected`, or, with none, does not exist."""
     ref = f"refs/heads/{branch}"
-    done = git.attempt(
-        "push", "--porcelain", "--no-verify", f"--force-with-lease={ref}:{expected}", "origin", f"{sha}:{ref}"
-    )
+    flags = ("--porcelain", "--no-verify", "--no-signed", f"--force-with-lease={ref}:{expected}")
+    # Without negotiation, a base branch that has moved on makes git download every file, only to send it back.
+    done = git.attempt("-c", "push.negotiate=true", "push", *flags, "origin", f"{sha}:{ref}")
     said = (done.stdout + done.stderr).decode(errors="replace")
-    if refused := re.search(r"\[(?:remote )?rejected\] \((.*)\)|(Permission to \S+ denied.*)", said):
+    if refused := _REFUSED.search(said):
         raise PushRefused(refused[1] or refused[2])
     if done.returncode:
         raise GitError("push", said.strip()[-2000:])

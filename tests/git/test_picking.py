@@ -1,7 +1,11 @@
 import subprocess
 
-from bot.git import picking
+import pytest
+
+from bot.git import GitError, cache, picking
 from bot.git.clone import Clone
+from bot.sandbox.github import GitHub
+from tests.sandbox.clients import mint
 
 
 def test_renames_modes_binaries_and_submodules_come_out_as_git_cherry_pick_makes_them(tmp_path):
@@ -36,3 +40,77 @@ def test_renames_modes_binaries_and_submodules_come_out_as_git_cherry_pick_makes
 
     show = "git log -1 --format='%T %an %ad %B'"
     assert shell(f"{show} picked") == shell(f"git switch -q release; git cherry-pick -x main >/dev/null; {show}")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    with GitHub(tmp_path) as github:
+        repo = github.create_repo("acme/widgets", {f"file{n}": f"{n}\n" for n in range(20)}, private=True)
+        repo.create_branch("release")
+        yield repo
+
+
+@pytest.fixture
+def clone(repo, tmp_path):
+    token = mint(repo)
+    return Clone(tmp_path / "clones" / "1.git", f"{repo.url}.git", lambda: token)
+
+
+def picked(clone, sha):
+    onto = clone.tree("release").sha
+    clone.fetch(sha, depth=2)
+    return picking.cherry_pick(clone.git, [picking.read_commit(clone.git, sha)], onto, ("bot", "bot@example.invalid"))
+
+
+def test_a_push_downloads_no_other_files_when_the_branches_have_moved_on(repo, clone):
+    head = picked(clone, repo.commit({"file1": "mended"}))
+    repo.commit({"file2": "later"}, "release")
+    repo.commit({"file3": "later"})
+    picking.push(clone.git, head, "picked")
+    assert repo.read("file1", "picked") == "mended"
+    assert clone.git.text("cat-file", "--batch-all-objects", "--batch-check").count("blob") <= 2
+
+
+@pytest.mark.parametrize("name", [".", '""'])
+def test_an_author_whose_name_git_refuses_is_unknown(repo, clone, name):
+    made = repo.storage.commit(repo.commit({"file1": "mended"}))
+    people = "".join(f"{role} {name} <a@example.invalid> 1700000000 +0100\n" for role in ("author", "committer"))
+    raw = f"tree {made.tree}\nparent {made.parents[0]}\n{people}\nMend\n"
+    repo.create_branch("odd", sha := repo.storage.text("hash-object", "-w", "-tcommit", "--stdin", stdin=raw.encode()))
+    assert picking.read_commit(clone.git, picked(clone, sha)).author == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("reason", "error"),
+    [
+        ("Internal Server Error", GitError),
+        ("failure", GitError),
+        ("protected branch hook declined", picking.PushRefused),
+    ],
+)
+def test_githubs_own_fault_is_no_refusal(repo, clone, reason, error):
+    head = picked(clone, repo.commit({"file1": "mended"}))
+    repo.github.fail("PUSH", "picked$", message=reason)
+    with pytest.raises(error, match=reason):
+        picking.push(clone.git, head, "picked")
+
+
+def test_a_push_without_write_access_is_refused(repo, clone):
+    head = picked(clone, repo.commit({"file1": "mended"}))
+    repo.github.app.permissions["contents"] = "read"
+    with pytest.raises(picking.PushRefused, match="not granted"):
+        picking.push(clone.git, head, "picked")
+
+
+def test_a_repack_keeps_what_a_job_is_working_on_despite_a_broken_clone(repo, clone, monkeypatch):
+    head = picked(clone, repo.commit({"file1": "mended"}))
+    clone.tree("main").read("file2")
+    (broken := clone.directory.with_stem("2") / "objects" / "pack").mkdir(parents=True)
+    for name in "abc":
+        (broken / f"{name}.pack").touch()
+    clone.branches()  # the later use, so it is looked at last
+    monkeypatch.setattr(cache, "MOST_PACKS", 2)
+    cache.tidy(clone.directory.parent, 10**9)
+    assert len(list(clone.directory.glob("objects/pack/*.pack"))) <= 2
+    picking.push(clone.git, head, "picked")
+    assert (repo.read("file1", "picked"), clone.tree("main").read("file3")) == ("mended", b"3\n")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bot.sandbox.github.accounts import InstallationToken
 from bot.sandbox.github.api import holder_of
 from bot.sandbox.github.errors import Refusal
+from bot.sandbox.github.faults import take_fault
 from bot.sandbox.github.storage import NO_COMMIT
 from bot.sandbox.loopback import Request, Response
 
@@ -40,7 +41,8 @@ def answer(github: GitHub, request: Request) -> Response:
         if token and (pushing or repo.private):
             needed = "write" if pushing else "read"
             if not (covered and token.allows("contents", needed)):
-                return Response(403, f"Permission to {repo.full_name}.git denied to {github.app.login}.\n")
+                denied = f"Permission to {repo.full_name}.git denied to {github.app.login}"
+                return Response(403, f"{'Write access to repository not granted' if repo.private else denied}.\n")
         if token and endpoint == "git-receive-pack":
             return Response(200, _receive(repo, token, request.body), f"application/x-{service}-result")
     # Outside the lock, because a large fetch takes a while.
@@ -82,6 +84,8 @@ def _receive(repo: Repository, token: InstallationToken, body: bytes) -> bytes:
 def _objection(repo: Repository, token: InstallationToken, before: str, after: str, ref: str) -> str | None:
     if after == NO_COMMIT:
         return None
+    if fault := take_fault(repo.github.faults, "PUSH", ref):
+        return fault.message
     if ref.startswith("refs/heads/") and not repo.accepts_branch_name(ref.removeprefix("refs/heads/")):
         return "pre-receive hook declined"
     if not token.allows("workflows", "write") and (path := repo.forbidden_workflow(before, after)):

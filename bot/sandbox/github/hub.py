@@ -138,6 +138,7 @@ class GitHub:
         """Spoil the next requests (API, git or download) whose path holds the pattern. The method may be `*`.
 
         `after_effect` lets the write happen first, `delay` holds the answer back, and `drop` hangs up instead.
+        With the method `PUSH`, the pattern is for a ref, and git is told `message` as the reason for rejecting it.
         """
         fault = Fault(method, re.compile(path_regex), status, times, after_effect, message, headers or {}, delay, drop)
         with self.lock:
