@@ -3,15 +3,16 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import httpx
 
 from bot.github.client import Client
-from bot.github.errors import Rejected, Suspended, Unavailable
+from bot.github.errors import Rejected, Suspended, Throttled, Unavailable
 from bot.github.models import Delivery
 from bot.github.pace import Pace
+from bot.lazy import cached_property
 from bot.settings import Settings
 
 TOKEN_SECONDS = 40 * 60  # it lives an hour; the rest is for a slow git command
@@ -30,12 +31,17 @@ def _pages(
         path, query = response.links["next"]["url"], None
 
 
+def _says_suspended(error: Rejected) -> bool:
+    return error.status == 403 and "suspended" in error.message
+
+
 class App:
     def __init__(self, settings: Settings, seconds: Callable[[], float] = time.time) -> None:
         self.settings, self.seconds = settings, seconds
         self.client = Client(settings.github_api_url, (settings.app_id, settings.pem()))
         self.token_client = Client(settings.github_api_url)
         self.installations: dict[int, Installation] = {}
+        self.before_write: Callable[[int], None] = lambda installation_id: None  # may forbid it by raising
 
     @cached_property
     def slug(self) -> str:
@@ -79,35 +85,45 @@ class Installation:
                 try:
                     minted = self.app.client.send("POST", f"/app/installations/{self.id}/access_tokens")
                 except Rejected as error:
-                    if error.status in (403, 404):
+                    if error.status == 404 or _says_suspended(error):
                         raise Suspended(error.message) from None
                     raise
                 self._token, self._good_until = minted.json()["token"], self.app.seconds() + TOKEN_SECONDS
             return self._token
 
-    def forget_token(self) -> None:
-        self._good_until = 0
+    def forget_token(self, refused: str = "") -> None:
+        """With `refused`, only that token: another thread may have replaced it already."""
+        with self._lock:
+            if refused in ("", self._token):
+                self._good_until = 0
 
     def send(
         self, method: str, path: str, *, params: Mapping[str, Any] | None = None, body: Any = None
     ) -> httpx.Response:
         self.pace.admit(write=method != "GET")
+        if method != "GET":
+            self.app.before_write(self.id)
         try:
-            try:
-                response = self.app.token_client.send(method, path, token=self.token(), params=params, body=body)
-            except Rejected as error:
-                if error.status == 403 and "suspended" in error.message:
-                    raise Suspended(error.message) from None
-                if error.status != 401:
-                    raise
-                self.forget_token()
-                response = self.app.token_client.send(method, path, token=self.token(), params=params, body=body)
+            response = self._with_token(partial(self.app.token_client.send, method, path, params=params, body=body))
         except Unavailable as error:
             if not path.startswith("/search/"):  # search has a limit of its own
+                error.retry_after = self.pace.throttle() if isinstance(error, Throttled) else error.retry_after
                 self.pace.block(error.retry_after)
             raise
         self.pace.observe(response.headers)
         return response
+
+    def _with_token(self, send: Callable[..., httpx.Response]) -> httpx.Response:
+        token = self.token()
+        try:
+            return send(token=token)
+        except Rejected as error:
+            if _says_suspended(error):
+                raise Suspended(error.message) from None
+            if error.status != 401:
+                raise
+        self.forget_token(token)
+        return send(token=self.token())
 
     def pages(self, path: str, inside: str = "", **params: Any) -> Iterator[dict[str, Any]]:
         """The items of a list, fetched as they are wanted. `inside` names the field that wraps them."""

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from bot.github.errors import Rejected, Unavailable
+from bot.github.errors import RATE_LIMITED, Rejected, Throttled, Unavailable
+from bot.lazy import cached_property
 
 if TYPE_CHECKING:
     from bot.github.kit import Kit
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 30
 MOST_REDIRECTS = 5
-SECONDARY_LIMIT_SECONDS = 60
 
 
 class Client:
@@ -24,6 +23,7 @@ class Client:
 
     def __init__(self, api_url: str, app: tuple[str, str] | None = None) -> None:
         self.api_url, self._app = api_url, app
+        self._home = f"{httpx.URL(api_url.removesuffix('/v3'))}/"  # GraphQL is beside /api/v3
 
     @cached_property
     def _kit(self) -> "Kit":
@@ -37,7 +37,7 @@ class Client:
         """A 302, which leads to a download, is returned as it is."""
         headers = {"X-GitHub-Api-Version": API_VERSION} | ({"Authorization": f"Bearer {token}"} if token else {})
         for _ in range(MOST_REDIRECTS):
-            if "://" in path and not path.startswith(f"{self.api_url.removesuffix('/v3')}/"):
+            if "://" in path and not str(httpx.URL(path)).startswith(self._home):
                 raise Rejected(421, "it pointed to an address outside its API")
             response = self._kit.answer(method, path, params, body, headers)
             if response.is_error:
@@ -69,7 +69,7 @@ def _message(response: httpx.Response) -> str:
         answer = response.json()
         details = [
             item if isinstance(item, str) else item.get("message") or item.get("code")
-            for item in answer.get("errors", [])
+            for item in answer.get("errors") or ()
         ]
         return ". ".join(filter(None, [answer.get("message"), *details]))
     except (ValueError, AttributeError):
@@ -81,11 +81,11 @@ def _failure(response: httpx.Response) -> Rejected | Unavailable:
     if status >= 500:
         return Unavailable(f"GitHub answered {status}")
     if status in (403, 429):
-        limited = "GitHub's rate limit is reached"
         if headers.get("retry-after", "").isdigit():
-            return Unavailable(limited, max(1, int(headers["retry-after"])))
+            return Unavailable(RATE_LIMITED, max(1, int(headers["retry-after"])))
         if headers.get("x-ratelimit-remaining") == "0":
-            return Unavailable(limited, min(3600, max(1, int(headers.get("x-ratelimit-reset", 0)) - time.time())))
+            reset_in = int(headers.get("x-ratelimit-reset", 0)) - time.time()
+            return Unavailable(RATE_LIMITED, min(3600, max(1, reset_in)))
         if status == 429 or "rate limit" in message.lower():
-            return Unavailable(limited, SECONDARY_LIMIT_SECONDS)
+            return Throttled()
     return Rejected(status, message, headers.get("x-accepted-github-permissions", "") if status == 403 else "")

@@ -1,5 +1,8 @@
 """The ways in which a call to GitHub fails."""
 
+RATE_LIMITED = "GitHub's rate limit is reached"
+SHORTEST_PAUSE_SECONDS = 60
+
 
 class GitHubError(Exception):
     pass
@@ -11,6 +14,13 @@ class Unavailable(GitHubError):
     def __init__(self, cause: str, retry_after: float = 0) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
+
+
+class Throttled(Unavailable):
+    """A rate limit that does not say when it ends."""
+
+    def __init__(self) -> None:
+        super().__init__(RATE_LIMITED, SHORTEST_PAUSE_SECONDS)
 
 
 class Rejected(GitHubError):

@@ -13,8 +13,9 @@ def timestamp(moment: datetime | None) -> str | None:
 
 class Issues(Resource):
     def one(self, number: int) -> Issue | None:
+        """None also for one that was transferred: GitHub redirects to it, under its number in another repository."""
         found = self.find(f"/issues/{number}")
-        return Issue.model_validate(found) if found else None
+        return Issue.model_validate(found) if found and found["number"] == number else None
 
     def opened_by(self, login: str) -> Iterator[Issue]:
         """Open ones, newest first. Unlike search, this list is never behind."""

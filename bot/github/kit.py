@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import httpx
 from githubkit import AppAuthStrategy, GitHubCore
 from githubkit.cache import MemCacheStrategy
-from githubkit.exception import RequestError, RequestFailed
+from githubkit.exception import RequestError
 
 from bot.github.errors import Unavailable
 
@@ -25,10 +24,7 @@ class Kit(GitHubCore[Any]):
             http_cache=False,
             auto_retry=False,
         )
-
-    @cached_property
-    def pool(self) -> httpx.Client:
-        return self._create_sync_client()
+        self.pool = self._create_sync_client()
 
     @contextmanager
     def get_sync_client(self) -> Iterator[httpx.Client]:
@@ -38,10 +34,8 @@ class Kit(GitHubCore[Any]):
     def answer(
         self, method: str, path: str, params: Mapping[str, Any] | None, body: Any, headers: dict[str, str]
     ) -> httpx.Response:
-        """Whatever its status: githubkit takes some rate limits for plain refusals, so the caller sorts them."""
+        """Whatever its status. githubkit's own check misses some rate limits, and fails on a date in Retry-After."""
         try:
-            return self.request(method, path, params=params, json=body, headers=headers).raw_response
-        except RequestFailed as error:
-            return error.response.raw_response
+            return self._request(method, path, params=params, json=body, headers=headers)
         except RequestError as error:
             raise Unavailable(f"GitHub did not answer ({type(error.exc).__name__})") from None

@@ -1,14 +1,15 @@
-"""Keeps one installation inside GitHub's rate limits."""
+"""Keeps one installation inside GitHub's rate limits, as far as this process's own requests go."""
 
 import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.github.errors import Unavailable
+from bot.github.errors import RATE_LIMITED, SHORTEST_PAUSE_SECONDS, Unavailable
 
 BURST = 20  # the writes of one command, its tracker and its summary
 LONGEST_SLEEP_SECONDS = 10
+LONGEST_PAUSE_SECONDS = 960
 RESERVE_FOR_COMMANDS = 0.2
 
 
@@ -29,7 +30,7 @@ class Pace:
     def __init__(self, writes_per_minute: int, writes_per_hour: int) -> None:
         self._buckets = (Bucket(BURST, writes_per_minute / 60), Bucket(writes_per_hour / 4, writes_per_hour / 3600))
         self._lock = threading.Lock()
-        self._blocked_until = 0.0
+        self._blocked_until = self._pause = self._paused_until = 0.0
         self.remaining: int | None = None
         self._limit = self._reset = 0
 
@@ -38,7 +39,7 @@ class Pace:
         with self._lock:
             now = time.monotonic()
             if now < self._blocked_until:
-                raise Unavailable("GitHub's rate limit is reached", self._blocked_until - now)
+                raise Unavailable(RATE_LIMITED, self._blocked_until - now)
             if not write:
                 return
             wait = max(bucket.wait(now) for bucket in self._buckets)
@@ -49,7 +50,18 @@ class Pace:
         time.sleep(wait)
 
     def block(self, seconds: float) -> None:
-        self._blocked_until = time.monotonic() + seconds
+        with self._lock:
+            self._blocked_until = max(self._blocked_until, time.monotonic() + seconds)
+
+    def throttle(self) -> float:
+        """Seconds to pause for a limit of unknown length. GitHub asks for longer each time that it is met again."""
+        with self._lock:
+            now = time.monotonic()
+            if now >= self._paused_until:  # else the request was under way when the pause began
+                again = now < self._paused_until + self._pause
+                self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS) if again else SHORTEST_PAUSE_SECONDS
+                self._paused_until = now + self._pause
+            return self._paused_until - now
 
     def observe(self, headers: Mapping[str, str]) -> None:
         if "x-ratelimit-remaining" in headers and headers.get("x-ratelimit-resource", "core") == "core":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from bot.github.errors import Rejected
+from bot.github.errors import Rejected, Throttled
 from bot.github.issues import timestamp
 from bot.github.models import Comment, Pull, PullCommit
 from bot.github.resource import Resource, segment
@@ -42,8 +42,9 @@ class Pulls(Resource):
     def mark_ready(self, pull: Pull) -> None:
         url = f"{self.installation.app.settings.github_api_url.removesuffix('/v3')}/graphql"
         answer = self.installation.send("POST", url, body={"query": _READY, "variables": {"id": pull.node_id}}).json()
-        if answer.get("errors"):
-            raise Rejected(422, answer["errors"][0].get("message", ""))
+        for error in answer.get("errors") or ():  # GraphQL answers 200 to these
+            limited = error.get("type", "").startswith("RATE_LIMIT")
+            raise Throttled() if limited else Rejected(422, error.get("message", ""))
 
     def request_reviews(self, number: int, reviewers: Sequence[str]) -> None:
         """Logins, and teams as `organisation/team`."""

@@ -107,6 +107,8 @@ class Gate:
             response = _finished(request, api.dispatch(self.github, request, record.body, caller), version)
         except Refusal as refusal:
             response = json_response(refusal.status, refusal.body, refusal.headers)
+            if payer and request.path == "/graphql" and not limits.budget(payer)["remaining"]:
+                response = json_response(200, {"errors": [{"type": "RATE_LIMITED", "message": str(refusal)}]})
         if payer:
             limits.spend(payer, int(charged and response.status != 304))
             response.headers |= limits.headers(payer)
