@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+import structlog
+
 from bot.events import Installed, RepoRef
 from bot.features.context import Runtime
-from bot.github import Suspended
+from bot.github import Rejected, Suspended
 from bot.jobs.deliveries import catch_up
 from bot.jobs.engine import Queue
 from bot.jobs.job import Job
@@ -13,6 +15,8 @@ from bot.store import Record, Repositories, forget_old
 
 # A finished job is what makes a repeated delivery do nothing, and Enterprise Server can repeat one for 7 days.
 KEEP_JOBS = timedelta(days=8)
+
+log = structlog.get_logger()
 
 
 class LastSuccess(Record):
@@ -36,8 +40,11 @@ def find_repositories(runtime: Runtime, jobs: Queue) -> None:
             listed = list(
                 runtime.app.installation(installation["id"]).pages("/installation/repositories", "repositories")
             )
-        except Suspended:
-            repositories.set_state("suspended", installation_id=installation["id"])
+        except (Suspended, Rejected) as error:
+            if isinstance(error, Suspended):
+                repositories.set_state("suspended", installation_id=installation["id"])
+            else:  # an organisation's list of allowed addresses, say
+                log.warning("an installation cannot be read", installation=installation["id"], cause=str(error))
             reachable |= {repo.id for repo in known.values() if repo.installation_id == installation["id"]}
             continue
         for found in (found for found in listed if not found.get("archived")):

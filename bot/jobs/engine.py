@@ -9,13 +9,16 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 import structlog
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import error as dbos_error
 
-from bot.jobs.job import Job
+from bot.jobs.heartbeat import living
+from bot.jobs.job import Job, Unreadable, backoff
 from bot.jobs.repeating import Repeating
 from bot.store import Database
 
@@ -29,6 +32,8 @@ _WAITING = ["ENQUEUED", "PENDING"]
 _MOST_PER_COMMIT = 500
 
 _Entry = tuple[Job, float, Future[None]]
+
+log = structlog.get_logger()
 
 
 def _options(job: Job, delay: float) -> EnqueueOptions:
@@ -63,6 +68,7 @@ class Queue:
             retry_connection_errors=False,
         )
         self._entries: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()
+        self._closed, self._closing = False, threading.Lock()
         self.on_stored: Callable[[str], None] = lambda lane: None
         self._writer = threading.Thread(target=self._write, name="queue-writer", daemon=True)
         self._writer.start()
@@ -70,7 +76,11 @@ class Queue:
     def submit(self, job: Job, delay: float = 0) -> Future[None]:
         """Done once the job is on disk. A job whose id is known already is dropped."""
         stored: Future[None] = Future()
-        self._entries.put((job, delay, stored))
+        stored.set_running_or_notify_cancel()  # so that nobody can cancel it under the writer
+        with self._closing:
+            if self._closed:
+                raise RuntimeError("the queue is closed")
+            self._entries.put((job, delay, stored))
         return stored
 
     def _write(self) -> None:
@@ -104,6 +114,10 @@ class Queue:
         batches = (job_ids[start : start + _MOST_PER_COMMIT] for start in range(0, len(job_ids), _MOST_PER_COMMIT))
         return {found.workflow_id for batch in batches for found in self._list(workflow_ids=batch)}
 
+    def is_running(self, queue_id: str, start: int) -> bool:
+        """False once the job has been taken from whoever started it for the `start`-th time."""
+        return any(one.recovery_attempts == start for one in self._list(workflow_ids=[queue_id], status="PENDING"))
+
     def backlog(self, within: float = 0) -> list[float]:
         """When each job was stored that runs, waits for a worker, or is due within so many seconds."""
         due = (time.time() + within) * 1000
@@ -131,7 +145,9 @@ class Queue:
             self._client.delete_workflows([found.workflow_id for found in old])
 
     def close(self) -> None:
-        self._entries.put(None)
+        with self._closing:
+            self._closed = True
+            self._entries.put(None)
         self._writer.join()
         self._client.destroy()
 
@@ -140,10 +156,11 @@ class Worker:
     """DBOS allows one in a process. `name` must be unique among processes; a restart under it resumes its jobs."""
 
     def __init__(self, database: Database, jobs: Queue, name: str, run: Callable[[dict[str, Any], int], None]) -> None:
-        self._stopped = False
         self._running: set[str] = set()
-        self._name, self._jobs = name, jobs
+        self._turn = threading.Condition()
+        self._database, self._jobs, self._name, self._run = database, jobs, name, run
         self._idle_last_time: set[str] = set()
+        self._replaced: set[str] = set()
         DBOS(
             config={
                 "name": NAME,
@@ -159,18 +176,12 @@ class Worker:
 
         @DBOS.step(name="run")
         def step(stored: dict[str, Any]) -> None:
-            self._running.add(ticket := DBOS.workflow_id or "")
-            try:
-                status = DBOS.get_workflow_status(ticket)
-                run(stored, (status and status.recovery_attempts) or 1)
-            finally:
-                self._running.discard(ticket)
+            self._run_once(DBOS.workflow_id or "", stored)
 
         @DBOS.workflow(name="job", max_recovery_attempts=None)
         def workflow(stored: dict[str, Any]) -> None:
             step(stored)
-            # The repository's next job can start only once this one is recorded as done.
-            threading.Timer(0.01, self._wake, ["write", "read"]).start()
+            threading.Thread(target=self._wake_after, args=[DBOS.workflow_id], daemon=True).start()
 
         DBOS.launch()
         DBOS.register_queue(
@@ -182,23 +193,61 @@ class Worker:
         self._rescuer = Repeating("rescue", RESCUE_SECONDS, self._rescue)
         self._rescuer.start()
 
+    def _run_once(self, queue_id: str, stored: dict[str, Any]) -> None:
+        """DBOS asks whose job it is only after a step, and may start one here while its earlier run goes on."""
+        with self._turn:
+            self._turn.wait_for(lambda: queue_id not in self._running)
+            self._running.add(queue_id)
+        try:
+            for ours in self._pending(workflow_ids=[queue_id], executor_id=self._name):
+                self._run(stored, ours.recovery_attempts or 1)
+        finally:
+            with self._turn:
+                self._running.remove(queue_id)
+                self._turn.notify_all()
+
+    def _pending(self, **filters: Any) -> list[WorkflowStatus]:
+        return DBOS.list_workflows(status="PENDING", load_input=False, load_output=False, **filters)
+
     def _rescue(self) -> None:
         """When DBOS cannot write (a full disk), it leaves a job pending, which blocks its repository, or drops it."""
-        pending = DBOS.list_workflows(status="PENDING", executor_id=self._name, load_input=False, load_output=False)
-        idle = {found.workflow_id for found in pending} - self._running
+        pending = self._pending()
+        # A worker that was taken for dead can still claim a job, and DBOS only logs one that a takeover missed.
+        for owner in {found.executor_id or "" for found in pending} - living(self._database) - {self._name}:
+            self.take_over(owner)
+        self._resume_stranded({found.workflow_id for found in pending if found.executor_id == self._name})
+        self._replace_dropped()
+
+    def _resume_stranded(self, ours: set[str]) -> None:
+        idle = ours - self._running
         # Twice, because a job is also idle for a moment as it starts and ends.
         stranded, self._idle_last_time = idle & self._idle_last_time, idle - self._idle_last_time
         if stranded:
-            structlog.get_logger().warning("resuming stranded jobs", jobs=len(stranded))
+            log.warning("resuming stranded jobs", jobs=len(stranded))
             DBOS.resume_workflows(list(stranded))
-        dropped = DBOS.list_workflows(status="ERROR", executor_id=self._name, load_output=False)
-        again = [Job.from_json(found.input["args"][0]).again() for found in dropped if found.input]
-        known = self._jobs.knows([job.queue_id for job in again])
-        for job in (job for job in again if job.queue_id not in known):
-            self._jobs.submit(job).result()
+
+    def _replace_dropped(self) -> None:
+        """Those of any worker, since the one that dropped a job may be gone."""
+        dropped = {one.workflow_id for one in DBOS.list_workflows(status="ERROR", load_input=False, load_output=False)}
+        self._replaced &= dropped
+        for queue_id in dropped - self._replaced:
+            for found in DBOS.list_workflows(workflow_ids=[queue_id], load_output=False):
+                with suppress(Unreadable):  # left to a worker of the release that stored it
+                    job = Job.from_json(found.input["args"][0] if found.input else {})
+                    self._jobs.submit(job.again(), backoff(job.retries, time.time() - job.created)).result()
+            self._replaced.add(queue_id)
+
+    def _wake_after(self, queue_id: str) -> None:
+        """The repository's next job can start only once this one is recorded as done, and DBOS has no hook for that."""
+        deadline = time.monotonic() + POLL_SECONDS
+        with suppress(Exception):  # the next poll does the same
+            time.sleep(0.005)
+            while self._pending(workflow_ids=[queue_id]) and time.monotonic() < deadline:
+                time.sleep(0.005)
+        self._wake("write", "read")
 
     def _wake(self, *lanes: str) -> None:
-        if not self._stopped:
+        with suppress(dbos_error.DBOSException):  # it has been stopped
             for lane in lanes:
                 DBOS.wake_queue(lane)
 
@@ -207,6 +256,5 @@ class Worker:
 
     def stop(self, drain_seconds: int) -> None:
         """Take no more jobs, and let those that run finish. Any that do not are resumed at the next start."""
-        self._stopped = True
         self._rescuer.stop()
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=drain_seconds if self._running else 0)

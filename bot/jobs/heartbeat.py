@@ -23,6 +23,11 @@ class Beat(Record):
     stopped: bool = False
 
 
+def living(database: Database) -> set[str]:
+    """The workers that nobody has taken for dead."""
+    return {beat.key for beat in Records(database).all(Beat)}
+
+
 class Heartbeat:
     """Death is a count that stands still while we watch it, so the machines' clocks need not agree."""
 

@@ -4,11 +4,17 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from pydantic import ValidationError
+
 from bot.events import KINDS, Event, RepoEvent
 
 FORMAT = 1
 FIRST_RETRY_SECONDS = 2
 LONGEST_RETRY_SECONDS = 600
+
+
+class Unreadable(ValueError):
+    """A stored job that this release does not understand: a later one may have written it."""
 
 
 def backoff(retries: int, waited: float) -> float:
@@ -41,5 +47,8 @@ class Job:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        event = KINDS[stored["kind"]].model_validate(stored["event"])
+        try:
+            event = KINDS[stored["kind"]].model_validate(stored["event"])
+        except (KeyError, ValidationError):
+            raise Unreadable("this release cannot read the job; a later one may have stored it") from None
         return cls(stored["id"], event, stored["delivery"], stored["retries"], stored["created"], stored["patient"])

@@ -15,7 +15,8 @@ from bot.git import GitError
 from bot.github import Rejected, Suspended, Unavailable
 from bot.jobs.chores import CHORES, LastSuccess
 from bot.jobs.engine import Queue
-from bot.jobs.job import Job, backoff
+from bot.jobs.fence import Fence
+from bot.jobs.job import Job, Unreadable, backoff
 from bot.redaction import redact
 from bot.store import DATABASE_TROUBLE, Record, Records
 
@@ -47,13 +48,20 @@ def _cause(error: Exception) -> str:
 class Runner:
     def __init__(self, runtime: Runtime, jobs: Queue) -> None:
         self._runtime, self._jobs = runtime, jobs
+        self._fence = Fence(jobs)
+        runtime.app.before_write = self._fence.check
         self.outcomes: Counter[tuple[str, str]] = Counter()
 
     def run(self, stored: dict[str, Any], starts: int) -> None:
-        job = Job.from_json(stored)
+        try:
+            job = Job.from_json(stored)
+        except Unreadable as error:
+            log.error("giving up", job=stored["kind"], cause=str(error))
+            self._keep_failed(stored, stored["event"].get("repo", {}).get("id", 0), str(error))
+            return
         repository = job.event.repo.full_name if isinstance(job.event, RepoEvent) else None
         context = {"delivery": job.delivery or job.id, "repository": repository, "job": job.event.kind}
-        with structlog.contextvars.bound_contextvars(**context):
+        with structlog.contextvars.bound_contextvars(**context), self._fence.around(job, starts):
             started = time.monotonic()
             log.info("job started")
             if starts > MOST_STARTS:
@@ -80,35 +88,40 @@ class Runner:
         except Suspended:
             return "dropped"
         except Exception as error:
-            if isinstance(
-                job.event, Chore | Upkeep
-            ):  # its next period is its retry, and /metrics shows its last success
-                log.warning("a scheduled task failed", cause=str(error), exc_info=not isinstance(error, _PASSING))
-                if isinstance(job.event, Chore) or isinstance(error, _PASSING):
-                    return "missed"
-            waited = time.time() - job.created
-            hours = APOLOGY_HOURS if isinstance(job.event, GaveUp) else self._runtime.settings.retry_hours
-            if not isinstance(error, _PASSING) or waited >= hours * 3600:
-                log.exception("giving up")
-                self._give_up(job, _cause(error))
-                return "failed"
-            if isinstance(error, GitError) and isinstance(job.event, RepoEvent):
-                self._runtime.app.installation(job.event.repo.installation_id).forget_token()
-            told_to_wait = error.retry_after if isinstance(error, Unavailable) else 0
-            delay = told_to_wait or backoff(job.retries, waited)
-            log.warning("will try again", cause=str(error), seconds=round(delay))
-            self._store(job.again(patient=bool(told_to_wait)), delay)
-            return "retried"
+            return self._after_failure(job, error)
         if isinstance(job.event, Chore | Upkeep):
             task = job.event.name if isinstance(job.event, Chore) else job.event.kind
             Records(self._runtime.database).put(LastSuccess(key=task, at=self._runtime.now()))
         return "done"
 
+    def _after_failure(self, job: Job, error: Exception) -> str:
+        passing = isinstance(error, _PASSING)
+        # A scheduled task's next period is its retry, and /metrics shows its last success.
+        if isinstance(job.event, Chore) or (isinstance(job.event, Upkeep) and passing):
+            log.warning("a scheduled task failed", cause=str(error), exc_info=not passing)
+            return "missed"
+        waited = time.time() - job.created
+        hours = APOLOGY_HOURS if isinstance(job.event, GaveUp) else self._runtime.settings.retry_hours
+        if not passing or waited >= hours * 3600:
+            log.exception("giving up")
+            self._give_up(job, _cause(error))
+            return "failed"
+        if isinstance(error, GitError) and isinstance(job.event, RepoEvent):
+            self._runtime.app.installation(job.event.repo.installation_id).forget_token()
+        told_to_wait = error.retry_after if isinstance(error, Unavailable) else 0
+        delay = told_to_wait or backoff(job.retries, waited)
+        log.warning("will try again", cause=str(error), seconds=round(delay))
+        self._store(job.again(patient=bool(told_to_wait)), delay)
+        return "retried"
+
     def _give_up(self, job: Job, cause: str) -> None:
         if apology := routing.apology(job.event, job.id, cause):
             self._store(Job(f"{job.id}/gave-up", apology, job.delivery or job.id), 0)
+        self._keep_failed(job.to_json(), job.repo_id, cause)
+
+    def _keep_failed(self, stored: dict[str, Any], repo_id: int, cause: str) -> None:
         now = self._runtime.now()
-        failed = FailedJob(key=job.id, job=job.to_json(), repo_id=job.repo_id, cause=cause, at=now)
+        failed = FailedJob(key=stored["id"], job=stored, repo_id=repo_id, cause=cause, at=now)
         Records(self._runtime.database).put(failed, now + timedelta(days=self._runtime.settings.history_days))
 
     def _store(self, job: Job, delay: float) -> None:

@@ -1,6 +1,6 @@
 import json
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 from hypothesis import given
@@ -40,18 +40,47 @@ def test_a_job_that_keeps_killing_the_server_is_given_up(github, pull, tmp_path)
         assert "the server stopped each time" in eventually(lambda: answers(pull))[0]
 
 
+@contextmanager
+def stored_as(server, event, columns):
+    """Puts a job into the server's queue in a state that only an accident leaves."""
+    with closing(Database(f"sqlite:///{server.settings['data_dir']}/disablebot.sqlite3")) as database:
+        with closing(Queue(database)) as queue:
+            queue.submit(Job("odd", event), 3600).result()
+        yield database
+        database.execute(text(f"UPDATE workflow_status SET {columns} WHERE workflow_uuid = 'odd'"))
+
+
+@pytest.fixture
+def unheard_help(github, pull):
+    with github.holding_webhooks() as held:
+        pull.comment("/help")
+        return to_event("issue_comment", held.pop().payload)
+
+
+@pytest.mark.parametrize("owner", ["local", "a-worker-that-is-gone"])
 @pytest.mark.parametrize("left_as", ["PENDING", "ERROR"])
-def test_a_job_that_a_full_disk_stranded_is_rescued(github, pull, tmp_path, left_as):
+def test_a_job_that_a_full_disk_stranded_is_rescued(github, pull, unheard_help, tmp_path, left_as, owner):
     with serve(github, tmp_path) as server:
-        with github.holding_webhooks() as held:
-            pull.comment("/help")
-            event = to_event("issue_comment", held.pop().payload)
-        with closing(Database(f"sqlite:///{server.settings['data_dir']}/disablebot.sqlite3")) as database:
-            with closing(Queue(database)) as queue:
-                queue.submit(Job("stranded", event), 3600).result()
-            strand = f"SET status = '{left_as}', executor_id = 'local' WHERE workflow_uuid = 'stranded'"
-            database.execute(text(f"UPDATE workflow_status {strand}"))
+        with stored_as(server, unheard_help, f"status = '{left_as}', executor_id = '{owner}'"):
+            pass
         assert len(eventually(lambda: answers(pull))) == 1
+
+
+def test_a_job_of_a_later_release_is_kept_as_failed(github, unheard_help, tmp_path):
+    with serve(github, tmp_path) as server:
+        with stored_as(server, unheard_help, "status = 'ENQUEUED'") as database:
+            database.execute(text("UPDATE workflow_input SET inputs = replace(inputs, 'commented', 'novel')"))
+        [failed] = eventually(lambda: json.loads(server.run("jobs", "--json").stdout))
+    assert (failed["id"], failed["kind"], failed["repository"]) == ("odd", "novel", "acme/widgets")
+
+
+def test_a_queue_takes_no_job_once_it_is_closed(unheard_help, tmp_path):
+    """A job that outlasts the draining would wait for its retry to be stored, and keep the process alive."""
+    with closing(Database(f"sqlite:///{tmp_path}/queue.sqlite3")) as database:
+        with closing(Queue(database)) as queue:
+            assert not queue.submit(Job("early", unheard_help)).cancel()
+        with pytest.raises(RuntimeError, match="closed"):
+            queue.submit(Job("late", unheard_help))
 
 
 def test_a_backport_survives_kill_9_between_the_push_and_the_pull(github, pull, tmp_path):

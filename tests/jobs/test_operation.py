@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -70,6 +71,33 @@ def test_a_dead_workers_job_is_taken_over_and_a_database_restart_is_outlived(git
         eventually(lambda: httpx.get(f"{web.url}/readyz").is_success)
         pull.comment("/help")
         eventually(lambda: len(answers(pull)) == 2)
+
+
+def test_a_frozen_worker_writes_nothing_more_once_its_job_is_taken_over(github, pull, tmp_path):
+    with postgres() as database, ExitStack() as running:
+        settings = {"database_url": database.url, "worker_timeout_seconds": 3}
+        frozen = running.enter_context(serve(github, tmp_path, **settings))
+        stopped, taken_over, carry_on = threading.Event(), threading.Event(), threading.Event()
+
+        def freeze_then_hold_the_successor(request):
+            if request.path.endswith("/git/trees") and not stopped.is_set():
+                frozen.process.send_signal(signal.SIGSTOP)
+                stopped.set()
+            elif request.path.endswith("/git/trees") and not taken_over.is_set():
+                taken_over.set()
+                carry_on.wait(60)
+
+        github.after_request = freeze_then_hold_the_successor
+        pull.comment("/disable gfx942 Rope.Rotate")
+        assert stopped.wait(60)
+        running.enter_context(Serve(github, tmp_path / "other", "--role", "worker", **settings))
+        assert taken_over.wait(60)
+        frozen.process.send_signal(signal.SIGCONT)
+        eventually(lambda: "another worker has taken over" in frozen.log or pull.repo.pulls[1:])
+        assert not pull.repo.pulls[1:]
+        carry_on.set()
+        eventually(lambda: answers(pull) and frozen.is_idle())
+        assert (len(answers(pull)), len(pull.repo.pulls)) == (1, 2)
 
 
 def test_sigterm_lets_a_running_job_finish(github, pull, tmp_path):
