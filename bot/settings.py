@@ -81,8 +81,8 @@ class Settings(BaseSettings):
     )
     clone_cache_gb: float = Field(20, gt=0, description="Beyond this size, the least recently used clones are removed.")
     history_days: int = Field(90, ge=1, description="How long test results and activity are kept.")
-    writes_per_minute: int = Field(60, ge=1, description="The pace of writes to GitHub, for each installation.")
-    writes_per_hour: int = Field(400, ge=1, description="The same over an hour. GitHub allows 500.")
+    writes_per_minute: int = Field(60, ge=1, description="Each worker's pace of writes to one installation.")
+    writes_per_hour: int = Field(400, ge=1, description="The same over an hour.")
 
     @field_validator("github_api_url", "public_url")
     @classmethod
