@@ -107,7 +107,6 @@ class Check(Model):
     details_url: Text = ""
     completed_at: datetime | None = None
     app_slug: Text = _at("app", "slug")
-    suite_branch: Text = _at("check_suite", "head_branch")
 
     @property
     def is_actions(self) -> bool:

@@ -29,10 +29,10 @@ def app_client(github, **claims):
     return client(github.api_url, jwt.encode(claims, key, "RS256"))
 
 
-def mint(repo, **narrowing):
+def mint(repo):
     with app_client(repo.github) as app:
-        return app.post(f"/app/installations/{repo.installation.id}/access_tokens", json=narrowing).json()["token"]
+        return app.post(f"/app/installations/{repo.installation.id}/access_tokens").json()["token"]
 
 
-def installation_client(repo, **narrowing):
-    return client(repo.api_url, mint(repo, **narrowing))
+def installation_client(repo):
+    return client(repo.api_url, mint(repo))

@@ -28,40 +28,35 @@ def use_git_data(repo, api):
         ok(api.post("/git/refs", json={"ref": f"refs/heads/{name}", "sha": head}))
     ok(api.patch("/git/refs/heads/bot/x", json={"sha": commit}))
     ok(api.delete("/git/refs/heads/spare"))
-    for path in f"""git/blobs/{blob} git/trees/{tree}?recursive=1 git/commits/{commit} git/ref/heads/bot/x
-        git/matching-refs/heads/bot contents/ contents/src contents/src/a.txt contents/link?ref=bot/x branches
-        branches/bot/x commits/bot/x compare/main...bot/x collaborators/maintainer/permission""".split():
+    for path in f"git/commits/{commit} git/ref/heads/bot/x compare/main...bot/x collaborators/x/permission".split():
         ok(api.get(path))
 
 
 def converse(github, repo, api):
     created = ok(api.post("/pulls", json={"title": "T", "head": "bot/x", "base": "main", "draft": True}))
     pull = repo.pulls[0]
-    ok(api.post("/issues", json={"title": "Flaky", "body": "Rnn.Backward", "labels": ["flaky"]}))
-    for change in ({"state": "closed"}, {"state": "open", "body": "Rnn.Backward again", "labels": []}):
+    ok(api.post("/issues", json={"title": "Flaky", "body": "Rnn.Backward"}))
+    for change in ({"state": "closed"}, {"state": "open", "body": "Rnn.Backward again"}):
         ok(api.patch("/issues/2", json=change))
     ok(api.patch("/pulls/1", json={"body": "Why"}))
     ok(api.post("/pulls/1/requested_reviewers", json={"reviewers": ["maintainer"]}))
     ok(api.post("/issues/1/labels", json={"labels": ["a/b", "c"]}))
-    ok(api.delete("/issues/1/labels/a%2Fb"))
+    pull.remove_label("a/b")
     said, remark = ok(api.post("/issues/1/comments", json={"body": "Hi"}))["id"], pull.review_comment("Hm").id
     ok(api.post(f"/pulls/1/comments/{remark}/replies", json={"body": "Yes"}))
+    ok(api.patch(f"/issues/comments/{said}", json={"body": "Edited"}))
     for comment in (f"/issues/comments/{said}", f"/pulls/comments/{remark}"):
-        ok(api.patch(comment, json={"body": "Edited"}))
         ok(api.post(f"{comment}/reactions", json={"content": "eyes"}))
-        assert [each["content"] for each in ok(api.get(f"{comment}/reactions"))] == ["eyes"]
-        assert ok(api.get(comment))["body"] == "Edited"
     ready = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { id } } }"
     ok(api.post(f"{github.url}/api/graphql", json={"query": ready, "variables": {"id": created["node_id"]}}))
     pull.push({"more": "x"})
     pull.close()
     pull.reopen()
-    for path in ("pulls?head=acme:bot/x", "pulls/1", "pulls/1/commits", "pulls/1/files", "pulls/1/comments", "issues"):
+    for path in ("pulls?head=acme:bot/x", "pulls/1", "pulls/1/commits", "pulls/1/comments", "issues"):
         assert ok(api.get(path))
-    for path in ("1", "1/events", "1/labels", "1/comments?since=2020-01-01T00:00:00Z", "comments"):
+    for path in ("1", "1/events", "1/comments?since=2020-01-01T00:00:00Z"):
         assert ok(api.get(f"issues/{path}"))
     assert ok(api.get(f"{github.api_url}/search/issues", params={"q": 'repo:acme/widgets "Rnn.Backward"'}))["items"]
-    ok(api.delete(f"/issues/comments/{said}"))
     pull.run_job("build", conclusion="success")
     assert ok(api.get(f"commits/{pull.merge()}/pulls"))
 
@@ -75,11 +70,11 @@ def run_ci(repo, api):
     ok(api.post(f"/actions/jobs/{run.jobs[0].id}/rerun"))
     check = repo.add_check_run(sha, "lint", "failure", "T", "S", "text", [{"path": "f", "message": "bad"}])
     repo.set_status(sha, "jenkins", "failure", "http://127.0.0.1/job/x/1/")
-    for path in ("", "/jobs", "/attempts/1/jobs", "/artifacts"):
+    for path in ("", "/attempts/1/jobs", "/artifacts"):
         ok(api.get(f"actions/runs/{run.id}{path}"))
     for path in ("runs", f"jobs/{job.id}", f"jobs/{job.id}/logs", f"artifacts/{run.artifacts[0].id}/zip"):
         ok(api.get(f"actions/{path}"))
-    for path in ("check-runs", "statuses", "status"):
+    for path in ("check-runs", "status"):
         ok(api.get(f"commits/{sha}/{path}"))
     for path in (job.id, f"{check.id}/annotations"):
         ok(api.get(f"check-runs/{path}"))
@@ -87,15 +82,9 @@ def run_ci(repo, api):
 
 def administer(github, repo, app, api):
     github.flush()
-    delivery, installation = github.deliveries[0].id, repo.installation.id
-    for path in ("", "/installations", f"/installations/{installation}", "/hook/config", "/hook/deliveries"):
+    for path in ("", "/installations", "/hook/deliveries", f"/hook/deliveries/{github.deliveries[0].id}"):
         ok(app.get(f"/app{path}"))
-    ok(app.get(f"/app/hook/deliveries/{delivery}"))
-    ok(app.post(f"/app/hook/deliveries/{delivery}/attempts"))
-    ok(app.patch("/app/hook/config", json={"secret": "other"}))
-    ok(app.get("/repos/acme/widgets/installation"))
-    ok(app.post(f"/app/installations/{installation}/access_tokens", json={"repository_ids": [repo.id]}))
-    for path in ("installation/repositories", "rate_limit", f"repositories/{repo.id}", "users/maintainer"):
+    for path in ("installation/repositories", f"repositories/{repo.id}"):
         ok(api.get(f"{github.api_url}/{path}"))
     other = github.create_repo("acme/other", installed=False)
     for step in (other.install, other.suspend, other.unsuspend, lambda: other.rename("next")):

@@ -9,8 +9,8 @@ from tests.sandbox.clients import mint
 IDENTITY = ("-c", "user.name=Tester", "-c", "user.email=tester@example.com")
 
 
-def clone(repo, directory, *flags, token=None):
-    secret = token or mint(repo)
+def clone(repo, directory, *flags):
+    secret = mint(repo)
     Git(directory, lambda: secret).run("clone", "--quiet", *flags, f"{repo.url}.git", "clone")
     return Git(directory / "clone", lambda: secret)
 
@@ -63,7 +63,8 @@ def test_git_needs_a_live_token_with_enough_rights(github, tmp_path):
     repo = github.create_repo("acme/secret", {"a": "1"}, private=True)
     with pytest.raises(GitError):
         Git(tmp_path).run("ls-remote", repo.url)
-    git = clone(repo, tmp_path, token=mint(repo, permissions={"contents": "read"}))
+    github.app.permissions["contents"] = "read"
+    git = clone(repo, tmp_path)
     with pytest.raises(GitError, match="403"):
         git.run("push", "origin", "HEAD:refs/heads/new")
     github.expire_tokens()
@@ -136,9 +137,3 @@ def test_refs_and_trees_refuse_what_github_refuses(repo, api):
     assert api.post("/git/trees", json={"base_tree": second, "tree": [entry | {"sha": None}]}).status_code == 422
     baseless = api.post("/git/trees", json={"tree": [entry | {"content": "x"}]}).json()
     assert [each["path"] for each in baseless["tree"]] == ["absent"]
-
-
-def test_a_large_file_looks_empty_unless_read_raw(repo, api):
-    repo.commit({"big": b"x" * 1_100_000})
-    assert api.get("/contents/big").json()["encoding"] == "none"
-    assert len(api.get("/contents/big", headers={"Accept": "application/vnd.github.raw+json"}).content) == 1_100_000

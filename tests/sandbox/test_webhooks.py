@@ -43,7 +43,7 @@ def test_a_failed_delivery_is_listed_and_can_be_sent_again(github, repo, app, re
     newest = app.get("/app/hook/deliveries?per_page=1")
     [failed] = app.get(newest.links["next"]["url"]).json()
     assert (failed["action"], failed["status_code"]) == ("opened", 502)
-    app.post(f"/app/hook/deliveries/{failed['id']}/attempts")
+    github.redeliver(github.deliveries[0])
     github.flush()
     assert [request.headers["x-github-delivery"] for request in received] == [failed["guid"]]
     clock.advance(days=4)

@@ -14,25 +14,16 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from bot.github.permissions import PERMISSIONS
 from bot.sandbox.github.errors import Refusal
 
 if TYPE_CHECKING:
     from bot.sandbox.github.repository import Repository
 
 LEVELS = {"none": 0, "read": 1, "triage": 1, "write": 2, "maintain": 2, "admin": 3}
-PERMISSIONS = {
-    "actions": "write",
-    "checks": "read",
-    "contents": "write",
-    "issues": "write",
-    "metadata": "read",
-    "pull_requests": "write",
-    "statuses": "read",
-}
 # Each event that an App can subscribe to, and the permission without which it does not arrive.
 EVENTS = {
     "check_run": "checks",
-    "create": "contents",
     "issue_comment": "issues",
     "issues": "issues",
     "pull_request": "pull_requests",
@@ -69,7 +60,9 @@ class App:
     webhook_secret: str = field(default_factory=lambda: secrets.token_hex(20), repr=False)
     client_id: str = "Iv23liSandboxClient1"
     client_secret: str = field(default_factory=lambda: secrets.token_hex(20), repr=False)
-    permissions: dict[str, str] = field(default_factory=lambda: dict(PERMISSIONS))
+    permissions: dict[str, str] = field(
+        default_factory=lambda: {name: level for name, (level, _) in PERMISSIONS.items()}
+    )
     events: list[str] = field(default_factory=lambda: list(EVENTS))
     callback_urls: list[str] = field(default_factory=list)  # when empty, sign-in may return anywhere
     setup_url: str | None = None
@@ -105,28 +98,22 @@ class Installation:
     created_at: datetime
     repositories: list[Repository] = field(default_factory=list, repr=False)
     suspended_at: datetime | None = None
-    accepted: dict[str, str] | None = None  # set it for an owner who has not accepted the App's newer permissions
 
     @property
     def permissions(self) -> dict[str, str]:
-        return self.app.permissions if self.accepted is None else self.accepted
+        return self.app.permissions
 
 
 @dataclass
 class InstallationToken:
     installation: Installation
     expires_at: datetime
-    permissions: dict[str, str] | None = None  # None where the token was not narrowed
-    repository_ids: list[int] | None = None
 
     def covers(self, repo: Repository) -> bool:
-        return repo.installation is self.installation and (not self.repository_ids or repo.id in self.repository_ids)
+        return repo.installation is self.installation
 
     def allows(self, permission: str, level: str) -> bool:
-        grants = [self.installation.permissions]
-        if self.permissions is not None and permission != "metadata":
-            grants.append(self.permissions)
-        return all(LEVELS[grant.get(permission, "none")] >= LEVELS[level] for grant in grants)
+        return LEVELS[self.installation.permissions.get(permission, "none")] >= LEVELS[level]
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import time
 import traceback
@@ -99,18 +98,16 @@ class Gate:
         if isinstance(record.body, bytes):
             raise Refusal(400, "Problems parsing JSON")
         payer = caller.installation.id if isinstance(caller, InstallationToken) else None
-        charged = False
         try:
-            if payer and request.path != "/rate_limit":
+            if payer:
                 limits.check(payer)
-                charged = True
-            response = _finished(request, api.dispatch(self.github, request, record.body, caller), version)
+                limits.spend(payer)
+            response = _in_version(version, api.dispatch(self.github, request, record.body, caller))
         except Refusal as refusal:
             response = json_response(refusal.status, refusal.body, refusal.headers)
             if payer and request.path == "/graphql" and not limits.budget(payer)["remaining"]:
                 response = json_response(200, {"errors": [{"type": "RATE_LIMITED", "message": str(refusal)}]})
         if payer:
-            limits.spend(payer, int(charged and response.status != 304))
             response.headers |= limits.headers(payer)
         response.headers["X-GitHub-Api-Version-Selected"] = version
         return response
@@ -127,18 +124,9 @@ class Gate:
         return api.holder_of(self.github, secret)
 
 
-def _finished(request: Request, response: Response, version: str) -> Response:
-    """With the API version's changes, and with an ETag."""
-    if not (isinstance(response.body, str) and response.content_type.startswith("application/json")):
-        return response
-    body = response.body
-    if version != VERSIONS[0]:
-        body = json.dumps(json.loads(body, object_hook=_without_dropped_fields))
-    response.body = body
-    if request.method == "GET" and response.status == 200:
-        response.headers["ETag"] = etag = f'"{hashlib.sha256(body.encode()).hexdigest()}"'
-        if request.headers.get("if-none-match") == etag:
-            return Response(304, headers=response.headers)
+def _in_version(version: str, response: Response) -> Response:
+    if version != VERSIONS[0] and isinstance(response.body, str) and "json" in response.content_type:
+        response.body = json.dumps(json.loads(response.body, object_hook=_without_dropped_fields))
     return response
 
 

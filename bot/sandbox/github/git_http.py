@@ -69,7 +69,7 @@ def _receive(repo: Repository, token: InstallationToken, body: bytes) -> bytes:
             updates.append(line.decode().split())
     if pack := body[offset + 4 :]:  # unpacked early, so that the new commits can be judged
         repo.storage.run("unpack-objects", "-q", stdin=pack)
-    if reason := next(filter(None, (_objection(repo, token, *update) for update in updates)), None):
+    if reason := next(filter(None, (_objection(repo, token, after, ref) for _, after, ref in updates)), None):
         lines = ["unpack ok\n", *(f"ng {ref} {reason}\n" for _, _, ref in updates)]
         report = b"".join(_packet(line.encode()) for line in lines) + b"0000"
         return _packet(b"\1" + report) + b"0000" if b"side-band" in capabilities else report
@@ -81,13 +81,13 @@ def _receive(repo: Repository, token: InstallationToken, body: bytes) -> bytes:
     return report
 
 
-def _objection(repo: Repository, token: InstallationToken, before: str, after: str, ref: str) -> str | None:
+def _objection(repo: Repository, token: InstallationToken, after: str, ref: str) -> str | None:
     if after == NO_COMMIT:
         return None
     if fault := take_fault(repo.github.faults, "PUSH", ref):
         return fault.message
     if ref.startswith("refs/heads/") and not repo.accepts_branch_name(ref.removeprefix("refs/heads/")):
         return "pre-receive hook declined"
-    if not token.allows("workflows", "write") and (path := repo.forbidden_workflow(before, after)):
+    if not token.allows("workflows", "write") and (path := repo.forbidden_workflow(after)):
         return f"refusing to allow a GitHub App to create or update workflow `{path}` without `workflows` permission"
     return None

@@ -61,11 +61,6 @@ class Comment:
         self.edits += 1
         self.announce("edited", by or self.author, changes={"body": {"from": before}})
 
-    @locked
-    def delete(self, by: str | None = None) -> None:
-        (self.issue.review_comments if self.path else self.issue.comments).remove(self)
-        self.announce("deleted", by or self.author)
-
     def announce(self, action: str, by: str, **more: Any) -> None:
         event = "pull_request_review_comment" if self.path else "issue_comment"
         self.issue.repo.fire(event, by, lambda: {"action": action, **conversations.comment_event(self), **more})
@@ -96,7 +91,6 @@ class Issue:
         self.closed_at: datetime | None = None
         self.closed_by: str | None = None
         self.labels: list[str] = []
-        self.assignees: list[str] = []
         self.comments: list[Comment] = []
         self.review_comments: list[Comment] = []
         self.events: list[Event] = []

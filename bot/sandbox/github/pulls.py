@@ -7,14 +7,14 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from bot.git import Git
+from bot.git import Git, picking
 from bot.sandbox.github.accounts import LEVELS
 from bot.sandbox.github.actions import Artifacts, Job
 from bot.sandbox.github.errors import Refusal, invalid
 from bot.sandbox.github.issues import Comment, Issue
 from bot.sandbox.github.locking import locked
 from bot.sandbox.github.shapes import accounts, conversations
-from bot.sandbox.github.storage import Change, Commit, Files, Person
+from bot.sandbox.github.storage import Commit, Files, Person
 from bot.sandbox.loopback import Content
 
 if TYPE_CHECKING:
@@ -84,10 +84,8 @@ class Pull(Issue):
         return directory
 
     @locked
-    def review_comment(
-        self, body: str, by: str = "maintainer", path: str | None = None, reply_to: Comment | None = None
-    ) -> Comment:
-        path = reply_to.path if reply_to else path or next((change.path for change in self.changes), "README.md")
+    def review_comment(self, body: str, by: str = "maintainer", reply_to: Comment | None = None) -> Comment:
+        path = reply_to.path if reply_to else next(iter(self.changed_paths), "README.md")
         self.review_comments.append(comment := Comment(self, body, by, path, reply_to.id if reply_to else None))
         comment.announce("created", by)
         return comment
@@ -159,15 +157,6 @@ class Pull(Issue):
         self._follow(head)
         super().reopen(by)
 
-    @locked
-    def retarget(self, base: str, by: str = "maintainer") -> None:
-        if base != self.base:
-            self._check_base(base, self.head_sha)
-            changes = {"base": {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}}
-            self.base = base
-            self._follow(self.head_sha)
-            self.announce("edited", by, changes=changes)
-
     def synchronize(self, head: str, by: str) -> None:
         before = self.head_sha
         self._follow(head)
@@ -195,7 +184,7 @@ class Pull(Issue):
         self.base_sha = self.repo.head(self.base)
         self.fork_point: str = storage.merge_base(self.base_sha, head) or self.base_sha
         self.commits: list[Commit] = storage.commits(f"{self.base_sha}..{head}")
-        self.changes: list[Change] = storage.changes(self.fork_point, head)
+        self.changed_paths: list[str] = picking.changed_paths(storage.git, self.fork_point, head)
 
     def _joined(self, method: str, by: str) -> str:
         if method == "merge":

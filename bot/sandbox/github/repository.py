@@ -1,25 +1,25 @@
-"""A repository: its branches, what happens in it, and its life with the App."""
+"""A repository: who may do what, its branches, its issues and its pull requests."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from bot.sandbox.github import lifecycle, reporting
 from bot.sandbox.github.accounts import EVENTS, LEVELS, Installation
-from bot.sandbox.github.actions import Artifacts, Job, Run
+from bot.sandbox.github.actions import Run
 from bot.sandbox.github.checks import CheckRun, Status
 from bot.sandbox.github.errors import Refusal, invalid
 from bot.sandbox.github.issues import Issue
 from bot.sandbox.github.locking import locked
 from bot.sandbox.github.pulls import Pull
-from bot.sandbox.github.shapes import accounts, ci, commits
+from bot.sandbox.github.shapes import accounts, commits
 from bot.sandbox.github.shapes.accounts import Json
 from bot.sandbox.github.storage import NO_COMMIT, Files, Person, Storage
 from bot.sandbox.github.webhooks import Delivery
-from bot.sandbox.loopback import Content
 
 if TYPE_CHECKING:
     from bot.sandbox.github.hub import GitHub
@@ -35,8 +35,6 @@ class Repository:
         self.owner, self.name = full_name.split("/")
         self.default_branch, self.private, self.has_issues = default_branch, private, has_issues
         self.allows_drafts = True
-        # Reported of GitHub: a new branch needs `workflows` if its workflows differ from the default branch's.
-        self.compares_workflows_with_default = False
         self.retention = timedelta(days=90)
         self.git_dir: Path = github.directory / f"{self.id}.git"
         self.storage = Storage(self.git_dir, default_branch)
@@ -151,8 +149,6 @@ class Repository:
 
     def branch_moved(self, name: str, before: str, after: str, by: str) -> None:
         """What follows a push, however it came."""
-        if before == NO_COMMIT:
-            self.fire("create", by, lambda: commits.create_event(self, name))
         self.fire("push", by, lambda: commits.push_event(self, name, before, after, by))
         for pull in (self.parent or self).pulls:
             is_head = pull.head_repo is self and pull.branch == name
@@ -161,12 +157,10 @@ class Repository:
             elif pull.state == "open" and is_head:
                 pull.synchronize(after, by)
 
-    def forbidden_workflow(self, before: str, after: str) -> str | None:
+    def forbidden_workflow(self, after: str) -> str | None:
         """A workflow file that this update of a branch changes, for which an App needs `workflows`."""
         folder = ("--", ".github/workflows")
         changed = self.storage.text("log", "--format=", "--name-only", "--no-renames", after, "--not", "--all", *folder)
-        if not changed and before == NO_COMMIT and self.compares_workflows_with_default:
-            changed = self.storage.text("diff-tree", "-r", "--name-only", self.head(), after, *folder)
         return changed.partition("\n")[0] or None
 
     # Issues and pull requests
@@ -230,131 +224,16 @@ class Repository:
         fork.storage.borrow(self.git_dir, {self.default_branch: self.head()})
         return fork
 
-    # CI
+    # Methods that have files of their own
 
-    @locked
-    def start_run(
-        self, branch: str | None = None, pull: Pull | None = None, event: str | None = None, workflow: str = "CI"
-    ) -> Run:
-        if pull:
-            run = Run(self, pull.head_repo, pull.branch, pull.head_sha, event or "pull_request", workflow, pull.author)
-        else:
-            branch = branch or self.default_branch
-            run = Run(self, self, branch, self.head(branch), event or "push", workflow, "maintainer")
-        self.runs.append(run)
-        run.announce("requested")
-        return run
+    start_run = reporting.start_run
+    run_job = reporting.run_job
+    set_status = reporting.set_status
+    add_check_run = reporting.add_check_run
 
-    @locked
-    def run_job(
-        self,
-        name: str,
-        log: Content = b"",
-        conclusion: str = "failure",
-        labels: Iterable[str] = (),
-        branch: str | None = None,
-        event: str = "push",
-        workflow: str = "CI",
-        artifacts: Artifacts | None = None,
-    ) -> Job:
-        """A whole run of one job."""
-        return self.start_run(branch, None, event, workflow).play(name, log, conclusion, labels, artifacts)
-
-    @locked
-    def set_status(
-        self,
-        sha: str,
-        context: str,
-        state: str,
-        target_url: str | None = None,
-        description: str = "",
-        by: str = "jenkins",
-    ) -> Status:
-        status = Status(self.github.next_id(), sha, context, state, target_url, description, by, self.github.now())
-        self.statuses.append(status)
-        self.fire("status", by, lambda: ci.status_event(self, status))
-        return status
-
-    @locked
-    def add_check_run(
-        self,
-        sha: str,
-        name: str,
-        conclusion: str | None = "failure",
-        title: str | None = None,
-        summary: str | None = None,
-        text: str | None = None,
-        annotations: Sequence[Mapping[str, Any]] = (),
-        details_url: str | None = None,
-        app: str = "other-ci",
-    ) -> CheckRun:
-        """Another app's check run, still in progress if it has no conclusion."""
-        check = CheckRun(self, sha, name, app, title, summary, text, list(annotations), details_url)
-        self.check_runs.append(check)
-        check.announce_check("created")
-        if conclusion:
-            check.conclude(conclusion)
-        return check
-
-    # Life with the App
-
-    @locked
-    def rename(self, name: str) -> None:
-        before, name = self.name, name.rpartition("/")[2]
-        self.former_names.add(self.full_name.lower())
-        self.name = name
-        changes = {"repository": {"name": {"from": before}}}
-        self.fire("repository", "maintainer", lambda: {"action": "renamed", "changes": changes})
-
-    @locked
-    def transfer(self, owner: str, installed: bool = True) -> None:
-        """Only the new owner's installation hears of the transfer."""
-        changes = {"owner": {"from": {"user": accounts.user(self.github, self.owner)}}}
-        self._leave_installation(keep_empty=True)
-        self.former_names.add(self.full_name.lower())
-        self.owner = owner.partition("/")[0]
-        if installed:
-            self.install()
-        self.fire("repository", "maintainer", lambda: {"action": "transferred", "changes": changes})
-
-    @locked
-    def install(self, announce: bool = True) -> None:
-        if self.installation:
-            return
-        github = self.github
-        known = next((each for each in github.installations if each.account == self.owner), None)
-        self.installation = home = known or Installation(github.next_id(), github.app, self.owner, github.now())
-        home.repositories.append(self)
-        if not known:
-            github.installations.append(home)
-        if announce:
-            self._tell(home, "added" if known else "created")
-
-    @locked
-    def uninstall(self) -> None:
-        """The installation goes with its last repository."""
-        self._leave_installation(keep_empty=False)
-
-    @locked
-    def suspend(self) -> None:
-        """Suspends the whole installation, as on GitHub."""
-        if self.installation:
-            self.installation.suspended_at = self.github.now()
-            self._tell(self.installation, "suspend")
-
-    @locked
-    def unsuspend(self) -> None:
-        if self.installation:
-            self.installation.suspended_at = None
-            self._tell(self.installation, "unsuspend")
-
-    def _leave_installation(self, keep_empty: bool) -> None:
-        if home := self.installation:
-            self.installation = None
-            home.repositories.remove(self)
-            if not (stays := keep_empty or bool(home.repositories)):
-                self.github.installations.remove(home)
-            self._tell(home, "removed" if stays else "deleted")
-
-    def _tell(self, installation: Installation, action: str) -> None:
-        self.github.courier.send(Delivery(*accounts.installation_event(self, installation, action)))
+    install = lifecycle.install
+    uninstall = lifecycle.uninstall
+    suspend = lifecycle.suspend
+    unsuspend = lifecycle.unsuspend
+    rename = lifecycle.rename
+    transfer = lifecycle.transfer

@@ -12,7 +12,6 @@ from bot.sandbox.github.accounts import user_id
 
 Files = Mapping[str, str | bytes | None]  # None deletes
 NO_COMMIT = "0" * 40
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 _CONFIG = """\
 [core]
@@ -78,16 +77,6 @@ class Entry:
     sha: str
 
 
-@dataclass(frozen=True)
-class Change:
-    path: str
-    status: str
-    sha: str
-    previous_path: str | None
-    additions: int
-    deletions: int
-
-
 class Storage:
     def __init__(self, directory: Path, default_branch: str) -> None:
         self.directory, self.git = directory, Git(directory)
@@ -137,8 +126,8 @@ class Storage:
     def commit(self, sha: str) -> Commit:
         return self.commits("-1", sha)[0]
 
-    def entries(self, tree: str, *paths: str, recursive: bool = False) -> list[Entry]:
-        output = self.run("ls-tree", "-z", *(["-r", "-t"] if recursive else []), tree, "--", *paths)
+    def entries(self, tree: str, *paths: str) -> list[Entry]:
+        output = self.run("ls-tree", "-z", tree, "--", *paths)
         rows = (row.partition("\t") for row in output.decode(errors="replace").split("\0") if row)
         return [Entry(path, *about.split()) for about, _, path in rows]
 
@@ -150,24 +139,8 @@ class Storage:
         lines = self.text("cat-file", "--batch-check", stdin="\n".join(shas).encode()).splitlines()
         return {row[0]: (row[1], int(row[2])) for row in map(str.split, lines) if row and row[-1].isdigit()}
 
-    def changes(self, old: str, new: str) -> list[Change]:
-        output = self.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new).decode(errors="replace")
-        fields, files, counts = iter(output.split("\0")[:-1]), [], []
-        names = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
-        for field in fields:
-            if field.startswith(":"):
-                _, _, before, after, status = field.split()
-                previous = next(fields) if status[0] == "R" else None
-                files.append((next(fields), names[status[0]], before if status == "D" else after, previous))
-            else:
-                added, deleted, path = field.split("\t", 2)
-                if not path:  # a rename's two paths follow
-                    next(fields), next(fields)
-                counts.append((int(added.replace("-", "0")), int(deleted.replace("-", "0"))))
-        return [Change(*file, *count) for file, count in zip(files, counts, strict=True)]
-
-    def patch(self, old: str, new: str, *paths: str) -> str:
-        return self.run("diff-tree", "-p", "-M", "--binary", old, new, "--", *paths).decode(errors="replace")
+    def patch(self, old: str, new: str) -> str:
+        return self.run("diff-tree", "-p", "-M", "--binary", old, new).decode(errors="replace")
 
     def write_blobs(self, contents: Sequence[bytes]) -> list[str]:
         if len(contents) < 3:

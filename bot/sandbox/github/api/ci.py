@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from bot.sandbox.github.actions import Job, Run
 from bot.sandbox.github.api.routing import REPO, Call, moment, route
-from bot.sandbox.github.checks import CheckRun, Status
+from bot.sandbox.github.checks import CheckRun
 from bot.sandbox.github.errors import Refusal, not_found
 from bot.sandbox.github.shapes import accounts, ci
 from bot.sandbox.github.shapes.accounts import Json
@@ -41,8 +41,7 @@ def _within(when: datetime, expression: str) -> bool:
 @route("GET", f"{REPO}/actions/runs", READ)
 def list_runs(call: Call) -> Response:
     def matches(run: Run) -> bool:
-        values = {"head_sha": run.head_sha, "branch": run.branch, "event": run.event, "actor": run.actor}
-        values["check_suite_id"] = str(run.suite_id)
+        values = {"head_sha": run.head_sha, "branch": run.branch, "event": run.event}
         return (
             all(query.get(name, value) == value for name, value in values.items())
             and query.get("status", run.status) in (run.status, run.conclusion)
@@ -58,12 +57,6 @@ def list_runs(call: Call) -> Response:
 @route("GET", RUN, READ)
 def get_run(call: Call) -> Json:
     return ci.run(call.by_id(call.repo.runs))
-
-
-@route("GET", f"{RUN}/jobs", READ)
-def list_jobs(call: Call) -> Response:
-    run = call.by_id(call.repo.runs)
-    return call.page(_jobs([run]) if call.query.get("filter") == "all" else run.jobs, ci.job, "jobs")
 
 
 @route("GET", f"{RUN}/attempts/{{attempt}}/jobs", READ)
@@ -93,8 +86,7 @@ def download_log(call: Call) -> Response:
 @route("GET", f"{RUN}/artifacts", READ)
 def list_artifacts(call: Call) -> Response:
     run = call.by_id(call.repo.runs)
-    found = [each for each in run.artifacts if call.query.get("name", each.name) == each.name]
-    return call.page(found, lambda each: ci.artifact(run, each), "artifacts")
+    return call.page(run.artifacts, lambda each: ci.artifact(run, each), "artifacts")
 
 
 @route("GET", f"{REPO}/actions/artifacts/{{id}}/zip", READ)
@@ -122,15 +114,9 @@ def rerun_job(call: Call) -> Json:
 
 @route("GET", f"{REPO}/commits/{{ref+}}/check-runs", "checks=read")
 def list_check_runs(call: Call) -> Response:
-    sha, query = call.commit(call.params["ref"]), call.query
+    sha = call.commit(call.params["ref"])
     found = sorted((each for each in _checks(call) if each.head_sha == sha), key=lambda each: each.id)
-    if query.get("filter") != "all":
-        found = list({(each.suite_id, each.name): each for each in found}.values())
-    found = [
-        each
-        for each in sorted(found, key=lambda each: -each.id)
-        if query.get("check_name", each.name) == each.name and query.get("status", each.status) == each.status
-    ]
+    found = sorted({(each.suite_id, each.name): each for each in found}.values(), key=lambda each: -each.id)
     return call.page(found, ci.check_run, "check_runs")
 
 
@@ -143,15 +129,6 @@ def get_check_run(call: Call) -> Json:
 def list_annotations(call: Call) -> Response:
     check = call.by_id(_checks(call))
     return call.page(check.annotations, lambda each: ci.annotation(check, each))
-
-
-@route("GET", f"{REPO}/commits/{{ref+}}/statuses", "statuses=read")
-def list_statuses(call: Call) -> Response:
-    def with_creator(status: Status) -> Json:
-        return ci.status(call.repo, status) | {"creator": accounts.user(call.github, status.creator)}
-
-    sha = call.commit(call.params["ref"], 404)
-    return call.page([each for each in reversed(call.repo.statuses) if each.sha == sha], with_creator)
 
 
 @route("GET", f"{REPO}/commits/{{ref+}}/status", "statuses=read")

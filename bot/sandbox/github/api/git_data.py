@@ -2,19 +2,16 @@
 
 import base64
 import binascii
-from dataclasses import replace
 from typing import Any
 
 from bot.sandbox.github.api.routing import REPO, Call, moment, route
 from bot.sandbox.github.errors import Refusal, not_accessible, not_found
 from bot.sandbox.github.shapes import commits
 from bot.sandbox.github.shapes.accounts import Json
-from bot.sandbox.github.storage import NO_COMMIT, Entry, Person
-from bot.sandbox.loopback import Response
+from bot.sandbox.github.storage import Entry, Person
 
 GIT, READ, WRITE = f"{REPO}/git", "contents=read", "contents=write"
-MAX_TREE_ENTRIES = 100_000
-_TYPES = {"100644": "blob", "100755": "blob", "120000": "blob", "040000": "tree", "160000": "commit"}
+_FILE_MODES = ("100644", "100755", "120000")
 
 
 def _require(call: Call, sha: Any, kind: str, refusal: Refusal) -> str:
@@ -34,30 +31,6 @@ def create_blob(call: Call) -> Json:
     return {"sha": sha, "url": f"{call.repo.api_url}/git/blobs/{sha}"}
 
 
-@route("GET", f"{GIT}/blobs/{{sha}}", READ)
-def get_blob(call: Call) -> Any:
-    data = call.repo.storage.blob(sha := _require(call, call.params["sha"], "blob", not_found()))
-    if call.accepts("raw"):
-        return Response(200, data, "application/vnd.github.raw")
-    about = {"sha": sha, "node_id": f"B_{sha}", "url": f"{call.repo.api_url}/git/blobs/{sha}", "size": len(data)}
-    return about | {"encoding": "base64", "content": base64.encodebytes(data).decode()}
-
-
-def _tree(call: Call, sha: str, recursive: bool = False) -> Json:
-    entries = call.repo.storage.entries(sha, recursive=recursive)
-    shown = entries[:MAX_TREE_ENTRIES]
-    blobs = call.repo.storage.describe([entry.sha for entry in shown if entry.type == "blob"])
-    listed = [vars(entry) | ({"size": blobs[entry.sha][1]} if entry.sha in blobs else {}) for entry in shown]
-    return {"sha": sha, "url": f"{call.repo.api_url}/git/trees/{sha}", "tree": listed, "truncated": entries != shown}
-
-
-@route("GET", f"{GIT}/trees/{{sha+}}", READ)
-def get_tree(call: Call) -> Json:
-    if not (sha := call.repo.storage.resolve(call.params["sha"], "tree")):
-        raise not_found()
-    return _tree(call, sha, "recursive" in call.query)
-
-
 @route("POST", f"{GIT}/trees", WRITE, 201)
 def create_tree(call: Call) -> Json:
     storage, base = call.repo.storage, call.field("base_tree", str, None)
@@ -65,32 +38,22 @@ def create_tree(call: Call) -> Json:
         raise Refusal(422, "base_tree is not a valid tree oid")
     if not (items := call.field("tree", list)):
         raise Refusal(422, "Invalid tree info")
-    return _tree(call, storage.write_tree(base, [entry for item in items for entry in _entries(call, base, item)]))
+    sha = storage.write_tree(base, [_entry(call, item) for item in items])
+    listed = [vars(entry) for entry in storage.entries(sha)]
+    return {"sha": sha, "url": f"{call.repo.api_url}/git/trees/{sha}", "tree": listed, "truncated": False}
 
 
-def _entries(call: Call, base: str | None, item: Json) -> list[Entry]:
-    storage, path, mode = call.repo.storage, item.get("path", ""), item.get("mode", "")
+def _entry(call: Call, item: Json) -> Entry:
+    path, mode, sha = item.get("path", ""), item.get("mode", ""), item.get("sha")
     if {"", ".", "..", ".git"} & set(path.split("/")):
         raise Refusal(422, "tree.path contains a malformed path component")
-    if mode not in _TYPES:
+    if mode not in _FILE_MODES:
         raise Refusal(422, "Must supply a valid tree.mode")
     if ("content" in item) == ("sha" in item):
         raise Refusal(422, "Must supply either tree.sha or tree.content. Request will be rejected if both are present.")
-    kind, sha = _TYPES[mode], item.get("sha")
     if "content" in item:
-        return [Entry(path, mode, kind, storage.write_blobs([item["content"].encode()])[0])]
-    old = storage.entries(base, path, recursive=True) if base and (sha is None or kind == "tree") else []
-    removed = [replace(entry, sha=NO_COMMIT) for entry in old if entry.type != "tree"]
-    if sha is None:
-        if not removed:
-            raise Refusal(422, "GitRPC::BadObjectState")
-        return removed
-    if kind != "commit":
-        _require(call, sha, kind, Refusal(422, f"tree.sha {sha} is not a valid {kind}"))
-    if kind != "tree":
-        return [Entry(path, mode, kind, sha)]
-    inside = storage.entries(sha, recursive=True)
-    return removed + [replace(entry, path=f"{path}/{entry.path}") for entry in inside if entry.type != "tree"]
+        [sha] = call.repo.storage.write_blobs([item["content"].encode()])
+    return Entry(path, mode, "blob", _require(call, sha, "blob", Refusal(422, f"tree.sha {sha} is not a valid blob")))
 
 
 @route("GET", f"{GIT}/commits/{{sha}}", READ)
@@ -128,15 +91,9 @@ def get_ref(call: Call) -> Json:
     return commits.ref(call.repo, name, sha)
 
 
-@route("GET", f"{GIT}/matching-refs/{{ref+}}", READ)
-def list_matching_refs(call: Call) -> list[Json]:
-    refs = call.repo.storage.refs().items()
-    return [commits.ref(call.repo, name, sha) for name, sha in refs if name.startswith(f"refs/{call.params['ref']}")]
-
-
-def _new_tip(call: Call, before: str) -> str:
+def _new_tip(call: Call) -> str:
     sha = _require(call, call.field("sha", str), "commit", Refusal(422, "Object does not exist"))
-    if not call.token.allows("workflows", "write") and call.repo.forbidden_workflow(before, sha):
+    if not call.token.allows("workflows", "write") and call.repo.forbidden_workflow(sha):
         raise not_accessible("contents=write,workflows=write")
     return sha
 
@@ -152,14 +109,14 @@ def _branch(call: Call) -> tuple[str, str]:
 def create_ref(call: Call) -> Json:
     if not (name := call.field("ref", str)).startswith("refs/heads/"):
         raise Refusal(422, f"{name} is not a valid ref name: the sandbox creates only refs/heads/NAME.")
-    sha = call.repo.create_branch(name.removeprefix("refs/heads/"), _new_tip(call, NO_COMMIT), call.actor)
+    sha = call.repo.create_branch(name.removeprefix("refs/heads/"), _new_tip(call), call.actor)
     return commits.ref(call.repo, name, sha)
 
 
 @route("PATCH", f"{GIT}/refs/{{ref+}}", WRITE)
 def update_ref(call: Call) -> Json:
     name, before = _branch(call)
-    sha = _new_tip(call, before)
+    sha = _new_tip(call)
     if not call.field("force", bool, False) and not call.repo.storage.is_ancestor(before, sha):
         raise Refusal(422, "Update is not a fast forward")
     call.repo.move_branch(name, sha, call.actor)

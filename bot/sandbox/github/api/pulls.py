@@ -1,7 +1,5 @@
 """Pull requests and their review comments."""
 
-from typing import Any
-
 from bot.sandbox.github.api import issues
 from bot.sandbox.github.api.routing import REPO, Call, route
 from bot.sandbox.github.errors import invalid, not_found
@@ -11,7 +9,7 @@ from bot.sandbox.github.shapes.accounts import Json
 from bot.sandbox.loopback import Response
 
 PULL, READ, WRITE = f"{REPO}/pulls/{{number}}", "pull_requests=read", "pull_requests=write"
-MAX_COMMITS, MAX_FILES = 250, 3000
+MAX_COMMITS = 250
 
 
 def _pull(call: Call) -> Pull:
@@ -43,15 +41,14 @@ def create_pull(call: Call) -> Json:
 
 
 @route("GET", PULL, "pull_requests=read; contents=read")
-def get_pull(call: Call) -> Any:
+def get_pull(call: Call) -> Json:
     pull = _pull(call)
-    return Response(200, pull.patch()) if call.accepts("diff") else conversations.pull(pull, pull.mergeable)
+    return conversations.pull(pull, pull.mergeable)
 
 
 @route("PATCH", PULL, WRITE)
 def update_pull(call: Call) -> Json:
     pull = _pull(call)
-    pull.retarget(call.field("base", str, pull.base), call.actor)
     issues.update(call, pull)
     return conversations.pull(pull)
 
@@ -59,14 +56,6 @@ def update_pull(call: Call) -> Json:
 @route("GET", f"{PULL}/commits", READ)
 def list_commits(call: Call) -> Response:
     return call.page(_pull(call).commits[:MAX_COMMITS], lambda each: commits.commit(call.repo, each))
-
-
-@route("GET", f"{PULL}/files", READ)
-def list_files(call: Call) -> Response:
-    pull = _pull(call)
-    return call.page(
-        pull.changes[:MAX_FILES], lambda each: commits.changed_file(call.repo, pull.fork_point, pull.head_sha, each)
-    )
 
 
 @route("POST", f"{PULL}/requested_reviewers", WRITE, 201)

@@ -53,9 +53,6 @@ class Call:
             raise Refusal(403 if self.caller else 401, "You must authenticate with an installation access token.")
         return self.caller
 
-    def accepts(self, media: str) -> bool:
-        return f".{media}" in self.request.headers.get("accept", "")
-
     def field(self, name: str, kind: type, default: Any = _REQUIRED) -> Any:
         value = self.body.get(name) if isinstance(self.body, dict) else None
         if value is None and default is not _REQUIRED:

@@ -9,7 +9,7 @@ from bot.sandbox.github.shapes import conversations
 from bot.sandbox.loopback import Response
 
 MAX_QUERY = 256
-_TERM = re.compile(r'(-?)(?:(repo|is|type|state|in|label|author|head|base):)?(?:"([^"]*)"|(\S+))')
+_TERM = re.compile(r'(?:(repo|is|in):)?(?:"([^"]*)"|(\S+))')
 
 
 def _words(text: str) -> str:
@@ -18,41 +18,30 @@ def _words(text: str) -> str:
 
 
 def _matches(issue: Issue, qualifier: str, value: str, places: list[str]) -> bool:
-    pull = issue.pull
-    match qualifier:
-        case "repo":
-            return issue.repo.full_name.lower() == value.lower()
-        case "is" | "type" | "state":
-            kinds = ("pr", "pull-request", "merged" if pull.merged else "unmerged") if pull else ("issue",)
-            return value in (issue.state, *kinds)
-        case "label":
-            return issue.find_label(value) is not None
-        case "author":
-            return issue.author.lower() == re.sub(r"^app/(.+)", r"\1[bot]", value.lower())
-        case "head" | "base":
-            return pull is not None and (pull.branch if qualifier == "head" else pull.base).startswith(value)
+    if qualifier == "repo":
+        return issue.repo.full_name.lower() == value.lower()
+    if qualifier == "is":
+        return value in (issue.state, "pr" if issue.pull else "issue")
     texts = {"title": [issue.title], "body": [issue.body], "comments": [each.body for each in issue.comments]}
     return any(_words(value) in _words(text) for place in places or texts for text in texts.get(place, []))
 
 
 @route("GET", "/search/issues")
 def search_issues(call: Call) -> Response:
-    terms = [
-        (bool(minus), name, quoted or bare) for minus, name, quoted, bare in _TERM.findall(call.query.get("q", ""))
-    ]
+    terms = [(name, quoted or bare) for name, quoted, bare in _TERM.findall(call.query.get("q", ""))]
     if not terms:
         raise invalid("Search", code="missing", field="q")
-    if sum(len(value) for _, name, value in terms if not name) > MAX_QUERY:
+    if sum(len(value) for name, value in terms if not name) > MAX_QUERY:
         raise invalid("Search", code="invalid", field="q", message=f"The search is longer than {MAX_QUERY} characters.")
     visible = [repo for repo in call.github.repositories if can_see(call.caller, repo)]
-    if any(name == "repo" and call.github.find_repo(value) not in visible for _, name, value in terms):
+    if any(name == "repo" and call.github.find_repo(value) not in visible for name, value in terms):
         raise invalid("Search", code="invalid", field="q", message="The listed repositories cannot be searched.")
-    places = [place for _, name, value in terms if name == "in" for place in value.split(",")]
+    places = [place for name, value in terms if name == "in" for place in value.split(",")]
     found = [
         issue
         for repo in visible
         for issue in (*(repo.issues if repo.has_issues else []), *repo.pulls)
-        if all(_matches(issue, name, value, places) != negated for negated, name, value in terms if name != "in")
+        if all(_matches(issue, name, value, places) for name, value in terms if name != "in")
     ]
     found = call.ordered(found, call.query.get("order", "desc"))
     about = {"incomplete_results": False, "search_type": "lexical"}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from bot.sandbox.github.shapes.accounts import Json, repository, stamp, user
-from bot.sandbox.github.storage import NO_COMMIT, Change, Commit, Entry, Person
+from bot.sandbox.github.storage import NO_COMMIT, Commit, Person
 
 if TYPE_CHECKING:
     from bot.sandbox.github.repository import Repository
@@ -68,47 +68,6 @@ def simple_commit(item: Commit) -> Json:
         "author": {"name": item.author.name, "email": item.author.email},
         "committer": {"name": item.committer.name, "email": item.committer.email},
     }
-
-
-def changed_file(repo: Repository, old: str, new: str, change: Change) -> Json:
-    paths = [change.previous_path, change.path] if change.previous_path else [change.path]
-    hunks = repo.storage.patch(old, new, *paths).partition("\n@@")[2].removesuffix("\n")
-    return {
-        "filename": change.path,
-        "status": change.status,
-        "sha": change.sha,
-        "additions": change.additions,
-        "deletions": change.deletions,
-        "changes": change.additions + change.deletions,
-        "blob_url": f"{repo.url}/blob/{new}/{quote(change.path)}",
-        "raw_url": f"{repo.url}/raw/{new}/{quote(change.path)}",
-        "contents_url": f"{repo.api_url}/contents/{quote(change.path)}?ref={new}",
-        **({"patch": f"@@{hunks}"} if hunks else {}),
-        **({"previous_filename": change.previous_path} if change.previous_path else {}),
-    }
-
-
-def content(repo: Repository, sha: str, entry: Entry, size: int) -> Json:
-    path = quote(entry.path)
-    url, html = f"{repo.api_url}/contents/{path}?ref={sha}", f"{repo.url}/blob/{sha}/{path}"
-    git = f"{repo.api_url}/git/{entry.type}s/{entry.sha}"
-    return {
-        "type": "dir" if entry.type == "tree" else "symlink" if entry.mode == "120000" else "file",
-        "name": entry.path.rpartition("/")[2],
-        "path": entry.path,
-        "sha": entry.sha,
-        "size": size if entry.type == "blob" else 0,
-        "url": url,
-        "html_url": html,
-        "git_url": git,
-        "download_url": None,
-        "_links": {"self": url, "git": git, "html": html},
-    }
-
-
-def create_event(repo: Repository, branch: str) -> Json:
-    about = {"master_branch": repo.default_branch, "description": None, "pusher_type": "user"}
-    return {"ref": branch, "ref_type": "branch", **about}
 
 
 def push_event(repo: Repository, branch: str, before: str, after: str, by: str) -> Json:

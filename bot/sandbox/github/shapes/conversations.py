@@ -45,7 +45,6 @@ def _reactions(url: str, given: list[str]) -> Json:
 
 
 def _topic(item: Issue) -> Json:
-    assignees = [user(item.github, login) for login in item.assignees]
     return {
         "id": item.id,
         "node_id": f"{'PR' if item.pull else 'I'}_{item.id}",
@@ -56,8 +55,8 @@ def _topic(item: Issue) -> Json:
         "state": item.state,
         "labels": [label(item.repo, name) for name in item.labels],
         **_authorship(item.repo, item.author),
-        "assignee": next(iter(assignees), None),
-        "assignees": assignees,
+        "assignee": None,
+        "assignees": [],
         "milestone": None,
         "locked": False,
         "active_lock_reason": None,
@@ -136,9 +135,9 @@ def pull(item: Pull, mergeable: bool | None = None) -> Json:
         "comments": len(item.comments),
         "review_comments": len(item.review_comments),
         "commits": len(item.commits),
-        "changed_files": len(item.changes),
-        "additions": sum(change.additions for change in item.changes),
-        "deletions": sum(change.deletions for change in item.changes),
+        "changed_files": len(item.changed_paths),
+        "additions": 0,
+        "deletions": 0,
     }
 
 
