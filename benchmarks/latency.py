@@ -128,7 +128,7 @@ def cold(scratch: Path) -> None:
     source = monorepo(scratch / "monorepo.git")
     with GitHub(scratch) as github, serve(github, scratch / "cold", **QUIET) as server:
         ours, floor = [], []
-        for number in range(3):
+        for number in range(ROUNDS):
             rest(github, server)
             with github.holding_webhooks() as held:  # any event would start the clone early
                 repo = github.import_repo(f"bench{number}/monorepo", source)
@@ -138,7 +138,6 @@ def cold(scratch: Path) -> None:
             github.latency = LATENCY
             ours.append(comment_to_pull(github, pull, "/disable gfx942")[0])
             rest(github, server)
-            github.latency = 0
 
             def clone_and_fetch(url: str = f"{repo.url}.git", into: Path = scratch / f"floor{number}.git") -> None:
                 Git(scratch).run("clone", "--quiet", "--bare", "--depth=1", "--filter=blob:none", url, str(into))
@@ -148,6 +147,7 @@ def cold(scratch: Path) -> None:
                 Git(into).run("-c", "fetch.negotiationAlgorithm=noop", "fetch", "origin", *flags, stdin=blobs)
 
             floor.append(timed(clone_and_fetch))
+            github.latency = 0
         show("Comment to PR on 100,000 files, cold", ours, floor)
 
 

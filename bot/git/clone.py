@@ -1,6 +1,8 @@
 """The server's cached copy of a repository: bare, shallow, and without blobs until they are read."""
 
 import fcntl
+import hashlib
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -44,8 +46,8 @@ class Clone:
         ref = f"refs/heads/{branch}"
         if Git(Path("/")).attempt("check-ref-format", ref).returncode:
             raise NoSuchBranch(branch)
-        # A flat local name: `a` and `a/b` may each have been a branch at some time.
-        local = f"refs/cached/{branch.replace('%', '%25').replace('/', '%2F')}"
+        # Flat and short: `a` and `a/b` may each have been a branch at some time, and a file's name has a limit.
+        local = f"refs/cached/{hashlib.sha256(os.fsencode(branch)).hexdigest()}"
         if head_of and (cached := self._cached(local)) and cached == head_of(branch):
             return _opened(self.git, cached)
         try:
@@ -72,8 +74,8 @@ class Clone:
     def branches(self) -> dict[str, str]:
         """Each branch of the remote, with its head."""
         with self._prepared():
-            rows = (row.split("\t") for row in self.git.text("ls-remote", "--heads", "origin").splitlines())
-        return {ref.removeprefix("refs/heads/"): sha for sha, ref in rows}
+            rows = map(bytes.split, self.git.run("ls-remote", "--heads", "origin").splitlines())
+        return {os.fsdecode(ref).removeprefix("refs/heads/"): sha.decode() for sha, ref in rows}
 
     def tree_id(self, sha: str) -> str:
         return self.git.text("rev-parse", f"{sha}^{{tree}}")
@@ -85,7 +87,7 @@ class Clone:
             if not ready.exists():
                 shutil.rmtree(self.directory, ignore_errors=True)
                 self.directory.mkdir()
-                self.git.run("init", "--quiet", "--bare", "--template=")
+                self.git.run("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
                 self.git.run("config", "remote.origin.promisor", "true")
                 self.git.run("config", "remote.origin.partialclonefilter", "blob:none")
             for left_by_a_crash in (*self.directory.glob("*.lock"), *self.directory.glob("refs/**/*.lock")):

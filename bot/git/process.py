@@ -18,6 +18,8 @@ _SETTINGS = {
     "gc.auto": "0",
     "maintenance.auto": "false",
 }
+# Only for the server's own clones. A stalled transfer would hold up its repository until the timeout.
+_SERVER_SETTINGS = {"safe.bareRepository": "all", "http.lowSpeedLimit": "1", "http.lowSpeedTime": "120"}
 _INHERITED_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
 
@@ -64,7 +66,7 @@ class Git:
         if self.token:
             # The environment keeps the token out of URLs, argv and the clone's config.
             secret = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
-            settings["http.extraHeader"] = f"Authorization: Basic {secret}"
+            settings |= _SERVER_SETTINGS | {"http.extraHeader": f"Authorization: Basic {secret}"}
         env = {name: value for name, value in os.environ.items() if name not in _INHERITED_LOCATIONS}
         first = int(env.get("GIT_CONFIG_COUNT") or 0)
         for index, (key, value) in enumerate(settings.items(), first):

@@ -204,3 +204,10 @@ def test_a_culprit_is_no_tracker_and_a_stranger_cannot_start_a_probe(widgets):
     [tracker] = widgets.repo.issues
     tracker.close(by="stranger")
     assert len(widgets.opened) == 1
+
+
+def test_a_probe_is_a_plain_pull_where_the_plan_has_no_drafts(widgets):
+    widgets.repo.allows_drafts = False
+    widgets.merged_disable()
+    widgets.wait(days=31)
+    assert [(pull.title.split()[0], pull.draft) for pull in widgets.opened] == [("Disable", False), ("Enable", False)]

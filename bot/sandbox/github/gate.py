@@ -50,7 +50,6 @@ class Gate:
         github.requests.append(record)
         if github.before_request:
             github.before_request(record)
-        time.sleep(github.latency)
         if response := self._despite_faults(request, record):
             record.status = response.status
             if response.content_type.startswith("application/json") and isinstance(response.body, str):
@@ -60,6 +59,7 @@ class Gate:
         return response
 
     def _despite_faults(self, request: Request, record: ApiRequest | None) -> Response | None:
+        time.sleep(self.github.latency)
         with self.github.lock:
             down = self.github.down
             fault: Fault | None = None if down else take_fault(self.github.faults, request.method, request.path)

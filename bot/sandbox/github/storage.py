@@ -102,8 +102,8 @@ class Storage:
         (self.directory / "packed-refs").write_bytes(os.fsencode(lines))
 
     def refs(self) -> dict[str, str]:
-        lines = self.text("for-each-ref", "--format=%(refname) %(objectname)").splitlines()
-        return {name: sha for name, _, sha in (line.partition(" ") for line in lines)}
+        lines = self.text("for-each-ref", "--format=%(refname) %(objectname)").split("\n")
+        return {name: sha for name, _, sha in (line.partition(" ") for line in lines if line)}
 
     def ref(self, name: str) -> str | None:
         return self.attempt("show-ref", "--verify", "--hash", "--", name)
