@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot.failures.console import read_log
-from bot.failures.console.lines import clean
+from bot.failures.console.lines import cleaned
 from bot.failures.evidence import describe
 from bot.failures.ledger import Ledger
 from bot.failures.merging import merge
@@ -31,16 +31,16 @@ def read_check_output(
 ) -> Report:
     """Output is read as a log, so a name counts only in a runner's own line. An annotation's title may be a name."""
     output = re.sub(r"</?(?:pre|code|details|summary)>", "\n", "\n".join(filter(None, (title, summary, text))))
-    reports = [read_log([output.encode(errors="replace")], watch)]
     titled = Ledger(watch)
+    reports = [read_log([output.encode(errors="replace")], titled.apart())]
     for annotation in annotations:
         if annotation.level != "failure":
             continue
         body = "\n".join(filter(None, (annotation.message, annotation.raw_details)))
-        reports.append(read_log([body.encode(errors="replace")], watch))
+        reports.append(read_log([body.encode(errors="replace")], titled.apart()))
         if not reports[-1].failed:
             for test in _titled(annotation):
-                titled.fail(test, "junit", describe([clean(line[:4000]) for line in body.splitlines()[:1000]]))
+                titled.fail(test, "junit", describe(cleaned(body)))
     return merge([*reports, titled.report()])
 
 

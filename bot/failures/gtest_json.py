@@ -1,11 +1,12 @@
 """The report that googletest writes for --gtest_output=json."""
 
 import codecs
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import ijson  # type: ignore[import-untyped]
 
+from bot.failures.console.lines import cleaned
 from bot.failures.evidence import Evidence, describe
 from bot.failures.ledger import Ledger
 from bot.failures.model import Report, Unreadable
@@ -15,14 +16,15 @@ MAX_TEST = 4 << 20
 MAX_BRACKETS = 2_000  # in one test; the parser's memory grows with the square of the depth
 
 
-def read_gtest_json(chunks: Iterable[bytes], watch: Collection[str]) -> Report:
-    ledger = Ledger(watch)
+def read_gtest_json(chunks: Iterable[bytes], ledger: Ledger) -> Report:
     tests = ijson.sendable_list()
     parser = ijson.items_coro(tests, "testsuites.item.testsuite.item")
     pieces = (chunk[start : start + PIECE] for chunk in chunks for start in range(0, len(chunk), PIECE))
     size = depth = 0
     try:
         for text in codecs.iterdecode(pieces, "utf-8-sig", "replace"):
+            if ledger.allowance.is_out_of_time():
+                return ledger.report()
             size += len(text)
             depth += text.count("[") + text.count("{") - text.count("]") - text.count("}")
             if size > MAX_TEST or depth > MAX_BRACKETS:
@@ -57,4 +59,4 @@ def _record(tests: list[Any], ledger: Ledger) -> None:
 def _evidence(failures: object) -> Evidence:
     listed = failures[:10] if isinstance(failures, list) else []
     text = "\n".join(str(failure.get("failure", "")) for failure in listed if isinstance(failure, dict))
-    return describe([line[:4000] for line in text.splitlines()[:1000]])
+    return describe(cleaned(text))

@@ -1,7 +1,7 @@
 """JUnit XML. Each runner fills it in its own way, and a test gets the name that the runner's log gives it."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import ParseError
 
@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from bot.failures.console import read_into
-from bot.failures.console.lines import clean
+from bot.failures.console.lines import cleaned
 from bot.failures.evidence import Evidence, describe
 from bot.failures.ledger import Ledger
 from bot.failures.model import Report, Unreadable
@@ -32,13 +32,14 @@ class _Case:
     output: bytearray = field(default_factory=bytearray)
 
 
-def read_junit(chunks: Iterable[bytes], watch: Collection[str]) -> Report:
-    ledger = Ledger(watch)
+def read_junit(chunks: Iterable[bytes], ledger: Ledger) -> Report:
     cases = _Cases(ledger)
     parser = DefusedXMLParser(target=cases, encoding="utf-8")
     begun = False
     try:
         for chunk in chunks:
+            if ledger.allowance.is_out_of_time():
+                return ledger.report()
             chunk = chunk if begun else chunk.lstrip()
             begun = begun or bool(chunk)
             cases.unparsed += len(chunk)
@@ -113,7 +114,7 @@ class _Cases:
 
 def _evidence(case: _Case) -> Evidence:
     text = case.failure.decode().strip() or f"{case.message}\n{case.output.decode()}".strip()
-    return describe([clean(line[:4000]) for line in text.splitlines()[:2000]])
+    return describe(cleaned(text))
 
 
 def _name(suite: dict[str, str], case: dict[str, str]) -> tuple[str, str]:

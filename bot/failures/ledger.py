@@ -1,7 +1,8 @@
 """What became of each test in one log or report, across retries and inside containers."""
 
+import time
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.failures.evidence import Evidence
 from bot.failures.merging import one_per_test
@@ -11,6 +12,8 @@ MAX_TESTS = 20_000
 MAX_EXCERPTS = 5_000
 MAX_CONTAINERS = 50_000
 MAX_NAME = 1_000
+MAX_SECONDS = 60  # of CPU time; anyone who opens a PR can write a log that is slow to read
+MAX_DESCRIPTIONS = 10  # of one test, while none of them has a signature
 MASS_FAILURE_AFTER_HANG = 3
 
 
@@ -20,16 +23,23 @@ class Entry:
     outcome: Outcome
     evidence: Evidence
     retried: bool = False  # the runner itself calls it a retry; otherwise the same name merely passed later
+    descriptions: int = 0
 
 
 @dataclass(slots=True)
 class Allowance:
-    """What all the ledgers of one input may still hold."""
+    """What all the ledgers of one input may still hold, and how long its reading may go on."""
 
     tests: int = MAX_TESTS
     excerpts: int = MAX_EXCERPTS
     containers: int = MAX_CONTAINERS
+    deadline: float = field(default_factory=lambda: time.thread_time() + MAX_SECONDS)
     exceeded: bool = False
+
+    def is_out_of_time(self) -> bool:
+        late = time.thread_time() > self.deadline
+        self.exceeded |= late
+        return late
 
 
 class Ledger:
@@ -72,7 +82,8 @@ class Ledger:
         if not (entry := self._entry(test, runner)):
             return
         entry.outcome = Outcome.FAILED
-        if not entry.evidence.signature:
+        entry.descriptions += not isinstance(shown, Evidence)
+        if not entry.evidence.signature and (isinstance(shown, Evidence) or entry.descriptions <= MAX_DESCRIPTIONS):
             evidence = shown if isinstance(shown, Evidence) else shown()
             if evidence.signature or not entry.evidence.excerpt:
                 self.allowance.excerpts -= not entry.evidence.excerpt

@@ -9,7 +9,7 @@ from bot.failures import archives
 from bot.failures.console import read_log
 from bot.failures.gtest_json import read_gtest_json
 from bot.failures.junit import read_junit
-from bot.failures.ledger import MAX_TESTS
+from bot.failures.ledger import Ledger
 from bot.failures.merging import merge
 from bot.failures.model import Kind, Report, Unreadable
 
@@ -31,10 +31,10 @@ def scan(chunks: Iterable[bytes], watch: Collection[str] = ()) -> Report:
     The passes and skips of the tests in `watch` are among the results too. Raises `Unreadable`.
     """
     meter = archives.Meter()
-    return _read(meter.packed(chunks), frozenset(watch), meter, 0)
+    return _read(meter.packed(chunks), Ledger(watch), meter, 0)
 
 
-def _read(chunks: Iterator[bytes], watch: frozenset[str], meter: archives.Meter, depth: int) -> Report:
+def _read(chunks: Iterator[bytes], ledger: Ledger, meter: archives.Meter, depth: int) -> Report:
     start = bytearray()
     while len(start) < HEAD and (chunk := next(chunks, None)) is not None:
         start += chunk
@@ -44,32 +44,30 @@ def _read(chunks: Iterator[bytes], watch: frozenset[str], meter: archives.Meter,
         if depth >= MAX_NESTING:
             raise Unreadable(f"Archives are nested more than {MAX_NESTING} deep. Unpack it and scan its files.")
         if head.startswith(b"PK"):
-            return _read_zip(chunks, watch, meter, depth + 1)
-        return _read(archives.gunzip(chunks, meter), watch, meter, depth + 1)
+            return _read_zip(chunks, ledger, meter, depth + 1)
+        return _read(archives.gunzip(chunks, meter), ledger, meter, depth + 1)
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell redirects output
-        return _read(map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace")), watch, meter, depth)
+        return _read(map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace")), ledger, meter, depth)
     text = head.removeprefix(codecs.BOM_UTF8)
     if _JUNIT.match(text):
-        return read_junit(chunks, watch)
+        return read_junit(chunks, ledger)
     if _GTEST_JSON.match(text):
-        return read_gtest_json(chunks, watch)
+        return read_gtest_json(chunks, ledger)
     if len(head.translate(None, _CONTROLS)) < 0.97 * len(head) or head.count(0) > 0.3 * len(head):
         raise _NotText("This is binary data. Give a text log, JUnit XML, googletest JSON, or a gzip or zip of them.")
-    return read_log(chunks, watch)
+    return read_log(chunks, ledger)
 
 
-def _read_zip(chunks: Iterator[bytes], watch: frozenset[str], meter: archives.Meter, depth: int) -> Report:
+def _read_zip(chunks: Iterator[bytes], ledger: Ledger, meter: archives.Meter, depth: int) -> Report:
     reports: list[Report] = []
-    held = 0
     for member in archives.unzip(chunks, meter):
-        try:
-            reports.append(_read(member, watch, meter, depth))
-        except _NotText:  # artifacts hold programs and pictures too
-            continue
-        held += len(reports[-1].results)
-        if held > MAX_TESTS:
+        if ledger.allowance.tests <= 0 or ledger.allowance.is_out_of_time():
             reports.append(Report(Kind.NONE, complete=False))
             break
+        try:
+            reports.append(_read(member, ledger.apart(), meter, depth))
+        except _NotText:  # artifacts hold programs and pictures too
+            continue
     if not reports:
         raise _NotText("The zip archive holds no log or report. Check that it is the right artifact.")
     return merge(reports)

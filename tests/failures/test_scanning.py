@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.failures import Unreadable, merge, scan
+from bot.failures import Unreadable, ledger, merge, scan
 from bot.failures.console import lines
 from tests.failures.runners import read
 
@@ -92,6 +92,31 @@ def test_refusals(make, words):
 def test_a_report_cut_short_keeps_what_it_had():
     report = read('<testsuite><testcase classname="A" name="B"><failure/></testcase><testca')
     assert (report.failed, report.complete) == (["A.B"], False)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        FAILURE,
+        zipped(FAILURE),
+        b'<testsuite><testcase name="B"><failure/></testcase></testsuite>',
+        b'{"testsuites": []}',
+    ],
+    ids=["log", "zip", "xml", "json"],
+)
+def test_reading_stops_when_its_time_is_up(data):
+    assert read(data).complete
+    with patch.object(ledger, "MAX_SECONDS", -1):
+        report = read(data)
+    assert (report.failed, report.complete) == ([], False)
+
+
+def test_the_files_of_a_zip_share_one_allowance():
+    half = b"".join(b"[  FAILED  ] A.B%d\n" % number for number in range(6))
+    few = ledger.Allowance(tests=10)
+    with patch.object(ledger, "Allowance", lambda: few):
+        report = read(zipped(half, half.replace(b"A.", b"C."), FAILURE))
+    assert (len(report.failed), report.complete) == (10, False)
 
 
 def test_a_marker_at_the_end_of_a_long_line():

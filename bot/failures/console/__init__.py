@@ -1,6 +1,6 @@
 """Console logs: one reader for each test runner's output, and one for the job around them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -13,13 +13,14 @@ from bot.failures.console.job import Job
 from bot.failures.console.lines import Sieve
 from bot.failures.console.lit import Lit
 from bot.failures.console.pytest import Pytest
-from bot.failures.console.scope import Reader, Scope
+from bot.failures.console.scope import Ending, Reader, Scope
 from bot.failures.console.unittest import Unittest
 from bot.failures.ledger import Ledger
 from bot.failures.model import Report
 
 READERS: tuple[type[Reader], ...] = (GoogleTest, CTest, Bazel, Lit, Catch2, Pytest, Unittest)
 _JOB, _DEVICES = len(READERS), len(READERS) + 1
+_BYTES_BETWEEN_CLOCKS = 4096
 
 
 @cache
@@ -27,8 +28,7 @@ def _sieve() -> Sieve:
     return Sieve([*(reader.CUES for reader in READERS), Job.CUES, devices.CUES])
 
 
-def read_log(chunks: Iterable[bytes], watch: Collection[str]) -> Report:
-    ledger = Ledger(watch)
+def read_log(chunks: Iterable[bytes], ledger: Ledger) -> Report:
     job, present = read_into(ledger, chunks)
     kind, cause = job.verdict()
     return replace(ledger.report(kind=kind, cause=cause, red=job.red), devices=present)
@@ -38,7 +38,13 @@ def read_into(ledger: Ledger, chunks: Iterable[bytes]) -> tuple[Job, tuple[str, 
     root = Scope(ledger)
     job = Job(root)
     present: dict[str, None] = {}
+    timed_at = 0
     for line, groups in _sieve().lines(chunks):
+        if line.start >= timed_at:
+            timed_at = line.start + _BYTES_BETWEEN_CLOCKS
+            if ledger.allowance.is_out_of_time():
+                root.finish(line, Ending.STOPPED)
+                break
         if line.start < job.echo_ends:
             continue
         if not groups:  # the end of the log

@@ -88,7 +88,7 @@ class Catch2(Reader):
                 self.ledger.skip(case, "catch2")
             elif case not in self._failed:
                 self.ledger.succeed(case, "catch2", count=False)
-        if not re.search(r"[1-9]\d* failed(?! as expected)", line.text):
+        if not re.search(r"\b[1-9]\d* failed(?! as expected)", line.text):
             self._failed = {}
             self.scope.last_success = line.start
         self.finish(line, Ending.EXITED)

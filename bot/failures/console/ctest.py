@@ -61,7 +61,7 @@ class CTest(Reader):
         elif status.startswith(_NEVER_RAN):
             self.ledger.skip(test, "ctest")
         else:
-            reason = re.sub(r"\*\*\*(?:Failed)?|[\d.]+ sec$", "", status)
+            reason = re.sub(r"\*\*\*(?:Failed)?|(?<![\d.])[\d.]+ sec$", "", status)
             self.ledger.fail(test, "ctest", lambda: describe(self._output(number, started, line), reason))
             self.scope.open_block(test, self.ledger.inside(test), lambda later: _ends_output(later.text))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 
 import hyperscan
 
@@ -15,13 +16,14 @@ _ESCAPES = re.compile(
 )
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _WRAPPER = re.compile(
-    r"(?:[^\t]{1,200}\t[^\t]{1,200}\t(?=\d{4}-))?"  # `gh run view --log`
+    r"(?:[^\t]{1,200}+\t[^\t]{1,200}+\t(?=\d{4}-))?"  # `gh run view --log`
     rf"(?:(?:\d{{4}}-\d\d-\d\d[T ]{_CLOCK}|\[(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}\])(?: |$)|{_CLOCK}(?:  ?|$))*"
     r"(?:#\d+ \d+\.\d+ |[\w.-]{1,60}[-_]\d+ +\| )?"  # docker build, docker compose
     r"(?:\[(?!gw\d)(?!Pipeline\])[A-Za-z][\w .:,()/=+-]{0,80}\] )?"  # a branch of a parallel Jenkins stage
 )
-_NEWLINE = re.compile(r"\r*\n|\r")
-_LINE = re.compile(rb"([^\r\n]*)(?:\r*\n|\r|$)")
+_ENDING = r"\r{0,8}+\n|\r"  # each tool that converts line ends may add a CR
+_NEWLINE = re.compile(_ENDING)
+_LINE = re.compile(rf"([^\r\n]*+)(?:{_ENDING}|$)".encode())
 
 
 def clean(text: str) -> str:
@@ -30,6 +32,11 @@ def clean(text: str) -> str:
         text = _ESCAPES.sub("", text)
     wrapper = _WRAPPER.match(text)
     return text[wrapper.end() if wrapper else 0 :].rstrip()
+
+
+def cleaned(message: str) -> list[str]:
+    """The first lines of a failure's message in a report."""
+    return [clean(line[:HALF_LINE]) for line in message.splitlines()[:2000]]
 
 
 class Line:
@@ -49,13 +56,16 @@ class Line:
 
     def since(self, position: int, prefix: str | None = None) -> list[str]:
         """The lines of its stream from `position`, or from as far back as it can see, up to itself."""
-        texts = _NEWLINE.split(self.raw(position, self.start).decode(errors="replace"))[:-1]
-        whole = texts if max(position, 0) >= self.start - REACH else texts[1:]
-        return list(_of_stream(whole, self.prefix if prefix is None else prefix))
+        return list(_of_stream(self._texts_since(position), self.prefix if prefix is None else prefix))
 
     def previous(self, count: int) -> list[str]:
         position = self.start - 300 * (count + 1)
-        return self.since(position)[position > 0 :][-count:]
+        whole = self._texts_since(position)[position > 0 :]
+        return list(islice(_of_stream(reversed(whole), self.prefix), count))[::-1]
+
+    def _texts_since(self, position: int) -> list[str]:
+        texts = _NEWLINE.split(self.raw(position, self.start).decode(errors="replace"))[:-1]
+        return texts if max(position, 0) >= self.start - REACH else texts[1:]
 
     def following(self, until: Callable[[str], object] = lambda _: False, limit: int = 1000) -> list[str]:
         """The next lines of its stream, up to the first for which `until` holds."""
@@ -99,18 +109,19 @@ class Sieve:
             offset, searched, read = offset + dropped, searched - dropped, max(0, read - dropped)
             limit = max(searched, len(buffer) - margin) if block else len(buffer)
             hits = self._hits(buffer, searched, limit + HALF_LINE + 1, scratch)
-            index = 0
-            while index < len(hits) and (at := hits[index][0]) < limit:
-                if at < read:
-                    index += 1
-                    continue
-                start, end = _bounds(buffer, at, read)
-                groups = []
-                while index < len(hits) and hits[index][0] <= end:
-                    if hits[index][1] not in groups:
-                        groups.append(hits[index][1])
-                    index += 1
-                read = end + 1
+            start = end = 0
+            groups: list[int] = []
+            for at, group in hits:
+                if at >= read:
+                    if at >= limit:
+                        break
+                    if groups:
+                        yield Line(buffer, offset, start, end), groups
+                    start, end = _bounds(buffer, at, read)
+                    read, groups = end + 1, [group]
+                elif groups and group not in groups:
+                    groups.append(group)
+            if groups:
                 yield Line(buffer, offset, start, end), groups
             searched = limit
         yield Line(buffer, offset, len(buffer), len(buffer)), []
@@ -130,14 +141,12 @@ class Sieve:
 
 def _bounds(buffer: bytes, at: int, earliest: int) -> tuple[int, int]:
     """A bare CR ends a line too: progress bars write over themselves with it."""
-    start = max(earliest, at - HALF_LINE)
+    start = earliest if at - earliest < HALF_LINE else at - HALF_LINE
     start = buffer.rfind(b"\n", start, at) + 1 or start
     start = buffer.rfind(b"\r", start, at) + 1 or start
-    end = min(len(buffer), at + HALF_LINE)
-    for ending in (b"\n", b"\r"):
-        if (found := buffer.find(ending, at, end)) >= 0:
-            end = found
-    return start, end
+    if (end := buffer.find(b"\n", at, at + HALF_LINE)) < 0:
+        end = min(len(buffer), at + HALF_LINE)
+    return start, end if (found := buffer.find(b"\r", at, end)) < 0 else found
 
 
 def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:

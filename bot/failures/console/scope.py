@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import ClassVar, TypeVar, cast
+from typing import ClassVar
 
 from bot.failures.console.lines import Line
 from bot.failures.ledger import Ledger
@@ -38,9 +38,6 @@ class Reader:
         """No more output will come from the processes seen so far."""
 
 
-R = TypeVar("R", bound=Reader)
-
-
 class Scope:
     """A container's output comes either as one block, or as a stream of lines that start with its number."""
 
@@ -53,10 +50,8 @@ class Scope:
         self._block: tuple[Scope, Callable[[Line], object]] | None = None
         self._readers: dict[type[Reader], Reader] = {}
 
-    def reader(self, kind: type[R]) -> R:
-        if kind not in self._readers:
-            self._readers[kind] = kind(self)
-        return cast(R, self._readers[kind])
+    def reader(self, kind: type[Reader]) -> Reader:
+        return self._readers.get(kind) or self._readers.setdefault(kind, kind(self))
 
     def route(self, line: Line) -> "Scope":
         """The scope that the line belongs to. The line loses its stream's prefix."""
