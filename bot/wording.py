@@ -50,7 +50,7 @@ def say(topic: str, name: str, /, **facts: object) -> Markdown:
 
 
 def _one_line(value: object) -> str:
-    return re.sub(r"\s*[\n\x85\u2028\u2029]\s*", " ", _CONTROLS.sub("", str(value)))
+    return re.sub(r"(?<!\s)\s*[\n\x85\u2028\u2029]\s*", " ", _CONTROLS.sub("", str(value)))
 
 
 def defused(value: object) -> str:

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-_PARSER = MarkdownIt("commonmark").disable("inline")
+_DEEPEST = 40  # a list and its item are two levels
+_PARSER = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).disable("inline")
 _NOT_SPOKEN = ("blockquote_open", "fence", "code_block")
 _SILENT_HTML = re.compile(r"(?i)<(?:pre|code|blockquote|script|style|textarea)\b")
 _SPANS = re.compile(r"<!--.*?(?:-->|\Z)|(?<!`)(`{1,9})(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
-_BARE_NAME = re.compile(r" *(`[^`]+`|//\S+|\w[\w/]*(?:\.[A-Z_]|::|_)\S*\w)[, ]*")
+_BARE_NAME = re.compile(r" *(`[^`]+`|//\S++|(?>\w[\w/]*?(?:\.[A-Z_]|::|_))\S*\w)[, ]*")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?(.*)")
 
 
@@ -23,15 +25,19 @@ class Utterance:
     next_line: str = ""  # any other text right under it
 
 
-def utterances(body: str, bot_name: str) -> list[Utterance]:
-    text = re.sub(r"\r\n?", "\n", body).replace("\xa0", " ").removeprefix("\ufeff")
-    lines = text.split("\n")
+def _is_silent(token: Token) -> bool:
+    unparsed = token.nesting == 1 and token.level >= _DEEPEST - 1  # so a fence in it would go unseen
+    return (
+        unparsed or token.type in _NOT_SPOKEN or bool(token.type == "html_block" and _SILENT_HTML.search(token.content))
+    )
+
+
+def _layout(text: str) -> tuple[set[int], dict[int, str]]:
+    """The lines that are quoted, hidden or code; and each fenced block's text, by its first line."""
     silent: set[int] = set()
     fences: dict[int, str] = {}
     for token in _PARSER.parse(text):
-        if token.map and (
-            token.type in _NOT_SPOKEN or (token.type == "html_block" and _SILENT_HTML.search(token.content))
-        ):
+        if token.map and _is_silent(token):
             silent.update(range(*token.map))
             if token.type == "fence":
                 fences[token.map[0]] = token.content
@@ -39,7 +45,13 @@ def utterances(body: str, bot_name: str) -> list[Utterance]:
             for span in _SPANS.finditer(token.content):
                 first = token.map[0] + token.content.count("\n", 0, span.start()) + 1
                 silent.update(range(first, first + span[0].count("\n")))
+    return silent, fences
 
+
+def utterances(body: str, bot_name: str) -> list[Utterance]:
+    text = re.sub(r"\r\n?", "\n", body).replace("\xa0", " ").removeprefix("\ufeff")
+    lines = text.split("\n")
+    silent, fences = _layout(text)
     mention = rf"@{re.escape(bot_name)}(?:\[bot\])?(?![\w/-])[\s,:]*(?:please\s+)?/?"
     start = re.compile(rf" {{0,3}}(?:({mention})([\w-]*)|/([a-z][\w-]*)(?![^\s,:.!]|\.\w))[:,.!]?(.*)", re.IGNORECASE)
     found = []

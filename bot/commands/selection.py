@@ -13,6 +13,7 @@ from bot.exclusions.model import Test
 from bot.platforms import Platform
 
 MAX_TESTS = 200
+MAX_PLATFORMS = 100
 MAX_LINE = 5000
 MAX_DAYS = 3650
 
@@ -24,7 +25,7 @@ def _one_of(words: str) -> frozenset[str]:
 
 
 _WORD = re.compile(
-    r"""(?P<ticks>`+)(?P<code>.+?)(?P=ticks)
+    r"""(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
       | ["“”](?P<double>[^"“”]+)["“”] | (?<!\w)['\u2018](?P<single>[^'\u2018\u2019]+)['\u2019](?!\w)
       | (?P<bare>[\w.+-]+\ ::\ [^\s,]+ | https?://[^\s,]+ | (?:<[^<>]*>|\[[^\[\]]*\]|[^\s,])+ | ,)""",
     re.VERBOSE,
@@ -89,7 +90,9 @@ def _joined(groups: list[list[Platform]]) -> tuple[Platform, ...]:
             raise Invalid("unclear_platforms")  # `gfx1100 linux windows` must not become all of Windows
         else:
             meant += group
-    return tuple(dict.fromkeys(meant))
+        if len(meant := list(dict.fromkeys(meant))) > MAX_PLATFORMS:  # groups multiply
+            raise Invalid("too_many_platforms", most=MAX_PLATFORMS)
+    return tuple(meant)
 
 
 @dataclass
@@ -114,6 +117,8 @@ class _Reader:
 
     def add_platforms(self, named: tuple[Platform, ...], before: str) -> None:
         earlier = [platform for group in self.groups for platform in group]
+        if len(earlier) + len(named) > MAX_PLATFORMS:
+            raise Invalid("too_many_platforms", most=MAX_PLATFORMS)
         if earlier and len(self.tests) > self.tests_before_platform and not all(a & b for a in earlier for b in named):
             raise Invalid("unclear_platforms")  # `gfx942 A.x, gfx950 B.y` is not both tests on both
         self.tests_before_platform = len(self.tests)
@@ -200,7 +205,7 @@ class _Reader:
         self.said["period"] = timedelta(days=days)
 
     def reason(self, text: str) -> None:
-        text = re.sub(r"(?i)[\s,]+(?:please|thanks)[.!]?$", "", text.strip())
+        text = re.sub(r"(?i)(?<![\s,])[\s,]+(?:please|thanks)[.!]?$", "", text.strip())
         for ticket in _TRACKER.findall(text):
             if not _NOT_A_TICKET.fullmatch(ticket):
                 self.said.setdefault("tracker", ticket)

@@ -11,12 +11,19 @@ MAX_PARTS = 8
 
 
 class UnknownPlatform(ValueError):
-    def __init__(self, text: str, suggestions: tuple[str, ...] = ()) -> None:
-        hint = (
-            f"Did you mean {' or '.join(suggestions)}?" if suggestions else "Try gfx942, MI300, rocm, windows or all."
-        )
-        super().__init__(f"{text!r} is not a platform that I know. {hint}")
-        self.text, self.suggestions = text, suggestions
+    def __init__(self, text: str, meant: str = "") -> None:
+        super().__init__(text)
+        self.text, self._meant = text, meant
+
+    @property
+    def suggestions(self) -> tuple[str, ...]:
+        """Slow to find, and most words that are tried as a platform were never meant as one."""
+        return (self._meant,) if self._meant else suggest(self.text)
+
+    def __str__(self) -> str:
+        near = " or ".join(self.suggestions)
+        hint = f"Did you mean {near}?" if near else "Try gfx942, MI300, rocm, windows or all."
+        return f"{self.text[:80]!r} is not a platform that I know. {hint}"
 
 
 def squeeze(text: str) -> str:
@@ -37,6 +44,7 @@ def _spellings() -> dict[str, tuple[Platform, ...]]:
 
 SPELLINGS = _spellings()
 _BY_SQUEEZED = {squeeze(spelling): platforms for spelling, platforms in SPELLINGS.items()}
+_SPELT = {squeeze(spelling): spelling for spelling in SPELLINGS}
 _TARGET_FLAGS = re.compile(r":(?:xnack|sramecc)[+-]?", re.IGNORECASE)
 _GFX_BUNDLE = re.compile(r"(gfx[0-9a-fx]+?)(?:dcgpu|dgpu|igpu|all)?")
 
@@ -60,10 +68,10 @@ def _family(digits: str) -> tuple[Platform, ...]:
 def suggest(word: str) -> tuple[str, ...]:
     """The names that a misspelt platform most likely means."""
     key = squeeze(word)[:40]
-    spelt = {squeeze(spelling): spelling for spelling in SPELLINGS}
-    swapped = [other for other in spelt if sorted(other) == sorted(key)]
-    completed = [other for other in spelt if len(key) > 3 and other.startswith(key)]
-    return tuple(spelt[other] for other in (swapped or completed or difflib.get_close_matches(key, spelt, 3, 0.75))[:3])
+    swapped = [other for other in _SPELT if len(other) == len(key) and sorted(other) == sorted(key)]
+    completed = [other for other in _SPELT if len(key) > 3 and other.startswith(key)]
+    near = swapped or completed or difflib.get_close_matches(key, _SPELT, 3, 0.75)
+    return tuple(_SPELT[other] for other in near[:3])
 
 
 def parse(text: str, features: Collection[str] = ()) -> tuple[Platform, ...]:
@@ -75,10 +83,10 @@ def parse(text: str, features: Collection[str] = ()) -> tuple[Platform, ...]:
         parts = [part.strip() for part in item.split("+")]
         for part in parts[:MAX_PARTS]:
             if not (named := lookup(part) or own.get(squeeze(part))):
-                raise UnknownPlatform(part, suggest(part))
+                raise UnknownPlatform(part)
             meant = [both for one in meant for other in named if (both := one & other)]
         if not meant or len(parts) > MAX_PARTS:
-            raise UnknownPlatform(item.strip(), (",".join(parts[:MAX_PARTS]),))
+            raise UnknownPlatform(item.strip(), ",".join(parts[:MAX_PARTS]))
         found += meant
     return tuple(dict.fromkeys(found))
 

@@ -132,6 +132,8 @@ def test_what_is_no_command(body):
         ("/disable gfx942 for 0d", "A period runs"),
         ("/disable gfx942\n```\nit just broke\n```", "no test's name"),
         ("/disable gfx942 " + "a" * 6000, "over 5,000 characters"),
+        ("/disable " + "gfx942," * 101, "over 100 platforms"),
+        ("/disable " + "opencl,cpu,tpu,vulkan,directx,metal,warp " * 9, "over 100 platforms"),
         ("/disable gfx942 flaky Rope.Rotate", "whether `Rope.Rotate` is the test"),
         ("/disable gfx942\nI mean Rope.Rotate", "whether `Rope.Rotate` is the test"),
         ("/disable rocm except gfx90a Rope.Rotate", "on which platforms"),
@@ -146,6 +148,12 @@ def test_a_mistake_is_named_and_never_guessed_at(body, said):
     with pytest.raises(commands.Invalid) as invalid:
         one(body)
     assert said in invalid.value.message.markdown()
+
+
+@pytest.mark.parametrize("depth", [3, 12, 19, 20, 300])
+def test_a_fence_below_a_deep_list_stays_code(depth):
+    found = calls("- " * depth + "x\n\n```\n/disable gfx942\n```\n\n/retest")
+    assert [call.spec.name for call in found] == ["retest"] * (depth < 20)
 
 
 def test_prose_and_two_commands():
