@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bot import config
 from bot.cli.errors import Refused
+from bot.config.parsing import MAX_BYTES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"There is no {config.CONFIG_PATH} here. None is needed; `disablebot init` prints one to start from.")
         return 0
     try:
-        parsed = config.parse((arguments.directory / name).read_bytes())
+        with (arguments.directory / name).open("rb") as file:
+            parsed = config.parse(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise Refused(f"cannot read {name}: {error.strerror}") from None
     except config.ConfigError as error:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bot.exclusions.rules import Rule
 
 # As in `bot.config`, which is too slow to import for a repository with no config.
-_CONFIG_PATH = ".github/disablebot.yml"
+_CONFIG_PATHS = (".github/disablebot.yml", ".github/disablebot.yaml")
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class Checkout:
 
     def settings(self) -> tuple[Sequence["Rule"], bool]:
         """The config's rules, and whether trackers are written into files."""
-        if (data := self.tree.read(_CONFIG_PATH)) is None:
+        if not (path := next((path for path in _CONFIG_PATHS if self.tree.read(path) is not None), None)):
             return (), True
         from bot import config
 
         try:
-            found = config.parse(data)
+            found = config.parse(self.tree.read(path) or b"")
         except config.ConfigError as error:
-            raise Refused(f"{_CONFIG_PATH}: {error}") from None
+            raise Refused(f"{path}, {error}") from None
         return found.rules, found.trackers.in_files
 
 

@@ -12,6 +12,9 @@ from bot.config.schema import Config
 
 MAX_BYTES = 256 * 2**10
 MAX_NODES = 20_000  # with aliases expanded
+MAX_CHARACTERS = 4 * MAX_BYTES  # likewise
+MAX_DEPTH = 20
+MAX_VALUE = 10_000  # characters
 
 
 class ConfigError(Exception):
@@ -21,23 +24,35 @@ class ConfigError(Exception):
         self.source = ""  # the file, for whoever knows which it was
 
 
+class _Loader(yaml.SafeLoader):
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise ConfigError(self.line + 1, f"the file is nested more than {MAX_DEPTH} deep")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
 def parse(data: bytes) -> Config:
     if len(data) > MAX_BYTES:
         raise ConfigError(1, f"the file is over {MAX_BYTES // 2**10} KiB")
     try:
-        root = yaml.compose(data, yaml.SafeLoader)
+        root = yaml.compose(data, _Loader)
         if root is None:
             return Config()
         _check_structure(root)
-        values = yaml.safe_load(data)
+        values = yaml.SafeLoader("").construct_document(root)
     except yaml.MarkedYAMLError as error:
         hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
         raise ConfigError(error.problem_mark.line + 1 if error.problem_mark else 1, f"{error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise ConfigError(data[: error.position].count(b"\n") + 1, "this is not text; save the file as UTF-8") from None
     except RecursionError:
-        raise ConfigError(1, "the file is nested too deeply") from None
-    except (ValueError, LookupError, AttributeError) as error:  # such as a date that does not exist
+        raise ConfigError(1, "the file's aliases are nested too deeply") from None
+    except (ValueError, OverflowError, LookupError, AttributeError) as error:  # such as a date that does not exist
         raise ConfigError(1, f"a value cannot be read ({error}); put it in quotes") from None
     if values is not None and not isinstance(values, dict):
         raise ConfigError(root.start_mark.line + 1, "expected keys with values, such as `dry_run: true`")
@@ -54,12 +69,18 @@ def _is_section(key: object) -> bool:
 
 
 def _check_structure(root: yaml.Node) -> None:
-    waiting, seen = [root], 0
+    waiting, seen, characters = [root], 0, 0
     while waiting:
-        node = waiting.pop()
-        if (seen := seen + 1) > MAX_NODES:
-            raise ConfigError(node.start_mark.line + 1, f"the file expands to over {MAX_NODES:,} values")
-        if isinstance(node, yaml.SequenceNode):
+        node, seen = waiting.pop(), seen + 1
+        line = node.start_mark.line + 1
+        if seen + len(waiting) > MAX_NODES:
+            raise ConfigError(line, f"the file expands to over {MAX_NODES:,} values")
+        if isinstance(node, yaml.ScalarNode):
+            if len(node.value) > MAX_VALUE:
+                raise ConfigError(line, f"a value has over {MAX_VALUE:,} characters")
+            if (characters := characters + len(node.value)) > MAX_CHARACTERS:
+                raise ConfigError(line, f"the file expands to over {MAX_CHARACTERS // 2**20} MiB")
+        elif isinstance(node, yaml.SequenceNode):
             waiting += node.value
         elif isinstance(node, yaml.MappingNode):
             names: set[str] = set()
@@ -69,7 +90,7 @@ def _check_structure(root: yaml.Node) -> None:
                 if key.value in names:
                     raise ConfigError(key.start_mark.line + 1, f"`{key.value}` is given twice; keep one")
                 names.add(key.value)
-                waiting.append(value)
+                waiting += (key, value)
 
 
 def _line(node: yaml.Node, path: Sequence[int | str]) -> int:

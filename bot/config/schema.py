@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from bot.exclusions.rules import Rule
 
+MAX_DAYS = 3650
 PLACEHOLDERS = ("action", "tests", "platforms", "ticket", "component", "reason", "requester", "tracker")
 PLACEHOLDER = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
 
@@ -21,7 +22,7 @@ def _as_list(value: object) -> object:
     return (value,) if isinstance(value, str) else () if value is None else value
 
 
-Wording = Annotated[str, Field(max_length=10_000), AfterValidator(_known_placeholders)]
+Wording = Annotated[str, AfterValidator(_known_placeholders)]
 Words = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_as_list)]
 Labels = Annotated[tuple[Annotated[str, Field(min_length=1, max_length=50)], ...], BeforeValidator(_as_list)]
 
@@ -65,13 +66,15 @@ class Automatic(Section):
     flaky_failures: int = Field(
         3, ge=2, description="Failures in separate runs, with passes among them, that make a flake."
     )
-    flaky_days: int = Field(14, ge=1, description="The days within which those failures must lie.")
+    flaky_days: int = Field(14, ge=1, le=MAX_DAYS, description="The days within which those failures must lie.")
     broken_failures: int = Field(3, ge=2, description="Failures in a row that make a test broken.")
-    broken_days: float = Field(2, ge=0, description="Days from a broken test's issue to its disable PR.")
+    broken_days: float = Field(2, ge=0, le=MAX_DAYS, description="Days from a broken test's issue to its disable PR.")
     mass_failure: int = Field(20, ge=1, description="A job with more failed tests than this counts as infrastructure.")
     max_open: int = Field(5, ge=0, description="Automatic PRs that may be open at once.")
     max_per_day: int = Field(3, ge=0, description="New automatic PRs in 24 hours, and likewise new issues.")
-    closed_days: int = Field(30, ge=0, description="Days for which a PR that a person closed is not proposed again.")
+    closed_days: int = Field(
+        30, ge=0, le=MAX_DAYS, description="Days for which a PR that a person closed is not proposed again."
+    )
     recovered_passes: int = Field(
         20, ge=1, description="The fewest passes in a row after which an open automatic PR is withdrawn."
     )
@@ -81,7 +84,7 @@ class Automatic(Section):
 
 class Reenable(Section):
     enabled: bool = Field(True, description="Try disabled tests again in a draft PR.")
-    after_days: int = Field(30, ge=1, description="Days from the merge to the first try.")
+    after_days: int = Field(30, ge=1, le=MAX_DAYS, description="Days from the merge to the first try.")
     confidence: float = Field(
         0.95, gt=0, lt=1, description="How sure the passes must make us that the failure is gone."
     )

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import jsonschema
 import pytest
@@ -51,7 +52,12 @@ def test_an_empty_file_is_the_defaults():
         ("- a\n", 1, "keys with values"),
         ("a: !!python/object/apply:os.getcwd []\n", 1, "constructor"),
         ("a: &a [*a]\n", 1, "expands to over"),
-        ("[" * 5000, 1, "nested too deeply"),
+        ("a: &a [" + "*a," * 9000 + "]", 1, "expands to over 20,000 values"),
+        (f"a: &a {'x' * 9000}\nb: [{'*a,' * 200}]", 1, "expands to over 1 MiB"),
+        ("enabled: true\nb: " + "1:" * 6000 + "1", 2, "over 10,000 characters"),
+        ("enabled: true\nb: " + "[" * 5000, 2, "nested more than 20 deep"),
+        ("reenable:\n  after_days: 99999999999\n", 2, "3650"),
+        ("automatic:\n  broken_days: .inf\n", 2, "3650"),
         ("#" * 300_000, 1, "KiB"),
     ],
     ids=lambda value: str(value)[:25],
@@ -101,6 +107,16 @@ def test_check_config(tmp_path, capsys):
     file.write_text("enabled: true\ndryrun: true\n")
     assert main(["check-config", str(file)]) == 1
     assert "line 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("path", config.CONFIG_PATHS)
+def test_the_editing_commands_read_either_name(path, tmp_path, capsys):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    (tmp_path / ".github").mkdir()
+    (tmp_path / path).write_text("dryrun: true\n")
+    subprocess.run(["git", "-C", tmp_path, "add", "."], check=True)
+    assert main(["list", "-C", str(tmp_path)]) == 1
+    assert f"{path}, line 1" in capsys.readouterr().err
 
 
 def test_the_schema_takes_what_the_bot_takes(capsys):
