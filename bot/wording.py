@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).parent
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
-_JOINER = "\u2060"  # invisible, and ends a mention, an issue reference or a marker
+JOINER = "\u2060"  # invisible, and ends a mention, an issue reference or a marker
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CLOSING_WORD = re.compile(
+    r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b(?=:?\s+(?:[\w./-]*#\d|GH-\d|https?://\S+/issues/\d))"
+)
 
 
 class Markdown(str):
@@ -55,7 +58,7 @@ def _one_line(value: object) -> str:
 
 def defused(value: object) -> str:
     """One line that cannot mention, close, link or command: for a title or a commit message, which are not Markdown."""
-    return re.sub(r"(@(?=\w)|#(?=\d)|(?i:\bgh-)(?=\d)|^\s*/(?!/)|:(?=//))", rf"\1{_JOINER}", _one_line(value))
+    return re.sub(r"(@(?=\w)|#(?=\d)|(?i:\bgh-)(?=\d)|^\s*/(?!/)|:(?=//))", rf"\1{JOINER}", _one_line(value))
 
 
 def escape(value: object) -> Markdown:
@@ -68,23 +71,26 @@ def _backticks(text: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _without_markers(text: str) -> str:
-    return text.replace("<!--", f"<{_JOINER}!--")
+def _inert(text: str) -> str:
+    """Code is inert only as Markdown: the bot looks for markers in the raw text, and a squash merge commits it."""
+    text = CLOSING_WORD.sub(lambda word: f"{word[0][0]}{JOINER}{word[0][1:]}", text)
+    return text.replace("<!--", f"<{JOINER}!--")
 
 
 def code(value: object) -> Markdown:
-    text = _without_markers(_one_line(value)) or " "
+    text = _inert(_one_line(value)) or " "
     ticks, pad = _backticks(text, 1), " " * ("`" in text)
     return Markdown(f"{ticks}{pad}{text}{pad}{ticks}")
 
 
 def cell(value: object) -> Markdown:
-    """A code span for a table, where a bar would end the cell even inside the span."""
-    return Markdown(code(value).replace("|", "\\|"))
+    """A code span, or a macro's code spans, for a table, where a bar would end the cell even inside a span."""
+    spans = str(value).strip("\n") if hasattr(value, "__html__") else code(value)
+    return Markdown(spans.replace("|", "\\|"))
 
 
 def fenced(value: object, language: str = "text") -> Markdown:
-    text = _without_markers(_CONTROLS.sub("", str(value))).strip("\n")
+    text = _inert(_CONTROLS.sub("", str(value))).strip("\n")
     fence = _backticks(text, 3)
     return Markdown(f"{fence}{language}\n{text}\n{fence}")
 

@@ -53,6 +53,13 @@ def test_foreign_text_stays_text(text):
         assert markers.marker("x") not in shown and not commands.parse(shown, "team")
 
 
+def test_a_name_copied_from_the_bots_words_reads_back():
+    name = "@repo//a:b fixes #1"
+    for copied in (wording.code(name), f"`{wording.defused(name)}`"):
+        [call] = commands.parse(f"/status {copied}", "team")
+        assert name not in copied and call.command().tests[0].name == name
+
+
 @pytest.mark.parametrize("url", ["javascript:alert(1)", "", None])
 def test_only_web_addresses_become_links(url):
     assert wording.link("log", url) == "log"

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from bot.wording import JOINER
+
 _DEEPEST = 40  # a list and its item are two levels
 _PARSER = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).disable("inline")
 _NOT_SPOKEN = ("blockquote_open", "fence", "code_block")
@@ -48,6 +50,11 @@ def _layout(text: str) -> tuple[set[int], dict[int, str]]:
     return silent, fences
 
 
+def _as_meant(text: str) -> str:
+    """A name that was copied from the bot's own words may hold their invisible joiners."""
+    return text.replace(JOINER, "").strip()
+
+
 def utterances(body: str, bot_name: str) -> list[Utterance]:
     text = re.sub(r"\r\n?", "\n", body).replace("\xa0", " ").removeprefix("\ufeff")
     lines = text.split("\n")
@@ -69,12 +76,12 @@ def utterances(body: str, bot_name: str) -> list[Utterance]:
                     or (below == number + 1 + len(items) and _BARE_NAME.fullmatch(lines[below]))
                 )
             ):
-                items.append(item[1].strip())
+                items.append(_as_meant(item[1]))
                 below += 1
             plain = number + 1 < len(lines) and number + 1 not in silent and not start.fullmatch(lines[number + 1])
             next_line = lines[number + 1] if plain else ""
             word = (match[2] or match[3] or "").lower()
             found.append(
-                Utterance(word, match[4].strip(), bool(match[1]), tuple(items), fences.get(below, ""), next_line)
+                Utterance(word, _as_meant(match[4]), bool(match[1]), tuple(items), fences.get(below, ""), next_line)
             )
     return found
