@@ -1,6 +1,7 @@
 """The `disablebot` command. Each subcommand's module is imported only when it runs, so that it starts fast."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -44,6 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.parse_args(words)  # exits, with the help, the version or a usage error
         return 2
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a test's name may hold letters that the locale lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     module_name, summary = SUBCOMMANDS[words[0]]
     module = import_module(f"bot.cli.{module_name}")
     subparser = argparse.ArgumentParser(

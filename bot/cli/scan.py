@@ -6,6 +6,7 @@ import sys
 import textwrap
 from contextlib import nullcontext
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 
 from bot import failures
@@ -46,7 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _scan(name: str, watch: list[str]) -> Report:
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
-            return failures.scan(iter(lambda: file.read(CHUNK), b""), watch)
+            if not (first := file.read(CHUNK)):
+                raise Refused(f"cannot read {name}: it is empty. Download it again.")
+            return failures.scan(chain([first], iter(lambda: file.read(CHUNK), b"")), watch)
     except OSError as error:
         raise Refused(f"cannot read {name}: {error.strerror}. Name a file, or - for standard input.") from error
     except failures.Unreadable as error:

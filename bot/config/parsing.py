@@ -46,8 +46,8 @@ def parse(data: bytes) -> Config:
         _check_structure(root)
         values = yaml.SafeLoader("").construct_document(root)
     except yaml.MarkedYAMLError as error:
-        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise ConfigError(error.problem_mark.line + 1 if error.problem_mark else 1, f"{error.problem}{hint}") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ConfigError(line, f"{error.problem}{_hint(str(error.problem), data)}") from None
     except yaml.reader.ReaderError as error:
         raise ConfigError(data[: error.position].count(b"\n") + 1, "this is not text; save the file as UTF-8") from None
     except RecursionError:
@@ -62,6 +62,14 @@ def parse(data: bytes) -> Config:
     except ValidationError as error:
         fault = error.errors()[0]
         raise ConfigError(_line(root, fault["loc"]), _problem(fault)) from None
+
+
+def _hint(problem: str, data: bytes) -> str:
+    if "'\\t'" in problem:
+        return "; indent with spaces, not tabs"
+    if "'`'" in problem:
+        return "; remove the backticks, or put the text in quotes"
+    return "; the file has no-break spaces, so retype them" if "\xa0".encode() in data else ""
 
 
 def _is_section(key: object) -> bool:
@@ -117,6 +125,8 @@ def _keys_at(path: Sequence[int | str]) -> list[str]:
 def _problem(fault: ErrorDetails) -> str:
     key = ".".join(str(step) for step in fault["loc"] if isinstance(step, str))
     if fault["type"] == "extra_forbidden":
+        if "\xa0" in key:
+            return f"`{key}` has no-break spaces, so retype them"
         known = _keys_at(fault["loc"][:-1])
         close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, 1)
         return f"`{key}` is not a key. " + (

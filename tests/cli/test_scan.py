@@ -21,3 +21,16 @@ def test_a_red_job_is_never_called_clean(tmp_path, capsys):
 def test_a_missing_file(tmp_path, capsys):
     assert main(["scan", f"{tmp_path}/absent"]) == 1
     assert "No such file" in capsys.readouterr().err
+
+
+def test_an_empty_file_is_never_called_clean(tmp_path, capsys):
+    (tmp_path / "log").touch()
+    assert main(["scan", f"{tmp_path}/log"]) == 1
+    assert "it is empty" in capsys.readouterr().err
+
+
+def test_a_name_that_the_locale_cannot_show(tmp_path, monkeypatch):
+    (tmp_path / "log").write_bytes("[  FAILED  ] A.größe\n".encode())
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(shown := io.BytesIO(), "ascii"))
+    assert main(["scan", f"{tmp_path}/log"]) == 0
+    assert rb"A.gr\xf6\xdfe" in shown.getvalue()

@@ -43,6 +43,9 @@ def test_an_empty_file_is_the_defaults():
     [
         ("enabled: true\nautomatic:\n  max_opne: 1\n", 3, "Did you mean `max_open`?"),
         ("automatic:\n\tmax_open: 1\n", 2, "spaces, not tabs"),
+        ("dry_run:\xa0true\nenabled: true\n", 2, "no-break spaces"),
+        ("automatic:\n\xa0\xa0max_open: 1\n", 2, "no-break spaces"),
+        ("```yaml\ndry_run: true\n```\n", 1, "remove the backticks"),
         ("automatic:\n  max_open: many\n", 2, "integer"),
         ("dry_run: true\ndry_run: false\n", 2, "given twice"),
         ("dry_run:\n", 1, "boolean"),

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import random
+import re
 import zipfile
 from pathlib import Path
 from unittest.mock import patch
@@ -31,6 +32,7 @@ def zipped(*members):
 FORMS = {
     "plain": lambda log: log,
     "crlf": lambda log: log.replace(b"\n", b"\r\n"),
+    "trailing spaces": lambda log: re.sub(rb"\r?\n", b"  \n", log),
     "utf-16": lambda log: log.decode("utf-8-sig").encode("utf-16"),
     "jenkins": lambda log: b"".join(b"09:12:07  " + line + b"\n" for line in log.split(b"\n")),
     "gzip": lambda log: gzip.compress(log[:100]) + gzip.compress(log[100:]),

@@ -16,7 +16,7 @@ _TOTALS = re.compile(r"test cases: +\d+ \||All tests passed \(.* in (\d{1,9}) te
 
 class Catch2(Reader):
     CUES = (
-        *(f"{_DOTS}{ending}" for ending in "\n\r\x1b"),
+        *(f"{_DOTS}{ending}" for ending in "\n\r\x1b \t"),
         *("FAILED:", "SKIPPED:", "Filters: ", "test cases: ", "All tests passed", "No tests ran"),
     )
 
