@@ -7,12 +7,12 @@ from tempfile import SpooledTemporaryFile
 
 from bot.failures.model import Unreadable
 
-MB = 1 << 20
-MAX_ZIP = 1024 * MB
+MIB = 1 << 20
+MAX_ZIP = 1024 * MIB
 MAX_MEMBERS = 10_000
-MAX_UNPACKED = 4096 * MB
+MAX_UNPACKED = 4096 * MIB
 MAX_RATIO = 400  # deflate can reach 1,030
-ANY_RATIO_UP_TO = 64 * MB
+ANY_RATIO_UP_TO = 64 * MIB
 
 
 class Meter:
@@ -23,15 +23,15 @@ class Meter:
 
     def packed(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         for chunk in chunks:
-            for start in range(0, len(chunk), MB):
-                piece = chunk[start : start + MB]
+            for start in range(0, len(chunk), MIB):
+                piece = chunk[start : start + MIB]
                 self._packed += len(piece)
                 yield piece
 
     def unpacked(self, piece: bytes) -> bytes:
         self._unpacked += len(piece)
         if self._unpacked > MAX_UNPACKED:
-            raise Unreadable("The archive unpacks to more than 4 GB. Unpack it and scan the files that matter.")
+            raise Unreadable("The archive unpacks to more than 4 GiB. Unpack it and scan the files that matter.")
         if self._unpacked > max(ANY_RATIO_UP_TO, MAX_RATIO * self._packed):
             raise Unreadable(
                 f"The archive unpacks to over {MAX_RATIO} times its size, as a decompression bomb does. "
@@ -53,7 +53,7 @@ def gunzip(chunks: Iterable[bytes], meter: Meter) -> Iterator[bytes]:
                 if stream.eof:  # gzip files may be joined end to end
                     meter.members(1)
                     stream = zlib.decompressobj(wbits=31)
-                yield meter.unpacked(stream.decompress(chunk, MB))
+                yield meter.unpacked(stream.decompress(chunk, MIB))
                 chunk = stream.unused_data if stream.eof else stream.unconsumed_tail
         yield meter.unpacked(stream.flush())
     except zlib.error as error:
@@ -64,12 +64,12 @@ def gunzip(chunks: Iterable[bytes], meter: Meter) -> Iterator[bytes]:
 
 def unzip(chunks: Iterable[bytes], meter: Meter) -> Iterator[Iterator[bytes]]:
     """Each file's bytes. A zip's index is at its end, so a large one waits in a temporary file."""
-    with SpooledTemporaryFile(8 * MB) as file:
+    with SpooledTemporaryFile(8 * MIB) as file:
         for chunk in chunks:
             meter.members(chunk.count(b"PK\x01\x02"))  # before zipfile holds the whole index in memory
             file.write(chunk)
             if file.tell() > MAX_ZIP:
-                raise Unreadable("The zip archive is larger than 1 GB. Pack only the logs and reports.")
+                raise Unreadable("The zip archive is larger than 1 GiB. Pack only the logs and reports.")
         try:
             archive = zipfile.ZipFile(file)
         except _DAMAGE as error:
@@ -88,7 +88,7 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, meter: Meter) -> 
         raise Unreadable("The zip archive is encrypted or not packed with deflate. Unpack it and scan its files.")
     try:
         with archive.open(member) as content:
-            while piece := content.read(MB):
+            while piece := content.read(MIB):
                 yield meter.unpacked(piece)
     except Unreadable:
         raise

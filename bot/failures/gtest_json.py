@@ -28,7 +28,7 @@ def read_gtest_json(chunks: Iterable[bytes], ledger: Ledger) -> Report:
             size += len(text)
             depth += text.count("[") + text.count("{") - text.count("]") - text.count("}")
             if size > MAX_TEST or depth > MAX_BRACKETS:
-                raise Unreadable("One test in the JSON is over 4 MB or nested too deep. Scan the job's log instead.")
+                raise Unreadable("One test in the JSON is over 4 MiB or nested too deep. Scan the job's log instead.")
             parser.send(text.encode())
             if tests:
                 size = depth = 0

@@ -45,7 +45,7 @@ def read_junit(chunks: Iterable[bytes], ledger: Ledger) -> Report:
             cases.unparsed += len(chunk)
             parser.feed(chunk)
             if cases.unparsed > MAX_TAG:
-                raise Unreadable("The XML has a tag longer than 8 MB. Scan the job's log instead.")
+                raise Unreadable("The XML has a tag longer than 8 MiB. Scan the job's log instead.")
         parser.close()
     except DefusedXmlException as error:
         raise Unreadable("The XML declares entities, as an entity bomb does. Remove its DOCTYPE.") from error
