@@ -202,7 +202,7 @@ def logs():
         ("log, failed tests", (20_001, 500_000), partial(numbered, "[  FAILED  ] A.B{}\n"), partly, 30),
         ("log, a test's name", (1001, 4000), lambda n: f"[  FAILED  ] A.{'b' * (n - 2)}\n", partly),
         ("log, MiB in one line", (1, 1000), lambda n: chain(repeat(b"x" * MIB, n), [failure[1:]]), "^1 failed"),
-        ("log, nested streams", (5, 2000), lambda n: ("1: " * n + "[ RUN      ] A.B\n") * 100, "^0 failed"),
+        ("log, nested streams", (5, 2000), lambda n: ("1: " * n + "[ RUN      ] A.B\n") * 100, "^1 failed"),
         (
             "log, MiB that are slow to read",
             (100,),
@@ -245,10 +245,14 @@ def files():
     deep, gtest = "nested too deeply", "TEST(A, B) {}\nTEST(A, C) {}\n"
     cmake = 'list(APPEND SKIP_TESTS a)\nadd_test(NAME t COMMAND t "--gtest_filter=-${SKIP_TESTS}")\n'
     array, use = "SKIPPED_TESTS=(A.B)\n", 't --gtest_filter=-$(IFS=:; echo "${SKIPPED_TESTS[*]}")\n'
-    lit, categories = "// UNSUPPORTED: {}\n// RUN: true\n", "test_categories: {{quick: {{exclude: [A.B, {}]}}}}\n"
+    lit, categories = (
+        "// UNSUPPORTED: {}\n// RUN: true\n",
+        "test_categories: {{all: {{test_patterns: [A.*], exclude: [A.B, {}]}}}}\n",
+    )
     disable_target = ("disable", "//:t", "--on", "rocm", "--dry-run")
     for name, sizes, path, make, answer, *arguments in [
         ("MiB", (8, 64), "a.txt", lambda n: "a" * (n * MIB + 1), "over 8 MiB", *disable_target, "--in", "a.txt"),
+        ("MiB to parse", (2, 7), "CMakeLists.txt", lambda n: filled("a()\n", n * MIB) + cmake, "over 2 MiB"),
         (
             "JSON nesting",
             (1000, MIB),
@@ -277,7 +281,13 @@ def files():
             lambda n: f"TESTS_TO_SKIP = {nested('[', '', ']', n)}",
             "too many nested",
         ),
-        ("Python operators", (900, MIB), "a.py", lambda n: f"if {'not ' * n}a:\n  TESTS_TO_SKIP = ['a']", deep),
+        (
+            "Python operators",
+            (900, MIB),
+            "ci/run_tests.py",
+            lambda n: f"if {'not ' * n}a:\n  TESTS_TO_SKIP = ['a']",
+            deep,
+        ),
         (
             "BUILD nesting",
             (201, MIB),
@@ -332,7 +342,7 @@ def main():
             verdicts.append(bool(answers))
             shown = (answers or lines)[-1].strip(" │").removeprefix("disablebot: ")
             print(
-                f"{'ok' if answers else 'FAIL':5}{case.name:48}{seconds:5.1f} s {peak:4.0f} MiB  {shown[:120]}",
+                f"{'ok' if answers else 'FAIL':5}{case.name:50}{seconds:5.1f} s {peak:4.0f} MiB  {shown[:120]}",
                 flush=True,
             )
     print(f"\n{sum(verdicts)} of {len(verdicts)} gave the right answer inside their caps.")

@@ -67,7 +67,7 @@ def escape(value: object) -> Markdown:
     return Markdown(defused(text))
 
 
-def _backticks(text: str, at_least: int) -> str:
+def backticks(text: str, at_least: int = 1) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
@@ -79,7 +79,7 @@ def _inert(text: str) -> str:
 
 def code(value: object) -> Markdown:
     text = _inert(_one_line(value)) or " "
-    ticks, pad = _backticks(text, 1), " " * ("`" in text)
+    ticks, pad = backticks(text), " " * ("`" in text)
     return Markdown(f"{ticks}{pad}{text}{pad}{ticks}")
 
 
@@ -91,13 +91,21 @@ def cell(value: object) -> Markdown:
 
 def fenced(value: object, language: str = "text") -> Markdown:
     text = _inert(_CONTROLS.sub("", str(value))).strip("\n")
-    fence = _backticks(text, 3)
+    fence = backticks(text, 3)
     return Markdown(f"{fence}{language}\n{text}\n{fence}")
+
+
+def is_web_address(text: str) -> bool:
+    return text.startswith(("https://", "http://"))
+
+
+def counted(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
 def link(text: object, url: str | None) -> Markdown:
     label = _shown(text, plain=False)
-    if not url or not url.startswith(("https://", "http://")):
+    if not url or not is_web_address(url):
         return label
     return Markdown(f"[{label}]({quote(url, safe=':/?#&=%@+,;~', errors='replace')})")
 
@@ -137,7 +145,7 @@ def _environment(*, plain: bool) -> "jinja2.Environment":
         "markdown": lambda message: _shown(message, plain=plain),
         "series": series,
         "codes": lambda values, *args, **kwargs: series(map(code, values), *args, **kwargs),
-        "counted": lambda count, noun, nouns="": f"{count:,} {noun if count == 1 else nouns or noun + 's'}",
+        "counted": counted,
     }
     return environment
 

@@ -23,7 +23,7 @@ OLDEST_GIT = (2, 39)
 RECENT_DELIVERIES = 20
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     text: str
     mend: str = ""  # empty when all is well
 
@@ -36,101 +36,103 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         chosen = settings.load()
     except settings.SettingsError as error:
-        return _show("settings", Finding(str(error), "Mend it in the environment or in .env."))
-    checks: dict[str, Callable[[], Iterator[Finding]]] = {
+        return _show("settings", Diagnosis(str(error), "Mend it in the environment or in .env."))
+    checks: dict[str, Callable[[], Iterator[Diagnosis]]] = {
         "git": _git,
         "storage": lambda: _storage(chosen),
         "GitHub": lambda: _github(chosen, polls=arguments.poll or chosen.poll),
     }
-    return max([_show(name, finding) for name, check in checks.items() for finding in check()])
+    return max([_show(name, diagnosis) for name, check in checks.items() for diagnosis in check()])
 
 
-def _show(name: str, finding: Finding) -> int:
-    print(f"{'FAIL' if finding.mend else 'ok':6}{name}: {redact(finding.text)}")
-    if finding.mend:
-        print(f"      -> {finding.mend}")
-    return int(bool(finding.mend))
+def _show(name: str, diagnosis: Diagnosis) -> int:
+    print(f"{'FAIL' if diagnosis.mend else 'ok':6}{name}: {redact(diagnosis.text)}")
+    if diagnosis.mend:
+        print(f"      -> {diagnosis.mend}")
+    return int(bool(diagnosis.mend))
 
 
-def _git() -> Iterator[Finding]:
+def _git() -> Iterator[Diagnosis]:
     mend = "Install git 2.39 or later; backports need its `merge-tree --write-tree`."
     try:
         version = Git(Path("/")).text("version")
     except GitError as error:
-        yield Finding(error.stderr, mend)
+        yield Diagnosis(error.stderr, mend)
     else:
-        yield Finding(version, mend if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT else "")
+        yield Diagnosis(version, mend if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT else "")
 
 
-def _storage(chosen: Settings) -> Iterator[Finding]:
+def _storage(chosen: Settings) -> Iterator[Diagnosis]:
     try:
         chosen.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         tempfile.TemporaryFile(dir=chosen.data_dir).close()
-        yield Finding(f"{chosen.data_dir} is writable")
+        yield Diagnosis(f"{chosen.data_dir} is writable")
         with closing(Database(chosen.database)) as database:
             database.migrate()
             failed = len(Records(database).all(FailedJob))
-        yield Finding(f"{'SQLite' if database.is_sqlite else 'Postgres'} answers, and its tables are current")
+        yield Diagnosis(f"{'SQLite' if database.is_sqlite else 'Postgres'} answers, and its tables are current")
         if failed:
-            yield Finding(f"{failed} jobs have failed", "`disablebot jobs` lists them, and retries them.")
+            yield Diagnosis(f"{failed} jobs have failed", "`disablebot jobs` lists them, and retries them.")
     except OSError as error:
-        yield Finding(
+        yield Diagnosis(
             f"{error.filename}: {error.strerror}", "Set DISABLEBOT_DATA_DIR to a folder that this user may write."
         )
     except DATABASE_TROUBLE as error:
-        yield Finding(str(error).partition("\n")[0], "Check DISABLEBOT_DATABASE_URL, and that the database runs.")
+        yield Diagnosis(str(error).partition("\n")[0], "Check DISABLEBOT_DATABASE_URL, and that the database runs.")
 
 
-def _github(chosen: Settings, *, polls: bool) -> Iterator[Finding]:
+def _github(chosen: Settings, *, polls: bool) -> Iterator[Diagnosis]:
     if missing := chosen.missing_credentials():
-        yield Finding(f"{', '.join(missing)} not set", "Run `disablebot serve` and follow its link, or set them.")
+        yield Diagnosis(f"{', '.join(missing)} not set", "Run `disablebot serve` and follow its link, or set them.")
         return
     try:
         with closing(App(chosen)) as app:
             about = app.describe()
-            yield Finding(f"signed in as the App {about['slug']}")
+            yield Diagnosis(f"signed in as the App {about['slug']}")
             yield from _grants("the App", about, "Add it under Permissions & events in the App's settings.")
             yield from _installations(app, about)
             yield _deliveries(app, polls=polls)
     except settings.SettingsError as error:
-        yield Finding(str(error), "Generate a private key in the App's settings, and point to that file.")
+        yield Diagnosis(str(error), "Generate a private key in the App's settings, and point to that file.")
     except GitHubError as error:
         mend = "Check DISABLEBOT_GITHUB_API_URL, that the App's id and key belong together, and this machine's clock."
-        yield Finding(str(error), mend)
+        yield Diagnosis(str(error), mend)
 
 
-def _grants(who: str, about: Mapping[str, Any], mend: str) -> Iterator[Finding]:
+def _grants(who: str, about: Mapping[str, Any], mend: str) -> Iterator[Diagnosis]:
     lacking = [
-        Finding(f"{who} lacks the permission {name}: {level}, which is for {use}", mend)
+        Diagnosis(f"{who} lacks the permission {name}: {level}, which is for {use}", mend)
         for name, (level, use) in PERMISSIONS.items()
         if about["permissions"].get(name) not in (level, "write")
     ]
-    lacking += [Finding(f"{who} does not get the event {name}", mend) for name in EVENTS if name not in about["events"]]
-    yield from lacking or [Finding(f"{who} has every permission and event")]
+    lacking += [
+        Diagnosis(f"{who} does not get the event {name}", mend) for name in EVENTS if name not in about["events"]
+    ]
+    yield from lacking or [Diagnosis(f"{who} has every permission and event")]
 
 
-def _installations(app: App, about: Mapping[str, Any]) -> Iterator[Finding]:
+def _installations(app: App, about: Mapping[str, Any]) -> Iterator[Diagnosis]:
     if not (installations := app.installation_list()):
-        yield Finding("the App is installed nowhere", f"Install it at {about['html_url']}/installations/new")
+        yield Diagnosis("the App is installed nowhere", f"Install it at {about['html_url']}/installations/new")
     for one in installations:
         who = f"the installation on {(one.get('account') or {}).get('login', one['id'])}"
         if one.get("suspended_at"):
-            yield Finding(f"{who} is suspended", f"Its owner can lift that at {one['html_url']}")
+            yield Diagnosis(f"{who} is suspended", f"Its owner can lift that at {one['html_url']}")
         else:
             yield from _grants(who, one, f"Once the App asks for it, the owner must accept at {one['html_url']}")
 
 
-def _deliveries(app: App, *, polls: bool) -> Finding:
+def _deliveries(app: App, *, polls: bool) -> Diagnosis:
     if not (recent := list(islice(app.deliveries(), RECENT_DELIVERIES))):
-        return Finding("GitHub has sent no webhook lately; comment `/help` on an issue to make it send one")
+        return Diagnosis("GitHub has sent no webhook lately; comment `/help` on an issue to make it send one")
     text = f"{sum(one.arrived for one in recent)} of the last {len(recent)} deliveries arrived"
     if recent[0].arrived or polls:
-        return Finding(text)
+        return Diagnosis(text)
     mends = {
         401: "DISABLEBOT_WEBHOOK_SECRET must equal the secret in the App's settings.",
         404: "The App's webhook URL must end in /webhook.",
     }
     fallback = "GitHub must be able to reach the App's webhook URL; without a public address, use `serve --poll`."
-    return Finding(
+    return Diagnosis(
         f"{text}; the latest got {recent[0].status_code or 'no answer'}", mends.get(recent[0].status_code, fallback)
     )

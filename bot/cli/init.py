@@ -7,6 +7,7 @@ import yaml
 
 from bot.cli import checkout
 from bot.exclusions import conventions, list_exclusions
+from bot.wording import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
         rules = conventions(here.tree)
     print("# A start for .github/disablebot.yml. The bot learns all this by itself: keep only what you change.")
     for mechanism, count in counts.most_common():
-        print(f"# {mechanism}: {count} {'entry' if count == 1 else 'entries'}")
+        print(f"# {mechanism}: {counted(count, 'entry', 'entries')}")
     if not rules:
         print("# No list, guard or tag was found to describe.")
     print(yaml.safe_dump({"rules": rules}, sort_keys=False, default_flow_style=None, width=120), end="")

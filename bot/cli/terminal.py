@@ -5,6 +5,8 @@ import re
 import sys
 import textwrap
 
+from bot.wording import JOINER
+
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 
 
@@ -18,7 +20,7 @@ def heading(text: str) -> None:
 
 def markdown(text: str) -> None:
     """Without hidden markers, escapes, or links that lead only into the sandbox."""
-    text = re.sub(r"<!--.*?-->\n?|</?sub>|\u2060", "", text, flags=re.DOTALL)
+    text = re.sub(rf"<!--.*?-->\n?|</?sub>|{JOINER}", "", text, flags=re.DOTALL)
     text = re.sub(r"\[((?:`[^`]*`|[^\[\]`])*)\]\(http://127\.0\.0\.1[^)]*\)", r"\1", text)
     text = re.sub(r"\n{3,}", "\n\n", re.sub(r"\\([\\`*\[\]<>|~&$_#+=-])", r"\1", text))
     print(textwrap.indent(text.strip(), _paint("  │ ", "2"), lambda _: True))

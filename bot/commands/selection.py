@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 from bot import failures, platforms
 from bot.commands.markdown import Utterance
 from bot.commands.model import Invalid, Selection
+from bot.config.schema import MAX_DAYS
 from bot.exclusions.model import Test
 from bot.platforms import Platform
+from bot.wording import is_web_address
 
 MAX_TESTS = 200
 MAX_PLATFORMS = 100
 MAX_LINE = 5000
-MAX_DAYS = 3650
 
 S = TypeVar("S", bound=Selection)
 
@@ -189,7 +190,7 @@ class _Reader:
 
     def is_prose(self, text: str, before: str) -> bool:
         """In `A.b hipMalloc fails`, the reason starts with a word that could have been a test."""
-        return text.startswith(("http://", "https://")) or bool(self.tests and before != "," and text.isalnum())
+        return is_web_address(text) or bool(self.tests and before != "," and text.isalnum())
 
     def is_misspelt_platform(self, text: str) -> bool:
         return bool(_PLATFORM_SHAPE.fullmatch(text)) or (

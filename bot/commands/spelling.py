@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 
+from bot.wording import backticks
+
 _PLAIN = re.compile(r"(?=.*(?:\w[._/]\w|//|[a-z][A-Z]))[\w/@][\w./:@+-]*\w")
 
 
 def _quoted(name: str) -> str:
     if _PLAIN.fullmatch(name):
         return name
-    ticks = "`" * max((len(run) + 1 for run in re.findall("`+", name)), default=1)
+    ticks = backticks(name)
     return f"{ticks} {name} {ticks}" if "`" in name else f"`{name}`"
 
 

@@ -15,6 +15,7 @@ MAX_NODES = 20_000  # with aliases expanded
 MAX_CHARACTERS = 4 * MAX_BYTES  # likewise
 MAX_DEPTH = 20
 MAX_VALUE = 10_000  # characters
+_TOO_MANY_NODES = f"the file expands to over {MAX_NODES:,} values"
 
 
 class ConfigError(Exception):
@@ -25,10 +26,14 @@ class ConfigError(Exception):
 
 
 class _Loader(yaml.SafeLoader):
-    depth = 0
+    """Stops early, because parsing is slow and recursive."""
+
+    depth = nodes = 0
 
     def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
-        self.depth += 1
+        self.depth, self.nodes = self.depth + 1, self.nodes + 1
+        if self.nodes > MAX_NODES:
+            raise ConfigError(self.line + 1, _TOO_MANY_NODES)
         if self.depth > MAX_DEPTH:
             raise ConfigError(self.line + 1, f"the file is nested more than {MAX_DEPTH} deep")
         node = super().compose_node(parent, index)
@@ -82,7 +87,7 @@ def _check_structure(root: yaml.Node) -> None:
         node, seen = waiting.pop(), seen + 1
         line = node.start_mark.line + 1
         if seen + len(waiting) > MAX_NODES:
-            raise ConfigError(line, f"the file expands to over {MAX_NODES:,} values")
+            raise ConfigError(line, _TOO_MANY_NODES)
         if isinstance(node, yaml.ScalarNode):
             if len(node.value) > MAX_VALUE:
                 raise ConfigError(line, f"a value has over {MAX_VALUE:,} characters")

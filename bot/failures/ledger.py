@@ -82,8 +82,8 @@ class Ledger:
         if not (entry := self._entry(test, runner)):
             return
         entry.outcome = Outcome.FAILED
-        entry.descriptions += not isinstance(shown, Evidence)
-        if not entry.evidence.signature and (isinstance(shown, Evidence) or entry.descriptions <= MAX_DESCRIPTIONS):
+        entry.descriptions += callable(shown)
+        if not entry.evidence.signature and not (callable(shown) and entry.descriptions > MAX_DESCRIPTIONS):
             evidence = shown if isinstance(shown, Evidence) else shown()
             if evidence.signature or not entry.evidence.excerpt:
                 self.allowance.excerpts -= not entry.evidence.excerpt

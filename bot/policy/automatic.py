@@ -13,7 +13,7 @@ from bot.platforms.names import VENDORS
 from bot.policy.confidence import failure_rate, passes_needed
 from bot.policy.history import CiJob, Sighting, grouped, in_order
 from bot.policy.names import suite_of
-from bot.policy.verdicts import passed_at_same_commit, passing_failures, red_streak
+from bot.policy.verdicts import passed_at_same_commit, red_streak, spells_of
 
 SURE_OF_RECOVERY = 0.99  # closing the PR of a flake that is still there costs more than a late withdrawal
 
@@ -66,14 +66,14 @@ def _flaky(
 ) -> Finding | None:
     passes = [seen for seen in (*lane, *in_pulls) if seen.passed]
     for signature in dict.fromkeys(seen.signature for seen in reversed(lane) if seen.failed):
-        own = [seen for spell in passing_failures(lane, signature, rules.broken_failures) for seen in spell]
+        own = [seen for spell in spells_of(lane, signature, rules.broken_failures) for seen in spell]
         if not own or not any(seen.passed and seen.at >= own[0].at for seen in lane):
             continue
         others = (
             s
             for other in lanes
             if other is not lane
-            for spell in passing_failures(other, signature, rules.broken_failures)
+            for spell in spells_of(other, signature, rules.broken_failures)
             for s in spell
         )
         failures = in_order([*own, *others, *_innocent(in_pulls, lane, signature)])

@@ -38,7 +38,7 @@ def passed_at_same_commit(failure: Sighting, history: Sequence[Sighting]) -> lis
     return [seen for seen in history if seen.passed and seen.job.sha == job.sha and seen.job.lane == job.lane]
 
 
-def passing_failures(lane: Sequence[Sighting], signature: str, longest: int) -> list[list[Sighting]]:
+def spells_of(lane: Sequence[Sighting], signature: str, longest: int) -> list[list[Sighting]]:
     """The separate spells of this failure. One of `longest` runs is a breakage, unless its commits also passed."""
     spells = []
     for failed, run in groupby((seen for seen in lane if seen.failed or seen.passed), lambda seen: seen.failed):
@@ -88,7 +88,7 @@ def judge(
 
 def _is_flaky(lane: Sequence[Sighting], signature: str) -> bool:
     """One spell that ended is a breakage that was mended, so it takes two, or a pass at a failing commit."""
-    spells = passing_failures(lane, signature, SURE_OF_A_REGRESSION)
+    spells = spells_of(lane, signature, SURE_OF_A_REGRESSION)
     return len(spells) > 1 or any(passed_at_same_commit(seen, lane) for spell in spells for seen in spell)
 
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from bot.wording import TEMPLATES
+from bot.wording import TEMPLATES, counted, is_web_address
 
 FOLDER = TEMPLATES / "pages"
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -34,16 +34,11 @@ def headers(forms_to: str = "'self'") -> dict[str, str]:
     }
 
 
-def is_web_address(text: str) -> bool:
-    return text.startswith(("https://", "http://"))
-
-
 def age(then: datetime, now: datetime) -> str:
     days = (now - then).total_seconds() / 86400
     for unit, at_least, length in _SPANS:
         if days >= at_least:
-            count = max(1, int(days / length))
-            return f"{count} {unit}{'s' * (count != 1)}"
+            return counted(max(1, int(days / length)), unit)
     return "under a minute"
 
 
@@ -80,7 +75,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "age": age,
-        "counted": lambda count, noun, nouns="": f"{count:,} {noun if count == 1 else nouns or noun + 's'}",
+        "counted": counted,
         "markdown": lambda text: Markup(markdown.render(text)),
         "inline_markdown": lambda text: Markup(markdown.renderInline(text)),
         "short_path": short_path,

@@ -47,9 +47,8 @@ def as_csv(here: RepoVisit) -> Response:
         writer.writerow([inert(str(entry[name] or "")) for name in FIELDS])
     name = f"{here.repo.full_name.replace('/', '-')}-disabled.csv"
     headers = pages.headers() | {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(
-        text.getvalue().encode("utf-8-sig", errors="replace"), 200, headers, "text/csv"
-    )  # Excel needs a BOM
+    body = text.getvalue().encode("utf-8-sig", errors="replace")  # Excel needs a BOM
+    return Response(body, 200, headers, "text/csv")
 
 
 def as_json(here: RepoVisit) -> Response:

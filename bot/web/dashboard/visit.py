@@ -1,7 +1,7 @@
 """What a view works with: one request, from someone who may see what it asks for."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -14,6 +14,7 @@ from bot.events import RepoRef
 from bot.features.context import Runtime
 from bot.features.inventory import Listing, Policy, Stock
 from bot.features.ledger import Disable
+from bot.lazy import cached_property
 from bot.store import Database, Records
 from bot.web import pages
 from bot.web.dashboard.rows import Filters, Row, joined
