@@ -242,7 +242,7 @@ def logs():
 
 
 def files():
-    deep, gtest = "nested too deeply", "TEST(A, B) {}\nTEST(A, C) {}\n"
+    deep, gtest = "nested too deeply|maximum nesting depth", "TEST(A, B) {}\nTEST(A, C) {}\n"
     cmake = 'list(APPEND SKIP_TESTS a)\nadd_test(NAME t COMMAND t "--gtest_filter=-${SKIP_TESTS}")\n'
     array, use = "SKIPPED_TESTS=(A.B)\n", 't --gtest_filter=-$(IFS=:; echo "${SKIPPED_TESTS[*]}")\n'
     lit, categories = (

@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
 
     depth = nodes = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self.depth, self.nodes = self.depth + 1, self.nodes + 1
         if self.nodes > MAX_NODES:
             raise ConfigError(self.line + 1, _TOO_MANY_NODES)
