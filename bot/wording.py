@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).parent
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
-_JOINER = "\u2060"  # invisible, and ends a mention, an issue reference or a marker
+JOINER = "\u2060"  # invisible, and ends a mention, an issue reference or a marker
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CLOSING_WORD = re.compile(
+    r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b(?=:?\s+(?:[\w./-]*#\d|GH-\d|https?://\S+/issues/\d))"
+)
 
 
 class Markdown(str):
@@ -50,12 +53,12 @@ def say(topic: str, name: str, /, **facts: object) -> Markdown:
 
 
 def _one_line(value: object) -> str:
-    return re.sub(r"\s*[\n\x85\u2028\u2029]\s*", " ", _CONTROLS.sub("", str(value)))
+    return re.sub(r"(?<!\s)\s*[\n\x85\u2028\u2029]\s*", " ", _CONTROLS.sub("", str(value)))
 
 
 def defused(value: object) -> str:
     """One line that cannot mention, close, link or command: for a title or a commit message, which are not Markdown."""
-    return re.sub(r"(@(?=\w)|#(?=\d)|(?i:\bgh-)(?=\d)|^\s*/(?!/)|:(?=//))", rf"\1{_JOINER}", _one_line(value))
+    return re.sub(r"(@(?=\w)|#(?=\d)|(?i:\bgh-)(?=\d)|^\s*/(?!/)|:(?=//))", rf"\1{JOINER}", _one_line(value))
 
 
 def escape(value: object) -> Markdown:
@@ -64,34 +67,45 @@ def escape(value: object) -> Markdown:
     return Markdown(defused(text))
 
 
-def _backticks(text: str, at_least: int) -> str:
+def backticks(text: str, at_least: int = 1) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _without_markers(text: str) -> str:
-    return text.replace("<!--", f"<{_JOINER}!--")
+def _inert(text: str) -> str:
+    """Code is inert only as Markdown: the bot looks for markers in the raw text, and a squash merge commits it."""
+    text = CLOSING_WORD.sub(lambda word: f"{word[0][0]}{JOINER}{word[0][1:]}", text)
+    return text.replace("<!--", f"<{JOINER}!--")
 
 
 def code(value: object) -> Markdown:
-    text = _without_markers(_one_line(value)) or " "
-    ticks, pad = _backticks(text, 1), " " * ("`" in text)
+    text = _inert(_one_line(value)) or " "
+    ticks, pad = backticks(text), " " * ("`" in text)
     return Markdown(f"{ticks}{pad}{text}{pad}{ticks}")
 
 
 def cell(value: object) -> Markdown:
-    """A code span for a table, where a bar would end the cell even inside the span."""
-    return Markdown(code(value).replace("|", "\\|"))
+    """A code span, or a macro's code spans, for a table, where a bar would end the cell even inside a span."""
+    spans = str(value).strip("\n") if hasattr(value, "__html__") else code(value)
+    return Markdown(spans.replace("|", "\\|"))
 
 
 def fenced(value: object, language: str = "text") -> Markdown:
-    text = _without_markers(_CONTROLS.sub("", str(value))).strip("\n")
-    fence = _backticks(text, 3)
+    text = _inert(_CONTROLS.sub("", str(value))).strip("\n")
+    fence = backticks(text, 3)
     return Markdown(f"{fence}{language}\n{text}\n{fence}")
+
+
+def is_web_address(text: str) -> bool:
+    return text.startswith(("https://", "http://"))
+
+
+def counted(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
 def link(text: object, url: str | None) -> Markdown:
     label = _shown(text, plain=False)
-    if not url or not url.startswith(("https://", "http://")):
+    if not url or not is_web_address(url):
         return label
     return Markdown(f"[{label}]({quote(url, safe=':/?#&=%@+,;~', errors='replace')})")
 
@@ -131,7 +145,7 @@ def _environment(*, plain: bool) -> "jinja2.Environment":
         "markdown": lambda message: _shown(message, plain=plain),
         "series": series,
         "codes": lambda values, *args, **kwargs: series(map(code, values), *args, **kwargs),
-        "counted": lambda count, noun, nouns="": f"{count:,} {noun if count == 1 else nouns or noun + 's'}",
+        "counted": counted,
     }
     return environment
 

@@ -12,6 +12,10 @@ from bot.config.schema import Config
 
 MAX_BYTES = 256 * 2**10
 MAX_NODES = 20_000  # with aliases expanded
+MAX_CHARACTERS = 4 * MAX_BYTES  # likewise
+MAX_DEPTH = 20
+MAX_VALUE = 10_000  # characters
+_TOO_MANY_NODES = f"the file expands to over {MAX_NODES:,} values"
 
 
 class ConfigError(Exception):
@@ -21,23 +25,39 @@ class ConfigError(Exception):
         self.source = ""  # the file, for whoever knows which it was
 
 
+class _Loader(yaml.SafeLoader):
+    """Stops early, because parsing is slow and recursive."""
+
+    depth = nodes = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        self.depth, self.nodes = self.depth + 1, self.nodes + 1
+        if self.nodes > MAX_NODES:
+            raise ConfigError(self.line + 1, _TOO_MANY_NODES)
+        if self.depth > MAX_DEPTH:
+            raise ConfigError(self.line + 1, f"the file is nested more than {MAX_DEPTH} deep")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
 def parse(data: bytes) -> Config:
     if len(data) > MAX_BYTES:
         raise ConfigError(1, f"the file is over {MAX_BYTES // 2**10} KiB")
     try:
-        root = yaml.compose(data, yaml.SafeLoader)
+        root = yaml.compose(data, _Loader)
         if root is None:
             return Config()
         _check_structure(root)
-        values = yaml.safe_load(data)
+        values = yaml.SafeLoader("").construct_document(root)
     except yaml.MarkedYAMLError as error:
-        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise ConfigError(error.problem_mark.line + 1 if error.problem_mark else 1, f"{error.problem}{hint}") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ConfigError(line, f"{error.problem}{_hint(str(error.problem), data)}") from None
     except yaml.reader.ReaderError as error:
         raise ConfigError(data[: error.position].count(b"\n") + 1, "this is not text; save the file as UTF-8") from None
     except RecursionError:
-        raise ConfigError(1, "the file is nested too deeply") from None
-    except (ValueError, LookupError, AttributeError) as error:  # such as a date that does not exist
+        raise ConfigError(1, "the file's aliases are nested too deeply") from None
+    except (ValueError, OverflowError, LookupError, AttributeError) as error:  # such as a date that does not exist
         raise ConfigError(1, f"a value cannot be read ({error}); put it in quotes") from None
     if values is not None and not isinstance(values, dict):
         raise ConfigError(root.start_mark.line + 1, "expected keys with values, such as `dry_run: true`")
@@ -49,17 +69,31 @@ def parse(data: bytes) -> Config:
         raise ConfigError(_line(root, fault["loc"]), _problem(fault)) from None
 
 
+def _hint(problem: str, data: bytes) -> str:
+    if "'\\t'" in problem:
+        return "; indent with spaces, not tabs"
+    if "'`'" in problem:
+        return "; remove the backticks, or put the text in quotes"
+    return "; the file has no-break spaces, so retype them" if "\xa0".encode() in data else ""
+
+
 def _is_section(key: object) -> bool:
     return key in Config.model_fields and Config.model_fields[str(key)].annotation is not bool
 
 
 def _check_structure(root: yaml.Node) -> None:
-    waiting, seen = [root], 0
+    waiting, seen, characters = [root], 0, 0
     while waiting:
-        node = waiting.pop()
-        if (seen := seen + 1) > MAX_NODES:
-            raise ConfigError(node.start_mark.line + 1, f"the file expands to over {MAX_NODES:,} values")
-        if isinstance(node, yaml.SequenceNode):
+        node, seen = waiting.pop(), seen + 1
+        line = node.start_mark.line + 1
+        if seen + len(waiting) > MAX_NODES:
+            raise ConfigError(line, _TOO_MANY_NODES)
+        if isinstance(node, yaml.ScalarNode):
+            if len(node.value) > MAX_VALUE:
+                raise ConfigError(line, f"a value has over {MAX_VALUE:,} characters")
+            if (characters := characters + len(node.value)) > MAX_CHARACTERS:
+                raise ConfigError(line, f"the file expands to over {MAX_CHARACTERS // 2**20} MiB")
+        elif isinstance(node, yaml.SequenceNode):
             waiting += node.value
         elif isinstance(node, yaml.MappingNode):
             names: set[str] = set()
@@ -69,7 +103,7 @@ def _check_structure(root: yaml.Node) -> None:
                 if key.value in names:
                     raise ConfigError(key.start_mark.line + 1, f"`{key.value}` is given twice; keep one")
                 names.add(key.value)
-                waiting.append(value)
+                waiting += (key, value)
 
 
 def _line(node: yaml.Node, path: Sequence[int | str]) -> int:
@@ -96,6 +130,8 @@ def _keys_at(path: Sequence[int | str]) -> list[str]:
 def _problem(fault: ErrorDetails) -> str:
     key = ".".join(str(step) for step in fault["loc"] if isinstance(step, str))
     if fault["type"] == "extra_forbidden":
+        if "\xa0" in key:
+            return f"`{key}` has no-break spaces, so retype them"
         known = _keys_at(fault["loc"][:-1])
         close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, 1)
         return f"`{key}` is not a key. " + (
