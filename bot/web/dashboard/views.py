@@ -9,22 +9,21 @@ from typing import Generic, TypeVar
 from starlette.responses import Response
 
 from bot.events import RepoRef
+from bot.features import flakes
 from bot.features.inventory import Stock
 from bot.jobs.runner import FailedJob
 from bot.policy import automatic, evidence, names
 from bot.policy.history import grouped
 from bot.store import Activity, History, Records
-from bot.store.flakiness import Flakiness, platforms_in_ci
+from bot.store.flakiness import platforms_in_ci
 from bot.web.dashboard import charts, grid, rows
 from bot.web.dashboard.visit import Absent, RepoVisit, Visit
 
 T = TypeVar("T")
 
 PER_PAGE = 100
-MOST_FLAKES = 100
 MOST_ACTIVITY = 2000
 MOST_FAILURES = 20
-DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def _paged(here: RepoVisit, items: Sequence[T]) -> Page[T]:
 
 
 def _days(here: RepoVisit) -> int:
-    return _whole_number(here.query.get("days", ""), DAYS, here.history_days)
+    return _whole_number(here.query.get("days", ""), flakes.USUAL_DAYS, here.history_days)
 
 
 def repositories(visit: Visit, repos: list[RepoRef], complete: bool) -> Response:
@@ -70,7 +69,7 @@ def disabled(here: RepoVisit) -> Response:
 
 
 def by_architecture(here: RepoVisit) -> Response:
-    in_ci = platforms_in_ci(here.database, here.repo.id, here.branch, here.now - timedelta(days=DAYS))
+    in_ci = platforms_in_ci(here.database, here.repo.id, here.branch, here.now - timedelta(days=flakes.USUAL_DAYS))
     columns = grid.columns({*in_ci, *(name for row in here.rows for name in row.platforms)})
     page = _paged(here, list(dict.fromkeys(row.test for row in rows.chosen(here.rows, here.filters))))
     # A filter chooses tests. Each then shows all of its entries, or a cell would say that it runs where it does not.
@@ -81,10 +80,8 @@ def by_architecture(here: RepoVisit) -> Response:
 
 def flakiest(here: RepoVisit) -> Response:
     days = _days(here)
-    found = Flakiness(here.database, here.repo.id, here.now - timedelta(days=days), here.config.automatic.mass_failure)
-    flakes = found.ranking(MOST_FLAKES)
-    where = found.failing_platforms([flake.test for flake in flakes])
-    return here.page("flaky", flakes=flakes, where=where, days=days, most=MOST_FLAKES)
+    ranking = flakes.ranking(here.runtime, here.repo.id, days, here.config.automatic.mass_failure)
+    return here.page("flaky", ranking=ranking, days=days, most=flakes.MOST_FLAKES)
 
 
 def one_test(here: RepoVisit) -> Response:
