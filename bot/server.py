@@ -60,7 +60,9 @@ class Server:
         metrics = Metrics(self.runtime, self.jobs, self.runner, self.door)
         routes = application(self.runtime, self.door, metrics, public=role != "worker")
         self.web = uvicorn.Server(
-            uvicorn.Config(routes, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=10)
+            uvicorn.Config(
+                routes, ws="none", log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=10
+            )
         )
         if role != "web":
             self._start_worker(database)
