@@ -80,7 +80,7 @@ def by_architecture(here: RepoVisit) -> Response:
 
 def flakiest(here: RepoVisit) -> Response:
     days = _days(here)
-    ranking = flakes.ranking(here.visit.runtime, here.repo.id, days, here.config.automatic.mass_failure)
+    ranking = flakes.ranking(here.runtime, here.repo.id, days, here.config.automatic.mass_failure)
     return here.page("flaky", ranking=ranking, days=days, most=flakes.MOST_FLAKES)
 
 

@@ -57,7 +57,7 @@ class Visit:
 class RepoVisit:
     def __init__(self, visit: Visit, repo: RepoRef) -> None:
         self._visit, self.repo, self.origin = visit, repo, visit.origin
-        self.database, self.now = visit.runtime.database, visit.runtime.now()
+        self.runtime, self.database, self.now = visit.runtime, visit.runtime.database, visit.runtime.now()
         self.history_days = visit.runtime.settings.history_days
         self.query = visit.request.query_params
         self.records = Records(self.database, repo.id)
