@@ -22,7 +22,7 @@ def _own_names(repo: Repository) -> set[str]:
     return {path.partition("/")[0].lower() for path in repo.tree.paths() if "/" in path} | {"common", "generic"}
 
 
-def _job_reads(repo: Repository, path: str, jobs: Sequence[str]) -> bool:
+def job_reads(repo: Repository, path: str, jobs: Sequence[str]) -> bool:
     """Whether a failing job is named after this file, or its workflow names the file."""
     name = path.rpartition("/")[2]
     own = _words(name.partition(".")[0]) - repo.learned(_own_names) if jobs else set()
@@ -48,7 +48,7 @@ def _rank(repo: Repository, offer: Offer, ask: Ask) -> tuple[float, ...]:
     answered = [one for one in ask.platforms if any(answers(offered, one) for offered in offer.platforms)]
     return (
         not scope.both(filter(lambda one: not scope.is_conditional(one), offer.platforms), ask.platforms),
-        not _job_reads(repo, offer.file, ask.request.jobs),
+        not job_reads(repo, offer.file, ask.request.jobs),
         offer.standing,
         -offer.fit,
         not answered,

@@ -26,11 +26,10 @@ def disable(draft: Draft, test: Test) -> None:
         raise _not_found(draft.repo, subject)
 
     ask = draft.ask(subject)
-    off = _entries_that_count(draft, subject)
+    off = [entry for entry in _entries_that_count(draft, subject) if not _is_for_other_jobs(draft.repo, entry, ask)]
     done = [one for one in ask.platforms if _is_off(off, one)]
     if done:
-        reasons = [entry for entry in off if scope.both(entry.platforms, done)]
-        draft.notes.append(message("already_off", test=test.name, platforms=done, entries=reasons[:3]))
+        _note_entries(draft, replace(ask, platforms=tuple(done)), off)
     if todo := tuple(one for one in ask.platforms if one not in done):
         _switch_off(draft, replace(ask, platforms=todo), off)
 
@@ -47,6 +46,32 @@ def _entries_that_count(draft: Draft, subject: Subject) -> list[Entry]:
     return [entry for _, entry in found if not entry.still_runs]
 
 
+def _is_for_other_jobs(repo: Repository, entry: Entry, ask: Ask) -> bool:
+    """Whether the asker, a rule or the failing job points to another file than this list's."""
+    if not entry.per_job:
+        return False
+    if files := _steered(repo, ask)[0]:
+        return not _is_among(entry.file, files)
+    jobs = ask.request.jobs
+    if not jobs or choosing.job_reads(repo, entry.file, jobs):
+        return False
+    return any(choosing.job_reads(repo, offer.file, jobs) for _, offer in _offers(repo, ask)[0])
+
+
+def _note_entries(draft: Draft, ask: Ask, entries: list[Entry]) -> None:
+    """After a failure, an entry proves nothing: the run was older than it, or the job does not heed it."""
+    name, jobs = ask.subject.name, ask.request.jobs
+    entries = [entry for entry in entries if scope.both(entry.platforms, ask.platforms)]
+    per_job = all(entry.per_job for entry in entries)
+    facts = {"test": name, "platforms": ask.platforms, "entries": entries[:3]}
+    draft.notes.append(
+        message("off_yet_failed", **facts, jobs=jobs) if jobs else message("already_off", **facts, per_job=per_job)
+    )
+    if jobs and per_job:
+        others = {offer.file for _, offer in _offers(draft.repo, ask)[0]} - {entry.file for entry in entries}
+        draft.choices += [Choice(name, file) for file in sorted(others)]
+
+
 def _holds_pattern(entry: Entry, pattern: str) -> bool:
     return entry.matching.names(entry.test, pattern) or entry.matching.matches(entry.test, pattern)
 
@@ -55,12 +80,21 @@ def _is_off(entries: list[Entry], platform: Platform) -> bool:
     return scope.covers([one for entry in entries for one in entry.platforms], [platform])
 
 
+def _steered(repo: Repository, ask: Ask) -> tuple[tuple[str, ...], str]:
+    """The files and the kind of mechanism that the asker or a rule insists on."""
+    if not ask.request.files and (rule := steering.rule_for(repo.rules, ask)):
+        return tuple(filter(None, [rule.file])), rule.mechanism
+    return ask.request.files, ""
+
+
+def _is_among(path: str, files: tuple[str, ...]) -> bool:
+    return any(path == file or fnmatchcase(path, file) for file in files)
+
+
 def _offers(repo: Repository, ask: Ask) -> tuple[list[tuple[Mechanism, Offer]], list[Cannot]]:
     """Every usable edit, and the objections of mechanisms that know the test and cannot do it."""
-    files, kind = ask.request.files, ""
-    if not files and (rule := steering.rule_for(repo.rules, ask)):
-        files, kind = tuple(filter(None, [rule.file])), rule.mechanism
-        ask = replace(ask, steered=bool(files))
+    files, kind = _steered(repo, ask)
+    ask = replace(ask, steered=bool(files))
     found, objections = [], []
     for way in mechanisms(repo, ask.subject.name):
         try:
@@ -68,7 +102,7 @@ def _offers(repo: Repository, ask: Ask) -> tuple[list[tuple[Mechanism, Offer]], 
                 (way, offer)
                 for offer in way.offers(repo, ask)
                 if choosing.usable(offer, ask)
-                and (not files or any(offer.file == file or fnmatchcase(offer.file, file) for file in files))
+                and (not files or _is_among(offer.file, files))
                 and offer.mechanism.startswith(kind)
             ]
         except Cannot as objection:
@@ -136,14 +170,13 @@ def _take(draft: Draft, way: Mechanism, offer: Offer, ask: Ask, off: list[Entry]
     if subject.is_pattern:
         twins = [entry for entry in twins if _holds_pattern(entry, subject.name)]
     if reasons := twins or (off if scope.covers([one for entry in off for one in entry.platforms], there) else []):
-        reasons = [entry for entry in reasons if scope.both(entry.platforms, there)]
-        draft.notes.append(message("already_off", test=subject.name, platforms=there, entries=reasons[:3]))
+        _note_entries(draft, replace(ask, platforms=there), reasons)
         return
     if subject.is_pattern:
         known = sorted({one.name for one in subject.definitions})
         covered = message("wildcard_covers", pattern=subject.name, tests=known)
         offer = replace(offer, beyond=(covered, *offer.beyond), takes_other_tests=True)
-    elif not subject.definitions:
+    elif not subject.definitions and not draft.repo.has(subject.name):
         draft.notes.append(message("not_seen", test=subject.name))
     draft.take(way, offer, ask, enabling=False)
 

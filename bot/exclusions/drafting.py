@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bot.exclusions import scope
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject, two_tests
 from bot.exclusions.model import Change, Choice, Plan, Refusal, Request, Test, Why
 from bot.exclusions.repository import Repository, project_of
 from bot.exclusions.source import Note, Unreadable
@@ -36,6 +36,7 @@ class Draft:
     request: Request
     changes: list[Change] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)  # what else to ask for, should nothing change
 
     def ask(self, subject: Subject) -> Ask:
         request = self.request
@@ -109,7 +110,7 @@ def require_one(subject: Subject) -> None:
     if not name.strip("*?./: ") or len(name) > MAX_NAME or not name.isprintable():
         raise Cannot(Why.UNSUPPORTED, message("bad_name", test=name[:80], most=MAX_NAME))
     if not subject.is_pattern and len(names := sorted({one.name for one in subject.definitions})) > 1:
-        raise Cannot(Why.AMBIGUOUS, message("two_tests", test=name, names=names), *map(Choice, names))
+        raise two_tests(name, names)
 
 
 def plan(tree: Tree, request: Request, rules: Sequence["Rule"], step: Callable[[Draft, Test], None]) -> Plan | Refusal:
@@ -127,7 +128,7 @@ def plan(tree: Tree, request: Request, rules: Sequence["Rule"], step: Callable[[
     except Unreadable as problem:
         return unreadable(problem).refusal
     if not (edits := draft.repo.edits()):
-        return Refusal(Why.ALREADY, message("several", messages=draft.notes))
+        return Refusal(Why.ALREADY, message("several", messages=draft.notes), tuple(dict.fromkeys(draft.choices)))
     projects = {project_of(edit.path) for edit in edits}
     component = projects.pop().rpartition("/")[2] if len(projects) == 1 else ""
     return Plan(edits, tuple(draft.changes), tuple(draft.notes), component)

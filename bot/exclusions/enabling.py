@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from bot.exclusions import scope
 from bot.exclusions.drafting import Draft, message, require_one, unreadable
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Subject, under_wildcard
 from bot.exclusions.model import Choice, Test, Why
+from bot.exclusions.scope import Scope
 from bot.exclusions.subjects import containers_of, entries_for, subject_of
 from bot.platforms import ALL
 
@@ -18,6 +19,7 @@ def _in_the_way(draft: Draft, subject: Subject) -> list[tuple[Mechanism, Entry]]
         (way, entry)
         for way, entry in entries_for(draft.repo, subject)
         if not entry.requirement
+        and not (entry.still_runs and draft.request.undoing)
         and not (entry.by_default and ALL in asked)
         and any(scope.speaks_of(one, other) for one in entry.platforms for other in asked)
     ]
@@ -27,12 +29,11 @@ def enable(draft: Draft, test: Test) -> None:
     subject = subject_of(draft.repo, test)
     require_one(subject)
     ask, first = draft.ask(subject), len(draft.changes)
-    stuck = _lift_all(draft, ask)
+    stuck = _lift_all(draft, ask, _left_alone(draft, subject))
     changed = len(draft.changes) > first
 
     for entry, cannot in stuck:
-        surely = not all(map(scope.is_conditional, entry.platforms)) and _blocks(entry, ask)
-        if not changed or (surely and not draft.request.force):
+        if not changed or (_blocks(entry, ask) and not draft.request.force):
             raise cannot
         draft.notes.append(message("still_off", test=test.name, entry=entry))
     for way, entry in _in_the_way(draft, subject):
@@ -44,21 +45,32 @@ def enable(draft: Draft, test: Test) -> None:
 
 def _blocks(entry: Entry, ask: Ask) -> bool:
     """Whether the test would run on none of some asked platform, whatever else is removed."""
+    if entry.still_runs or all(map(scope.is_conditional, entry.platforms)):
+        return False
     return any(scope.covers(entry.platforms, scope.both([one], entry.reach) or [one]) for one in ask.platforms)
 
 
-def _lift_all(draft: Draft, ask: Ask) -> list[tuple[Entry, Cannot]]:
+def _left_alone(draft: Draft, subject: Subject) -> list[Scope]:
+    """The platforms of entries that lie within a wider one. A disable that is taken back wrote the wider one."""
+    if not draft.request.undoing:
+        return []
+    asked = draft.request.platforms
+    own = [entry.platforms for way, entry in _in_the_way(draft, subject) if way.owns(entry, subject)]
+    whole = [one for one in own if scope.covers(asked, one)]
+    return [one for one in own if any(scope.covers(wide, one) and not scope.covers(one, wide) for wide in whole)]
+
+
+def _lift_all(draft: Draft, ask: Ask, left_alone: list[Scope]) -> list[tuple[Entry, Cannot]]:
     """Remove the test's own entries one by one, reading afresh after each. Returns those that have to stay."""
     subject, files = ask.subject, ask.request.files
     for _ in range(_MOST_ENTRIES):
         stuck = []
         for way, entry in _in_the_way(draft, subject):
-            if files and entry.file not in files:
+            if (files and entry.file not in files) or entry.platforms in left_alone:
                 continue
             try:
                 if not way.owns(entry, subject):
-                    words = message("under_wildcard", test=subject.name, entry=entry)
-                    raise Cannot(Why.ONLY_WIDER, words, Choice(entry.test, entry.file))
+                    raise under_wildcard(entry, ask)
                 draft.take(way, way.lift(draft.repo, entry, ask), ask, enabling=True)
                 break
             except Cannot as cannot:

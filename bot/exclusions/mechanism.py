@@ -76,6 +76,7 @@ class Entry:
     requirement: bool = False  # says what the test needs: it counts as off there, but is never listed or removed
     still_runs: bool = False  # an expected failure: listed and removed, but the test does not count as off
     by_default: bool = False  # nobody wrote it, so it is lifted only where its platform is named
+    per_job: bool = False  # in a list that some jobs of its platforms may never read
     handle: object = None  # the mechanism's own
 
     @property
@@ -117,6 +118,23 @@ class Ask:
     note: Note  # without the tracker when the config keeps it out of files; `request` always has it
     request: Request
     steered: bool = False  # the asker or a rule chose the file or the mechanism
+
+
+def cannot_split(entry: Entry, ask: Ask) -> Cannot:
+    """The asked platforms cannot be taken out of the entry by themselves."""
+    facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
+    return Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+
+
+def under_wildcard(entry: Entry, ask: Ask) -> Cannot:
+    """The entry holds other tests too."""
+    words = Message("exclusions/plan", "under_wildcard", {"test": ask.subject.name, "entry": entry})
+    return Cannot(Why.ONLY_WIDER, words, Choice(entry.test, entry.file))
+
+
+def two_tests(name: str, names: list[str]) -> Cannot:
+    words = Message("exclusions/plan", "two_tests", {"test": name, "names": names})
+    return Cannot(Why.AMBIGUOUS, words, *map(Choice, names))
 
 
 class Mechanism:

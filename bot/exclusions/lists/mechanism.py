@@ -10,7 +10,7 @@ from bot.exclusions.lists import belonging
 from bot.exclusions.lists.belonging import is_within
 from bot.exclusions.lists.model import Item, NameList, Slot
 from bot.exclusions.matching import Matching
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject, cannot_split
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.scope import Scope
@@ -58,6 +58,7 @@ class ListMechanism(Mechanism):
                     item.note,
                     matching,
                     names.reach,
+                    per_job=self.syntax in ("shell", "python", "text"),
                     handle=(names, item),
                 )
 
@@ -86,8 +87,7 @@ class ListMechanism(Mechanism):
                 how = _message("removed", entry=item.text, name=names.name, kept=keep)
                 freed = scope.without(item.platforms, keep) or item.platforms
                 return Offer(entry.mechanism, entry.file, freed, partial(dict, {entry.file: text}), how, item.text)
-        facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-        raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+        raise cannot_split(entry, ask)
 
     def _keeping(self, repo: Repository, names: NameList, item: Item, keep: Scope) -> str | None:
         """The file with the item moved to just these platforms; None when the list cannot say them."""
