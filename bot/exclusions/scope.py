@@ -19,7 +19,7 @@ _MORE_WORDS = {"oneapi": "intel", "sycl": "intel", "msys": "windows", "mingw": "
 
 def condition(text: str) -> Scope:
     """Where something that we cannot evaluate holds."""
-    return (Platform(features=("if " + " ".join(text.replace("+", " ").split())[:60],)),)
+    return (Platform(features=("if " + " ".join(text.replace("++", "xx").replace("+", " ").split())[:60],)),)
 
 
 def is_conditional(platform: Platform) -> bool:

@@ -105,3 +105,42 @@ def test_a_local_variable_is_no_guard(block):
     head = 'set(GPU_TARGETS "" CACHE STRING "")\n' + block % 'if(X MATCHES "gfx11")\nendif()'
     off = disabled({"CMakeLists.txt": BARE.format(head)}, "spins", "gfx942")
     assert 'if(GPU_TARGETS MATCHES "gfx942")' in off["CMakeLists.txt"]
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        'message(STATUS "${DISABLED_TESTS}")',
+        'string(REPLACE ";" ", " TEXT "${DISABLED_TESTS}")\nmessage(STATUS "${TEXT}")',
+        'list(JOIN DISABLED_TESTS ", " TEXT)\nmessage(STATUS "${TEXT}")',
+    ],
+)
+def test_a_list_that_is_only_printed_switches_nothing_off(shown, tmp_path):
+    files = {"CMakeLists.txt": BARE.format(f"set(DISABLED_TESTS old)\n{shown}")}
+    assert listed(files) == []
+    assert judges.ctest_runs(judges.write(tmp_path, disabled(files, "spins", "all"))) == set()
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        'set_tests_properties(spins PROPERTIES TIMEOUT 9 DISABLED "${SANITIZED}")',
+        "foreach(one spins)\n  set_property(TEST ${one} PROPERTY DISABLED OFF)\nendforeach()",
+    ],
+)
+def test_a_later_command_does_not_switch_the_test_on_again(later, tmp_path):
+    files = {"CMakeLists.txt": BARE.format("") + later + "\n"}
+    off = disabled(files, "spins", "all")
+    assert judges.ctest_runs(judges.write(tmp_path, off)) == set()
+    assert enabled(off, "spins", "all") == files
+
+
+@pytest.mark.parametrize("rename", ["set(name acme_${name})", "string(PREPEND name acme_)"])
+def test_a_wrapper_that_renames_its_test_gets_no_property(rename):
+    wrapper = f"function(add_acme_test name)\n{rename}\nadd_test(NAME ${{name}} COMMAND true)\nendfunction()\n"
+    assert disable({"CMakeLists.txt": wrapper + "add_acme_test(folds)\n"}, "folds", "all").why is Why.UNSUPPORTED
+
+
+def test_a_test_that_depends_on_it_is_named():
+    text = BARE.format("") + "add_test(NAME check COMMAND true)\nset_tests_properties(check PROPERTIES DEPENDS spins)\n"
+    assert "still runs `check`" in str(disable({"CMakeLists.txt": text}, "spins", "all").changes[0].how)

@@ -113,3 +113,42 @@ def test_a_decorator_may_be_named_by_its_platform_alone():
 
 def test_a_whole_file_is_refused_with_what_to_name_instead():
     assert f"`{PATH}` is a file" in str(disable({PATH: "def test_spins(): ...\n"}, PATH, "all").message)
+
+
+SPINS = "\n\ndef test_spins(): ...\n"
+
+
+def test_a_module_beside_another_test_is_not_imported_from_afar():
+    files = {"far/test_b.py": "from marks import skipIfRocm\n@skipIfRocm\ndef test_old(): ...\n", "far/marks.py": ""}
+    assert disable(files | {PATH: SPINS}, "test_spins", "rocm").why is Why.UNSUPPORTED
+    assert "@skipIfRocm" in disabled(files | {"far/test_a.py": SPINS}, "test_spins", "rocm")["far/test_a.py"]
+
+
+def test_a_system_is_worth_no_new_library():
+    donor = "import pytest\nfrom big import IS_WINDOWS\n@pytest.mark.skipif(IS_WINDOWS, reason='')\ndef test_b(): ...\n"
+    assert "big" not in disabled({"tests/test_b.py": donor, PATH: SPINS}, "test_spins", "windows")[PATH]
+
+
+@pytest.mark.parametrize(
+    ("had", "now"),
+    [("TestCase", "TestCase, skip_rocm"), ("is_hip, TestCase", "is_hip, skip_rocm, TestCase")],
+)
+def test_an_imported_name_keeps_to_the_files_order(had, now):
+    files = {"tests/test_b.py": "from kit import skip_rocm\n@skip_rocm\ndef test_b(): ...\n"}
+    off = disabled(files | {PATH: f"from kit import {had}\n{SPINS}"}, "test_spins", "rocm")
+    assert off[PATH].startswith(f"from kit import {now}\n")
+
+
+def test_a_comparison_with_one_architecture_shows_how_to_name_another():
+    head = "import pytest\nfrom kit import get_gfx\n"
+    text = f'{head}@pytest.mark.skipif(get_gfx() != "gfx950", reason="new")\ndef test_old(): ...\n{SPINS}'
+    off = disabled({PATH: text}, "test_spins", "gfx942")
+    assert '@pytest.mark.skipif(get_gfx() == "gfx942", reason="Disabled")\ndef test_spins' in off[PATH]
+    assert enabled(off, "test_spins", "gfx942") == {PATH: text}
+
+
+def test_a_mixin_gets_a_skip_that_unittest_heeds(tmp_path):
+    classes = "class Checks:\n    def test_spins(self): ...\n"
+    classes += "class A(Checks, unittest.TestCase):\n    def test_b(self): ...\n"
+    off = disabled({"test_gadget.py": "import unittest\n" + classes}, "Checks.test_spins", "all")
+    assert unittest_runs(judges.write(tmp_path, off), "cuda") == {"test_gadget.A.test_b"}

@@ -214,3 +214,38 @@ def test_a_star_in_a_pytest_node_does_not_make_a_googletest_list():
     assert disabled(files, "t/test_a.py::test_spins", "all")["t/skip_tests.txt"].endswith(
         "]\nt/test_a.py::test_spins\n"
     )
+
+
+@pytest.mark.parametrize("value", ['"${SKIPPED[*]}"', "$SUITE.*", '"${SUITE}"*', '"$(cat ci/a.txt)"', '"$*"'])
+def test_a_piece_of_an_expansion_is_no_pattern(value):
+    assert listed({"ci/run.sh": f"./widgets --gtest_filter=-Widget.Old:{value}\n"}) == [("Widget.Old", "all")]
+
+
+@pytest.mark.parametrize(("selected", "taken"), [("Widget.*", True), ("$ONLY", True), ("*rocm*", False)])
+def test_a_filter_takes_only_a_test_that_its_run_selects(selected, taken):
+    files = {"a_test.cc": CASES, "ci/run.sh": f"./widgets --gtest_filter={selected}:-*Pitch*\n"}
+    assert [edit.path for edit in disable(files, "Widget.Spins", "all").edits] == [
+        "ci/run.sh" if taken else "a_test.cc"
+    ]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'skip_list = ["test_old"]\nif fast and not slow:\n    show(skip_list)\n',
+        'deps_to_ignore = ["core"]\nrun("-k", wanted)\n',
+        'TESTS_TO_SKIP = {root / "a.py"}\nrun("-k", wanted)\n',
+    ],
+)
+def test_a_list_that_no_runner_gets_takes_no_test(script):
+    files = {"ci/select_tests.py": "import os\n" + script, "t/test_a.py": "def test_spins(): ...\n"}
+    assert [edit.path for edit in disable(files, "t/test_a.py::test_spins", "all").edits] == ["t/test_a.py"]
+
+
+def test_an_array_of_test_files_takes_their_neighbours():
+    script = 'skip_tests=(\n    "t/test_old.py"\n{})\n[[ " ${{skip_tests[@]}} " =~ " $file " ]] || python "$file"\n'
+    files = {"ci/run.sh": script.format("")} | dict.fromkeys(["t/test_old.py", "t/test_a.py", "u/test_b.py"], "")
+    off = disabled(files, "t/test_a.py", "all")
+    assert off["ci/run.sh"] == script.format('    "t/test_a.py"\n')
+    assert enabled(off, "t/test_a.py", "all") == files
+    assert {disable(files, name, "all").why for name in ("t/test_typo.py", "u/test_b.py")} == {Why.NOT_FOUND}

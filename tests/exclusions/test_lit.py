@@ -203,3 +203,38 @@ def test_any_text_parses_or_is_malformed(text):
         assert parse(text).span[1] == len(text.rstrip())
     except Malformed as problem:
         assert str(problem)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "on"), [("XFAIL: cuda", "cuda"), ("XFAIL: *", "cuda"), ("XFAIL: *", "all"), ("UNSUPPORTED: hip", "all")]
+)
+def test_taking_back_a_disable_leaves_what_people_wrote(theirs, on):
+    files = LIT | {PATH: f"// {theirs}\n{RUN}"}
+    assert enabled(disabled(files, PATH, on), PATH, on, undoing=True) == files
+
+
+def test_an_expected_failure_alone_leaves_nothing_to_take_back():
+    assert enable(LIT | {PATH: f"// XFAIL: cuda\n{RUN}"}, PATH, "cuda", undoing=True).why is Why.ALREADY
+
+
+def test_a_wider_expected_failure_does_not_keep_a_test_off():
+    files = LIT | {PATH: f"// XFAIL: *\n{RUN}"}
+    off = disabled(files, PATH, "cuda")
+    plan = enable(off, PATH, "cuda")
+    assert after(off, plan) == files
+    assert "still expected to fail" in str(plan.notes[0])
+
+
+def test_a_system_is_called_what_the_config_calls_it():
+    files = LIT | {f"e2e/Basic/{name}.cpp": "// UNSUPPORTED: system-linux\n" + RUN for name in "abc"}
+    assert "UNSUPPORTED: linux\n" in disabled(files | {PATH: RUN}, PATH, "linux")[PATH]
+
+
+@pytest.mark.parametrize("head", ["", "//===---===//\n// SPDX-License-Identifier: MIT\n//===---===//\n\n"])
+def test_a_suite_in_the_format_of_libcxx_needs_no_script(head):
+    path, body = "e2e/sums.pass.cpp", "#include <sums>\n\nint main() {}\n"
+    files = {"e2e/lit.cfg": "config.suffixes = ['.pass.cpp']", path: head + body}
+    off = disabled(files, path, "all", reason="Hangs")
+    assert off[path] == f"{head}// Hangs\n// UNSUPPORTED: true\n\n{body}"
+    assert enabled(off, path, "all") == files
+    assert disable(files | {"e2e/lit.cfg": ""}, path, "all").why is Why.NOT_FOUND

@@ -11,8 +11,18 @@ from bot.exclusions.bazel import conventions
 from bot.exclusions.bazel.build_file import Target, targets
 from bot.exclusions.bazel.conventions import backend_platform, filtered_tags
 from bot.exclusions.matching import glob_matches, shape
-from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Subject
-from bot.exclusions.model import Choice, Why
+from bot.exclusions.mechanism import (
+    Ask,
+    Cannot,
+    Definition,
+    Entry,
+    Mechanism,
+    Offer,
+    Subject,
+    cannot_split,
+    under_wildcard,
+)
+from bot.exclusions.model import Why
 from bot.exclusions.python_syntax import brackets, string
 from bot.exclusions.repository import Repository, folder_of
 from bot.exclusions.scope import Scope
@@ -274,13 +284,9 @@ class BazelMarks(Mechanism):
     def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
         target, attribute, key = _handle(entry)
         if not scope.covers(ask.platforms, entry.platforms) and not self._is_narrowest(repo, entry, ask):
-            words = Message(
-                "exclusions/plan", "cannot_split", {"test": entry.test, "entry": entry, "asked": ask.platforms}
-            )
-            raise Cannot(Why.ONLY_WIDER, words)
+            raise cannot_split(entry, ask)
         if attribute == "tags" and any(one.name.endswith(".test") for one in ask.subject.definitions):
-            words = Message("exclusions/plan", "under_wildcard", {"test": ask.subject.name, "entry": entry})
-            raise Cannot(Why.ONLY_WIDER, words, Choice(entry.test))
+            raise under_wildcard(entry, ask)
         rest = {*target.strings(attribute, key)} - {entry.what, "broken"}
         copied = attribute == "backend_tags" and key != "gpu" and rest == {*target.strings(attribute, "gpu")}
         text = target.removing(

@@ -9,28 +9,48 @@ from bot.exclusions.cmake import registrations, script
 from bot.exclusions.cmake.guards import conjunction, guards
 from bot.exclusions.cmake.script import Command, commands_of
 from bot.exclusions.matching import glob_matches, shape
-from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Standing, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Standing, Subject, cannot_split
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
 from bot.wording import Message
 
 _ID = "cmake-disabled-property"
+_MOST_GUARDS = 4
 _GENERATED = re.compile(r"(?i)#.*(auto-?generated|do not edit)")
 
 
-def _setting(command: Command) -> tuple[range, int] | None:
-    """Where the tests' names and the word DISABLED stand, in a command that sets it."""
+def _names(command: Command) -> range:
+    """Where the tests' names stand, in a command that sets their properties."""
     values = command.values
-    start, keyword = {"set_tests_properties": (0, "PROPERTIES"), "set_property": (1, "PROPERTY")}.get(
-        command.name, (0, "")
-    )
-    if not keyword or keyword not in values or "DISABLED" not in values[:-1] or (start and values[0] != "TEST"):
-        return None
-    at = values.index("DISABLED")
-    return (
-        (range(start, values.index(keyword)), at) if values[at + 1].upper() in ("TRUE", "ON", "1", "YES", "Y") else None
-    )
+    if command.name == "set_tests_properties" and "PROPERTIES" in values:
+        return range(values.index("PROPERTIES"))
+    if command.name == "set_property" and values[:1] == ["TEST"] and "PROPERTY" in values:
+        return range(1, values.index("PROPERTY"))
+    return range(0)
+
+
+def _property(command: Command, name: str) -> str | None:
+    values = command.values
+    return values[values.index(name) + 1] if _names(command) and name in values[:-1] else None
+
+
+def _last_word(repo: Repository, registration: Command, name: str) -> Command:
+    """The command that ours must follow: a later `DISABLED ${SOMETIMES}` would switch the test on again."""
+    later = [
+        one
+        for one in commands_of(repo, registration.source.path)
+        if one.start > registration.start
+        and one.function is registration.function
+        and (_property(one, "DISABLED") or "ON").upper() not in script.TRUE
+        and any(one.values[at] == name or "${" in one.values[at] for at in _names(one))
+    ]
+    return later[-1] if later else registration
+
+
+def _dependents(repo: Repository, path: str, name: str) -> list[str]:
+    commands = (one for one in commands_of(repo, path) if name in (_property(one, "DEPENDS") or "").split(";"))
+    return [one.values[at] for one in commands for at in _names(one)]
 
 
 def _with_property(repo: Repository, places: list[Command], name: str, guard: str, note: str) -> dict[str, str]:
@@ -38,14 +58,16 @@ def _with_property(repo: Repository, places: list[Command], name: str, guard: st
     if not (word := script.word(name)):
         raise Cannot(Why.UNSUPPORTED, Message("exclusions/lists", "cannot_spell", {"test": name, "file": source.path}))
     for command in places:
-        looped = registrations.name_of(command) != name
-        depth = next((at for at, one in enumerate(command.blocks) if looped and not one.is_branch), len(command.blocks))
-        start, end = command.extent(depth)
+        looped, last = registrations.name_of(command) != name, _last_word(repo, command, name)
+        shared = script.shared_blocks(command, last)
+        depth = next((at for at, one in enumerate(shared) if looped and not one.is_branch), len(shared))
+        start, end = last.extent(depth)
         # A wrapper may leave the test out, and naming a test that does not exist stops CMake.
-        condition = guard if command.name == "add_test" and not looped else conjunction(guard, f"TEST {word}")
+        exists = command.name == "add_test" and not looped and shared == command.blocks
+        condition = guard if exists else conjunction(guard, f"TEST {word}")
         lines = [f"# {note}"] * bool(note) + [f"set_tests_properties({word} PROPERTIES DISABLED TRUE)"]
         splices.append(source.lines_after(end, script.guarded(source, start, condition, lines)))
-    return {source.path: source.spliced(*splices)}
+    return {source.path: source.spliced(*dict.fromkeys(splices))}
 
 
 class DisabledProperty(Mechanism):
@@ -68,7 +90,7 @@ class DisabledProperty(Mechanism):
 
     def entries(self, repo: Repository, path: str) -> Iterable[Entry]:
         for command in commands_of(repo, path):
-            for at in setting[0] if (setting := _setting(command)) else ():
+            for at in _names(command) if (_property(command, "DISABLED") or "").upper() in script.TRUE else ():
                 if "${" not in command.words[at] and (platforms := self._where(repo, command, command.values[at])):
                     line = command.source.line(command.start)
                     yield Entry(
@@ -101,32 +123,24 @@ class DisabledProperty(Mechanism):
                 apply = partial(
                     _with_property, repo, [one for one in found if one.source.path == path], name, guard, str(ask.note)
                 )
-                how = Message("exclusions/cmake", "property_set", {"test": name, "guard": guard})
+                facts = {"test": name, "guard": guard, "dependents": _dependents(repo, path, name)}
+                how = Message("exclusions/cmake", "property_set", facts)
                 yield Offer(_ID, path, platforms, apply, how, standing=Standing.FALLBACK)
 
     def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
         assert isinstance(entry.handle, tuple)
         command, at = entry.handle
-        names, keyword = _setting(command) or (range(0), 0)
-        source, path, own = command.source, entry.file, guards(repo, entry.file)
-        narrowest = [
-            one
-            for asked in ask.platforms
-            for guard, platforms in [own.for_platform(asked)]
-            if guard
-            for one in platforms
-        ]
+        source, path, names = command.source, entry.file, _names(command)
+        for_platform = guards(repo, path).for_platform
+        narrowest = [one for guard, platforms in map(for_platform, ask.platforms) if guard for one in platforms]
         kept = scope.without(entry.platforms, [*ask.platforms, *narrowest])
-        others = len(command.values) > names.stop + 3
-        again = dict(own.for_platform(one) for one in kept)
-        if (others and len(names) > 1) or len(again) > 4 or not all(scope.covers(kept, one) for one in again.values()):
-            raise Cannot(
-                Why.ONLY_WIDER,
-                Message(
-                    "exclusions/plan", "cannot_split", {"test": entry.test, "entry": entry, "asked": ask.platforms}
-                ),
-            )
-        if others:
+        again = dict(map(for_platform, kept))
+        sayable = len(again) <= _MOST_GUARDS and all(scope.covers(kept, one) for one in again.values())
+        sets_more = len(command.values) > names.stop + 3
+        if (sets_more and len(names) > 1) or not sayable:
+            raise cannot_split(entry, ask)
+        if sets_more:
+            keyword = command.values.index("DISABLED")
             text = source.spliced((command.spans[keyword - 1][1], command.spans[keyword + 1][1], ""))
         else:
             text = source.spliced(*command.brackets.remove(at) if len(names) > 1 else [command.removal()])
@@ -134,19 +148,9 @@ class DisabledProperty(Mechanism):
             after = repo.after({path: text})
             places = [one for one in registrations.registrations(after, entry.test) if one.source.path == path]
             if not places:
-                raise Cannot(
-                    Why.ONLY_WIDER,
-                    Message(
-                        "exclusions/plan", "cannot_split", {"test": entry.test, "entry": entry, "asked": ask.platforms}
-                    ),
-                )
-            text = _with_property(
-                after,
-                places,
-                entry.test,
-                " OR ".join(f"({one})" if " AND " in one else one for one in again),
-                str(entry.note),
-            )[path]
+                raise cannot_split(entry, ask)
+            guard = " OR ".join(f"({one})" if " AND " in one else one for one in again)
+            text = _with_property(after, places, entry.test, guard, str(entry.note))[path]
         how = Message("exclusions/cmake", "property_removed", {"test": entry.test})
         return Offer(_ID, path, scope.without(entry.platforms, kept), lambda: {path: text}, how)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bot.exclusions import conditions, scope, steering
-from bot.exclusions.cmake.script import Block, Command, commands_of, in_view
+from bot.exclusions.cmake.script import TRUE, Block, Command, commands_of, in_view
 from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
 from bot.platforms import ALL, Platform, widest
@@ -17,7 +17,6 @@ _NOT_A_PLATFORM = re.compile(
     r"(?i)(^|_)(supports?|disabled?|no|not|skip|without|found|default|parse|workaround|arg)(_|$)"
 )
 _FEATURE = re.compile(r"(?i)(^|_)(use|opt|optimi[sz]e|tuned?|force|emulate)(_|$)")
-_TRUE = ("ON", "TRUE", "1", "YES")
 _MOST_BESIDE = 3  # a small family, such as gfx94X
 
 
@@ -56,7 +55,7 @@ class Guards:
         self._choices = {one.values[0] for one in every if one.name == "option" and one.values} - {
             one.values[0] for one in every if one.name == "set" and one.values
         }
-        assignments = [one for one in every if one.name == "set" and one.values[1:2] and one.values[1].upper() in _TRUE]
+        assignments = [one for one in every if one.name == "set" and one.values[1:2] and one.values[1].upper() in TRUE]
         for name in {one.values[0] for one in assignments}:
             places = [place for one in assignments if one.values[0] == name for place in self.of(one.blocks)]
             if all(place.gpu or place.os for place in places) and not any(map(scope.is_conditional, places)):

@@ -22,6 +22,7 @@ from bot.platforms import ALL
 
 _FILTER_FLAG = re.compile(r"(?i)g?test_filter")
 _FILLED = re.compile(r"(?i)(?:\bset\s*\(|APPEND\s|IN_LIST\s|FIND\s|function\s*\()\s*(\w+)")
+_COPY_AT = {("string", "REPLACE"): 3, ("string", "JOIN"): 2, ("list", "JOIN"): 3}  # where the result's name stands
 _BOOLEANS = ("ON", "OFF", "TRUE", "FALSE", "YES", "NO", "0", "1")
 _NOT_NAMES = ("PARENT_SCOPE", "-", *_BOOLEANS)
 
@@ -65,6 +66,20 @@ def _reads(command: Command, variable: str) -> bool:
     return (
         (looks_up or f"${{{variable}}}" in command.text) and _target(command) != variable and command.name != "message"
     )
+
+
+def _is_only_shown(every: list[Command], variable: str) -> bool:
+    """Whether the list ends up in a message and nowhere else, perhaps by way of a prettier copy."""
+    copies = {
+        one.values[at]: one
+        for one in every
+        if len(one.values) > 3 and (at := _COPY_AT.get((one.name, one.values[0]))) and _reads(one, variable)
+    }
+    names = [variable, *copies]
+    shown = any(one.name == "message" and f"${{{name}}}" in one.text for one in every for name in names)
+    exported = any(_target(one) in names and {"PARENT_SCOPE", "CACHE"} & {*one.values} for one in every)
+    used = any(_reads(one, name) for one in every if one not in copies.values() for name in names)
+    return shown and not used and not exported
 
 
 def _own_helpers(repo: Repository, path: str) -> dict[str, str]:
@@ -191,15 +206,9 @@ class _Stretch:
             yield Slot(scope.both(self._where(self.base), platforms), add, guard)
 
 
-def _shared(one: Command, other: Command) -> tuple[Block, ...]:
-    return tuple(
-        pair[0] for pair in takewhile(lambda pair: pair[0] is pair[1], zip(one.blocks, other.blocks, strict=False))
-    )
-
-
 def _reaches(fill: Command, use: Command) -> bool:
     """Whether the use can come after it, and not only in another branch."""
-    depth = len(_shared(fill, use))
+    depth = len(script.shared_blocks(fill, use))
     rivals = depth < min(len(fill.blocks), len(use.blocks)) and fill.blocks[depth] in use.blocks[depth].earlier
     return use.start > fill.start and not rivals and (not fill.function or fill.function is use.function)
 
@@ -221,7 +230,11 @@ def _stretches(repo: Repository, source: Source, variable: str, helper: str, ins
                 if any(u.function and one.name == u.function.opener.values[0].lower() for u in uses)
             )
             use = use or next((one for one in callers if _reaches(fill, one)), None)
-            base = _shared(fill, use) if use else tuple(takewhile(lambda block: not block.is_branch, fill.blocks))
+            base = (
+                script.shared_blocks(fill, use)
+                if use
+                else tuple(takewhile(lambda block: not block.is_branch, fill.blocks))
+            )
             groups[base, use].append(fill)
     for (base, use), fills in groups.items():
         yield _Stretch(source, guards(repo, source.path), variable, helper, base, fills, use)
@@ -245,8 +258,9 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
     )
     switches = {one.values[0] for one in every if one.values and _is_switch(one)}
     switches -= {_target(one) for one in every if one.name in ("list", "string")}
+    lists = [name for name in names if name not in switches and not _is_only_shown(every, name)]
     found = []
-    for variable in dict.fromkeys([*(name for name in names if name not in switches), *helpers]):
+    for variable in dict.fromkeys([*lists, *helpers]):
         helper = helpers.get(variable, "")
         stretches = list(_stretches(repo, source, variable, helper, {name.lower() for name in helpers.values()}))
         ruled = [rule for rule in steering.describing(repo.rules, path) if rule.platforms and not rule.guard]

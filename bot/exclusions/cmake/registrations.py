@@ -28,7 +28,19 @@ def keeps_name(repo: Repository, command: Command, depth: int = 0) -> bool:
         if command.values[0] != "NAME"
         else r"\$\{\w+_NAME\}"
     )
-    return depth < _DEEPEST and any(own.fullmatch(name_of(one)) and keeps_name(repo, one, depth + 1) for one in body)
+    passing = (one for one in body if own.fullmatch(name_of(one)) and not _is_rewritten(name_of(one), body, one))
+    return depth < _DEEPEST and any(keeps_name(repo, one, depth + 1) for one in passing)
+
+
+def _is_rewritten(reference: str, body: list[Command], use: Command) -> bool:
+    """Whether the variable is given more than the name before its use, as in `set(NAME ${PROJECT}_${NAME})`."""
+    variable = reference[2:-1]
+    return any(
+        (one.name == "set" and one.values[:1] == [variable] and reference in one.text)
+        or (one.name == "string" and one.values[:2] in (["PREPEND", variable], ["APPEND", variable]))
+        for one in body
+        if one.start < use.start
+    )
 
 
 def _globbed(repo: Repository, name: str) -> Iterator[Command]:

@@ -14,6 +14,7 @@ from bot.exclusions.table import CMAKE_FILES
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+TRUE = ("ON", "TRUE", "1", "YES", "Y")
 _OPENERS = ("if", "function", "macro", "foreach", "while", "block")
 
 
@@ -90,6 +91,10 @@ class Command:
         own = start == self.start or not source.comments_above(self.start)
         comments = source.comments_above(start) if own and not shared else []
         return source.without_lines(comments[0][0] if comments else start, end)
+
+
+def shared_blocks(one: Command, other: Command) -> tuple[Block, ...]:
+    return tuple(block for block in one.blocks if block in other.blocks)
 
 
 def _command_nodes(source: Source, root: "Node") -> Iterator["Node"]:

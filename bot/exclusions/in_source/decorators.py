@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,8 +11,17 @@ from bot.exclusions import scope
 from bot.exclusions.brackets import Brackets
 from bot.exclusions.in_source import imports, skips
 from bot.exclusions.matching import glob_matches
-from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Standing, Subject
-from bot.exclusions.model import Choice, Why
+from bot.exclusions.mechanism import (
+    Ask,
+    Definition,
+    Entry,
+    Mechanism,
+    Offer,
+    Standing,
+    Subject,
+    cannot_split,
+    two_tests,
+)
 from bot.exclusions.python_syntax import parse, span, string
 from bot.exclusions.repository import Repository, is_vendored
 from bot.exclusions.scope import Scope
@@ -67,13 +76,24 @@ def _read(_: Repository, source: Source) -> _File:
     return _File(source, module, [_Test(one, owner) for owner, one in functions if one.name.startswith("test")])
 
 
+def _imports_more(spelling: skips.Spelling, bound: Mapping[str, imports.Import | None]) -> bool:
+    had = {one.module for one in bound.values() if one}
+    return any(one.module and one.module not in had for one in spelling.imports)
+
+
 def _spellings(repo: Repository, file: _File, test: _Test) -> list[skips.Spelling]:
     """Those that would work on this test."""
     bound = imports.bindings(file.module, (test.owner or test.function).lineno)
-    is_case = bool(test.owner and test.owner.bases)
+    # A class that pytest does not collect by its name is a `TestCase`, or is mixed into one.
+    is_case = bool(test.owner and (test.owner.bases or not test.owner.name.startswith("Test")))
     torch = bound.get("torch") == imports.Import("", "torch")
     standard = skips.standard(pytest=not is_case or "pytest" in bound, torch=torch)
-    found = [*repo.learned(skips.learned, file.source.path), *standard]
+    learned = repo.learned(skips.learned, file.source.path)
+    # `sys.platform` tells a system, so that is worth no new import of a library.
+    needless = [
+        one for one in learned if not one.platforms[0].gpu and one.platforms[0].os and _imports_more(one, bound)
+    ]
+    found = [*(one for one in learned if one not in needless), *standard, *needless]
     return [
         one
         for one in found
@@ -183,9 +203,7 @@ class Decorators(Mechanism):
             if not (file := repo.parsed(_read, path)) or not (tests := file.named(subject.name)):
                 continue
             if tests[1:]:
-                names = [f"{path}::{one.node}" for one in tests]
-                words = Message("exclusions/plan", "two_tests", {"test": subject.name, "names": names})
-                raise Cannot(Why.AMBIGUOUS, words, *map(Choice, names))
+                raise two_tests(subject.name, [f"{path}::{one.node}" for one in tests])
             test = tests[0]
             spellings, beyond = _spellings(repo, file, test), _beyond(file, test, subject)
             present = [skips.meaning(node) for node in test.function.decorator_list]
@@ -207,8 +225,7 @@ class Decorators(Mechanism):
             spellings = (_narrowest(_spellings(repo, file, test), one) for one in ask.platforms)
             meant += [one for spelling in spellings if spelling for one in spelling.platforms]
         if not (gone := [part for part, platforms in parts.items() if platforms and scope.covers(meant, platforms)]):
-            facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-            raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+            raise cannot_split(entry, ask)
         gone = gone if len(gone) == len(parts) else gone[:1]
         texts = {entry.file: _without(file.source, node, gone)}
         freed, beyond = widest(one for part in gone for one in parts[part]), _beyond(file, test, ask.subject)

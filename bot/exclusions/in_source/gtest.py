@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from bot.exclusions.matching import glob_matches
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject, cannot_split
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.source import BOM, Note, Source, Span, Splice
@@ -104,8 +104,7 @@ class DisabledPrefix(Mechanism):
 
     def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
         if ALL not in ask.platforms:
-            facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-            raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+            raise cannot_split(entry, ask)
         if not isinstance(entry.handle, tuple):
             raise Cannot(Why.UNSUPPORTED, _message("whole_suite", test=entry.test, suite=entry.what))
         source, case = entry.handle

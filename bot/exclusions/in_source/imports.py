@@ -3,14 +3,16 @@
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from bot.exclusions.brackets import Brackets
 from bot.exclusions.python_syntax import parse
 from bot.exclusions.source import Source
 
 _Statement = ast.Import | ast.ImportFrom
+_Key = tuple[bool | str, ...]
 
 
 @dataclass(frozen=True)
@@ -83,21 +85,43 @@ def _names(source: Source, statement: _Statement) -> Brackets | None:
     return None if continued or statement.names[0].name == "*" else Brackets(source, spans[0][0], spans[-1][1], spans)
 
 
-def _order(one: Import) -> tuple[bool, bool, str]:
+def _by_module(one: Import) -> _Key:
     module = one.module or one.name
     return module.partition(".")[0] not in sys.stdlib_module_names, module.startswith("."), module.lower()
+
+
+def _plain_imports_first(one: Import) -> _Key:
+    *section, module = _by_module(one)
+    return *section, bool(one.module) and one.module != "__future__", module
+
+
+def _by_name(one: Import) -> _Key:
+    return (one.name.lower(),)
+
+
+def _constants_and_classes_first(one: Import) -> _Key:
+    name = one.name.partition(" ")[0]
+    return not (len(name) > 1 and name.isupper()), not name[0].isupper(), name.lower()
+
+
+def _habit(runs: list[list[Import]], *orders: Callable[[Import], _Key]) -> Callable[[Import], _Key]:
+    """The order that the file breaks least. The first is isort's and ruff's default."""
+    return min(orders, key=lambda key: sum(key(one) > key(other) for run in runs for one, other in pairwise(run)))
 
 
 def added(source: Source, new: Import, line: int) -> str:
     """Above this line, and where a sorter of imports would put it."""
     module = parse(source)
     statements = [one for one in _statements(module) if one.lineno < line]
+    runs = [_imports(one) for one in statements]
+    order = _habit(runs, _constants_and_classes_first, _by_name)
     for statement in statements:
         had = _imports(statement)
         if new.module and had[0].module == new.module and (names := _names(source, statement)):
-            index = next((at for at, one in enumerate(had) if one.name.lower() > new.name.lower()), None)
+            index = next((at for at, one in enumerate(had) if order(one) > order(new)), None)
             return source.spliced(*names.add(new.name, index=index))
-    if earlier := [one for one in statements if _order(_imports(one)[0]) <= _order(new)]:
+    order = _habit([[run[0] for run in runs]], _plain_imports_first, _by_module)
+    if earlier := [one for one in statements if order(_imports(one)[0]) <= order(new)]:
         return source.spliced(source.lines_after(_end(source, earlier[-1]), [str(new)]))
     first = module.body[ast.get_docstring(module) is not None]
     start = min(_start(source, one) for one in (first, *getattr(first, "decorator_list", ())))

@@ -112,6 +112,14 @@ def reason(node: ast.expr) -> str:
     return next(filter(None, map(string, said)), "")
 
 
+def _architecture_getter(test: ast.expr) -> ast.expr | None:
+    """The `get_gfx()` of `get_gfx() != "gfx950"`, which can then be compared with any architecture."""
+    match test:
+        case ast.Compare(ast.Call(args=[], keywords=[]) as left, [ast.Eq() | ast.NotEq()], [ast.Constant(str(word))]):
+            return left if word in names.ARCHITECTURES["rocm"].split() else None
+    return None
+
+
 def _texts(repo: Repository, source: Source, node: ast.expr) -> Iterator[tuple[Scope, str, list[ast.expr]]]:
     """The decorators that this one shows how to write, each with the parts of it that they repeat."""
 
@@ -126,7 +134,11 @@ def _texts(repo: Repository, source: Source, node: ast.expr) -> Iterator[tuple[S
         quote = "'" if text(listed[0]).startswith("'") else '"'
         yield from ((device(word), f"{text(node.func)}({quote}{word}{quote})", [node.func]) for word in words)
     elif last_name(node).lower() == "skipif" and node.args:
-        yield meaning(node), f"{text(node.func)}({text(node.args[0])}, reason=", [node.func, node.args[0]]
+        test = node.args[0]
+        yield meaning(node), f"{text(node.func)}({text(test)}, reason=", [node.func, test]
+        if getter := _architecture_getter(test):
+            for name in names.ARCHITECTURES["rocm"].split():
+                yield (Platform(name),), f'{text(node.func)}({text(getter)} == "{name}", reason=', [node.func, getter]
     elif not reason(node):
         yield meaning(node), text(node), [node]
     elif len(node.args) + len(node.keywords) == 1 and not node.args[:1] * ("arch" in last_name(node).lower()):
@@ -137,6 +149,12 @@ def _vendors_known_to(repo: Repository, decorator: str) -> list[str]:
     """The vendors that the file which defines a decorator has a name for."""
     homes = repo.sources(repo.search([f"def {decorator}("], repo.select("*util*.py", "conftest.py", "*testing*.py")))
     return [vendor for vendor in names.VENDORS if any(re.search(f"[\"']{vendor}[\"']", one.text) for one in homes)]
+
+
+def _is_from_beside(repo: Repository, path: str, needed: Import) -> bool:
+    """Whether the import works only from this file's folder, which the runner puts on the path."""
+    top = folder_of(path) + (needed.module or needed.name).partition(" ")[0].partition(".")[0]
+    return needed.module.startswith(".") or ("/" in top and (repo.has(f"{top}.py") or repo.has(f"{top}/__init__.py")))
 
 
 def _spellings_in(repo: Repository, source: Source, target: str) -> Iterator[Spelling]:
@@ -150,7 +168,7 @@ def _spellings_in(repo: Repository, source: Source, target: str) -> Iterator[Spe
             used = sorted({name for part in parts for name in names_in(part) if not hasattr(builtins, name)})
             if platforms and platforms != (ALL,) and all(name in bound for name in used):
                 imports = tuple(one for name in used if (one := bound[name]))
-                relative = any(one.module.startswith(".") for one in imports)
+                relative = any(_is_from_beside(repo, source.path, one) for one in imports)
                 local = len(imports) < len(used) or (relative and folder_of(source.path) != folder_of(target))
                 yield Spelling(platforms, text, imports, source.path * local, text.endswith(("=", "(")))
 
@@ -163,6 +181,8 @@ def _shown(line: str) -> Iterator[tuple[str, Scope]]:
         except Unreadable:
             continue
         if isinstance(node, ast.Expr):
+            if isinstance(node.value, ast.Call) and any(map(_architecture_getter, node.value.args[:1])):
+                yield "a comparison", (Platform("rocm"),)
             scopes = [device(string(one) or "") for one in devices(node.value)] or [meaning(node.value)]
             yield from ((last_name(node.value), one) for one in scopes if one not in ((), (ALL,)))
         return

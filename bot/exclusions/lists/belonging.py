@@ -87,6 +87,10 @@ def fit(repo: Repository, names: NameList, ask: Ask) -> int | None:
     described = bool(steering.describing(repo.rules, path))
     plain = [item.text for item in names.items if not re.search(r"[*^$]", item.text)]
     samples = tuple(dict.fromkeys(plain[:: max(1, len(plain) // _SAMPLE)]))[:_SAMPLE]
+    if not subject.definitions and plain and all(map(repo.has, plain)):
+        # Of a list of files, we know only that its script runs the folders that it names.
+        beside = repo.has(subject.name) and folder_of(subject.name) in map(folder_of, plain)
+        return 1 + 50 * described if beside else None
     if not subject.definitions:
         # A list for tests that live elsewhere takes names on trust; any other would take a typo.
         trusted = (

@@ -6,13 +6,14 @@ Words are scanned here, because tree-sitter ends a word at a backslash and line 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise
 
 from bot.exclusions import scope
 from bot.exclusions.brackets import comment_above, named_note, without_comment_above
 from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import Item, NameList, Slot, is_list, reach_of, says_skip
-from bot.exclusions.matching import Matching
+from bot.exclusions.matching import Matching, glob_matches
 from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Source, Unreadable
@@ -22,7 +23,7 @@ _FILES = ("*.exclude", "*.sh")
 _VALUE = r'((?:"[^"]*"|\\\r?\n|[^\s"\'\\;()`])*)'
 _ASSIGNMENT = re.compile(rf"(?m)^[ \t\ufeff]*(?:export +)?(\w+(?:\[\w+\])?)\+?={_VALUE}")
 _FLAG = re.compile(rf"(?m)^(?![ \t]*#).*?(--gtest_filter)={_VALUE}")
-_PART = re.compile(r"\$\{(\w+(?:\[\w+\])?)\}|\$(\w+)|(-)|([\w*?/][\w*?/.]*)")
+_PART = re.compile(r"\$\{(\w+(?:\[\w+\])?)\}|\$(\w+)|(-)|([\w*?/.]+)|\$\{[^}]*\}|\$\(.*\)|`[^`]*`|\$.")
 _JOINT = re.compile(r'"\\\r?\n"')
 
 
@@ -42,9 +43,25 @@ class _String:
         return [name for part in self.parts if (name := part[1] or part[2])]
 
     @property
+    def _minus(self) -> int:
+        return next((part.start() for part in self.parts if part[3]), -1)
+
+    @cached_property
     def patterns(self) -> list[re.Match[str]]:
-        minus = next((part.start() for part in self.parts if part[3]), -1)
-        return [part for part in self.parts if part[4] and part.start() > minus and re.search(r"[.*]", part[4])]
+        """Those that are written out. The `.*` of `$SUITE.*` is only the end of one."""
+        glued = {
+            part
+            for one, other in pairwise(self.parts)
+            if not (one[3] or other[3] or re.search("[: ]", self.source.text[one.end() : other.start()]))
+            for part in (one, other)
+        }
+        negative = (part for part in self.parts if part[4] and part.start() > self._minus and part not in glued)
+        return [part for part in negative if re.search(r"[.*]", part[4])]
+
+    def selects(self, name: str) -> bool:
+        """Whether the test may pass the patterns before the minus. If not, this run is not where it failed."""
+        positive = [part[4] for part in self.parts if part.start() < self._minus]
+        return not positive or any(not one or glob_matches(one, name) or glob_matches(name, one) for one in positive)
 
     def add(self, entry: str, note: str) -> str | None:
         if not re.fullmatch(r"[\w*?/.]+", entry):
@@ -141,8 +158,13 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
             -len(pair[0].patterns),
         )
     )
-    slots = [Slot(where, one.add, one.name) for one, where in once if one.patterns or (chips and one.uses)]
-    return [NameList(source, "", "shell-filter-string", Matching.GLOB, reach, items, lambda *_: slots)] if items else []
+
+    def slots(_: Scope, name: str) -> Iterator[Slot]:
+        for one, where in once:
+            if (one.patterns or (chips and one.uses)) and one.selects(name):
+                yield Slot(where, one.add, one.name)
+
+    return [NameList(source, "", "shell-filter-string", Matching.GLOB, reach, items, slots)] if items else []
 
 
 MECHANISM = ListMechanism("shell", _FILES, _search, _read)

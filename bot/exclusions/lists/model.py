@@ -87,7 +87,7 @@ def consumed_as(text: str, name: str = "") -> Matching | None:
         Matching.GLOB: r"(?i)gtest_filter|--test_filter|[\"']:[\"']\.join",
         Matching.REGEX: r"--exclude-regex|\s-E\s|[\"']-E[\"']|[\"']\|[\"']\.join",
         Matching.NODE: r"--deselect",
-        Matching.SUBSTRING: r"\s-k\s|[\"']-k[\"']|and not |[\"']not [{\"']",
+        Matching.SUBSTRING: r"\s-k\s|[\"']-k[\"']|[\"'}] and not |[\"'] ?(and )?not [{\"'$%]|\w and not \$",
     }
     near = "\n".join(line for line in text.split("\n") if name and name in line)
     found = next((kind for part in (near, text) for kind, sign in signs.items() if re.search(sign, part)), None)

@@ -142,6 +142,13 @@ class _Variable:
     leaves: list[_Leaf]
     appended: list[tuple[str, _Statement]]
 
+    @property
+    def holds_names(self) -> bool:
+        """Among objects, such as paths, a string would be out of place."""
+        nodes = [node for leaf in self.leaves for node in leaf.node.elts]
+        texts = (isinstance(node, ast.JoinedStr) or string(node) for node in nodes)
+        return bool(self.appended or any(texts) or (self.leaves and not nodes))
+
     def _within(self, leaf: _Leaf) -> str:
         beside = normpath(folder_of(self.source.path) + leaf.file)
         return beside if leaf.file and self.repo.has(beside) else leaf.file.lstrip("./")
@@ -278,6 +285,13 @@ def _reach(repo: Repository, path: str, name: str) -> Scope:
     return scope.both(reach, scope.condition(" ".join(unknown))) if unknown and not ruled else reach
 
 
+def _is_about_tests(name: str, path: str) -> bool:
+    """In a script that runs tests, `skip_list` holds tests, and `deps_to_ignore` does not."""
+    words = [word for word in name.lower().split("_") if word and not says_skip(word) and not scope.spelt(word)]
+    bare = {*words} <= {"list", "dict", "set", "names", "to", "on", "for", "common", "default"}
+    return bool(re.search("(?i)test|case|filter", name)) or (bare and "test" in path.rpartition("/")[2])
+
+
 def _read(repo: Repository, source: Source) -> list[NameList]:
     variables: dict[str, _Variable] = {}
     for statement in _statements(parse(source).body, (ALL,)):
@@ -292,9 +306,9 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
     for name, variable in variables.items():
         learned = _matching(repo, source, name)
         pointed = source.path in repo.named_files or is_list(repo, source.path, name, by_name=False)
-        about_tests = re.search("(?i)test|case|filter", name) or (learned and "test" in source.path.rpartition("/")[2])
+        about_tests = _is_about_tests(name, source.path)
         by_file = any(leaf.file for leaf in variable.leaves)
-        if (variable.leaves or variable.appended) and (pointed or (learned and (about_tests or by_file))):
+        if variable.holds_names and (pointed or (learned and (about_tests or by_file))):
             matching = matching_of(repo, source.path, name, learned or Matching.EXACT)
             reach, items = _reach(repo, source.path, name), list(variable.items())
             standing = Standing.CUSTOM if pointed or about_tests else Standing.LAST_RESORT

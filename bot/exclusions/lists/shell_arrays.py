@@ -176,6 +176,9 @@ def _list(repo: Repository, source: Source, name: str, arrays: list[_Array]) -> 
     targets = [text for *_, text in words if text and re.match("-?(//|@)", text)]
     prefix = "-" if any(text.startswith("-") for text in targets) else ""
     learned = Matching.TARGET if targets else consumed_as(source.text, name)
+    texts = [text for *_, text in words]
+    if texts and all(text and repo.has(text) and "test" in text for text in texts) and f"${{{name}[" in source.text:
+        learned = learned or Matching.EXACT  # test files, which the script compares by itself
     about_tests = learned and re.search("(?i)test|case|target|filter", name)
     if not about_tests and not is_list(repo, source.path, name, by_name=False):
         return None

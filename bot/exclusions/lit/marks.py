@@ -9,7 +9,7 @@ from bot.exclusions.lit import suites, tracking
 from bot.exclusions.lit.expressions import Expression, meaning, parse
 from bot.exclusions.lit.script import Directive, Script
 from bot.exclusions.matching import glob_matches
-from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Subject, cannot_split
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.scope import Scope
@@ -105,9 +105,9 @@ class Lit(Mechanism):
 
     def _script(self, repo: Repository, path: str) -> tuple[Script, list[Directive]] | None:
         source = repo.source(path) if suites.root_of(repo, path) is not None else None
-        if not source or "RUN:" not in source.text or any(lint.path == path for lint in repo.learned(tracking.lints)):
+        if not source or not suites.is_test(repo, source):
             return None
-        return repo.parsed(_read, path)
+        return None if any(lint.path == path for lint in repo.learned(tracking.lints)) else repo.parsed(_read, path)
 
     def entries(self, repo: Repository, path: str) -> Iterator[Entry]:
         if not (found := self._script(repo, path)):
@@ -158,8 +158,7 @@ class Lit(Mechanism):
         meant = [*ask.platforms, *_union(parse(term).where() for term in _terms(repo, entry.file, ask.platforms))]
         gone = [term for term, platforms in off.items() if platforms and scope.covers(meant, platforms)]
         if not gone or (text := script.without(directive, gone)) is None:
-            facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-            raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+            raise cannot_split(entry, ask)
         texts = _with_lint(repo, directive.keyword, script.source, text)
         terms = [" ".join(script.source.text[slice(*term.span)].split()) for term in gone]
         how = _message("removed", terms=terms, keyword=directive.keyword, lints=[*texts][1:])

@@ -144,7 +144,8 @@ class Script:
         ends = [one.last + bool(self.trailer(one.last)) for one in self.directives if one.keyword != "REQUIRES"]
         if ends and self._is_gap((end := max([max(ends), *self._prose(max(ends), 1)])) + 1):
             return source.spliced(source.lines_after(starts[end], [self.lines[end + 1], *lines]))
-        runs = [number for number in self.keywords if self.keyword(number) == "RUN"]
+        if not (runs := [number for number in self.keywords if self.keyword(number) == "RUN"]) and not ends:
+            return self._with_paragraph(lines)
         whole = [number for number in runs if not self.lines[number].rstrip().endswith("\\")]
         places = [
             *(end for end in sorted(ends)[-1:] if not tracked or not self.keyword(end)),
@@ -158,6 +159,14 @@ class Script:
 
         place = next(filter(is_free, places), max(ends, default=places[-1]))
         return source.spliced(source.lines_after(starts[place], lines) if place >= 0 else source.lines_before(0, lines))
+
+    def _with_paragraph(self, lines: list[str]) -> str:
+        """Below the licence, in a file with no script to stand beside."""
+        source = self.source
+        end = next(number for number in range(len(self.lines) + 1) if self._words(number) is None)
+        if end and self._is_gap(end):
+            return source.spliced(source.lines_after(source.line_starts[end - 1], [self.lines[end], *lines]))
+        return source.spliced(source.lines_before(0, [*lines, ""]))
 
     def without(self, directive: Directive, terms: Collection[Expression]) -> str | None:
         """None when only some terms go from a directive of several lines."""

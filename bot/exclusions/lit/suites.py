@@ -8,11 +8,13 @@ from os.path import commonprefix
 from bot.exclusions.lit.expressions import meaning
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.scope import Scope, covers, size
+from bot.exclusions.source import Source
 from bot.platforms import ALL, Platform, names
 
 CONFIGS = ("lit.cfg", "lit.cfg.py", "lit.cfg.in", "lit.cfg.py.in", "lit.site.cfg*")
 _NO_TEST = re.compile(r"(^|/)(Inputs/|lit\.[\w.]+$|CMakeLists\.txt$)|\.(md|rst|png|jpg|bmp|bin|o|a|so)$")
 _DIRECTIVE = re.compile(r"(?m)^\W*(?:UNSUPPORTED|XFAIL|REQUIRES):(.*)")
+_SELF_RUNNING = re.compile(r"\.(pass|fail|runfail|verify)\.cpp$")
 _ADDED = re.compile(r"features\.(?:add|update|append)\(([^()\n]*)\)")
 _QUOTED = r"""["']([\w.=-]+)["']"""
 _MOST_READ = 2000  # tests read to learn a suite's habits; LLVM has tens of thousands
@@ -36,13 +38,23 @@ def _configs(repo: Repository, root: str) -> str:
     return "\n".join(source.text for source in repo.sources(paths))
 
 
+def _needs_no_script(repo: Repository, path: str) -> bool:
+    """In libc++'s format, the end of a file's name says what to do with it, and it has no `RUN` line."""
+    root, suffix = root_of(repo, path), _SELF_RUNNING.search(path)
+    return bool(suffix and root is not None and suffix[0] in repo.learned(_configs, root))
+
+
+def is_test(repo: Repository, source: Source) -> bool:
+    return root_of(repo, source.path) is not None and ("RUN:" in source.text or _needs_no_script(repo, source.path))
+
+
 def tests_named(repo: Repository, name: str) -> list[str]:
     """The files that `Suite :: Dir/foo.cpp`, or a part of it, may mean."""
     suite, _, inner = name.rpartition(" :: ")
     paths = [root + inner for root in dict.fromkeys((*repo.learned(roots), "")) if repo.has(root + inner)]
     if not paths and (suite or "/" in inner):  # a suite's tests may lie in another folder than its config
         paths = [path for path in repo.learned(candidates) if path.endswith(f"/{inner}")]
-    paths = repo.search(["RUN:"], [path for path in paths if root_of(repo, path) is not None])
+    paths = sorted(source.path for source in repo.sources(paths) if is_test(repo, source))
 
     def is_called_so(path: str) -> bool:
         said = re.findall(r"""config\.name\s*=\s*["']([^"'@{%]+)""", repo.learned(_configs, root_of(repo, path)))
@@ -57,7 +69,7 @@ def sample(repo: Repository, root: str, near: str) -> list[str]:
     paths = [path for path in repo.learned(candidates) if path.startswith(root)]
     paths.sort(key=lambda path: -len(commonprefix([path, near])))  # noqa: RUF071 (only a measure of nearness)
     found = repo.search(["UNSUPPORTED:", "XFAIL:", "REQUIRES:"], paths[:_MOST_READ])
-    return [source.text for source in repo.sources(found) if "RUN:" in source.text]
+    return [source.text for source in repo.sources(found) if is_test(repo, source)]
 
 
 def _declared(config: str) -> Iterator[str]:
@@ -76,8 +88,12 @@ def features(repo: Repository, root: str, near: str) -> list[str]:
     """The suite's feature names, the most used first."""
     values = (value for text in repo.learned(sample, root, near) for value in _DIRECTIVE.findall(text))
     uses = Counter(name for value in values for name in re.findall(r"[\w.=+-]+", re.sub(r"\S*\{\{\S*", "", value)))
-    uses.update(_declared(repo.learned(_configs, root)))
-    return [name for name, _ in uses.most_common() if meaning(name) not in ((), (ALL,))]
+    declared = list(_declared(repo.learned(_configs, root)))
+    uses.update(declared)
+    # Tests get copied between suites with their `system-windows`, which does nothing where the config says `windows`.
+    systems = {meaning(name) for name in declared if any(one.os for one in meaning(name))}
+    alive = (name for name, _ in uses.most_common() if name in declared or meaning(name) not in systems)
+    return [name for name in alive if meaning(name) not in ((), (ALL,))]
 
 
 def _architectures(gpu: str, known: list[str]) -> list[str]:

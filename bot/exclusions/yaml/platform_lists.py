@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from bot.exclusions import scope
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, cannot_split
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
@@ -124,8 +124,7 @@ class PlatformLists(Mechanism):
         meant = [*ask.platforms, *self._where(self._spelt(ask.platforms))]
         gone = [word for word in words if scope.covers(meant, self.meaning(word))]
         if not gone:
-            facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-            raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+            raise cannot_split(entry, ask)
         if not _is_editable(case.document, case.words):
             raise Cannot(Why.UNSUPPORTED, message("no_place", test=case.test, key=self.key, file=entry.file))
         texts = {entry.file: self._without(repo, case, gone)}
