@@ -1,19 +1,19 @@
 """Plans a disable: is the test already off, which edits could switch it off, and which is best."""
 
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
-from bot.exclusions import choosing, scope, steering
+from bot.exclusions import choosing, scope
+from bot.exclusions.already_off import entries_that_count, holds_pattern, note_entries
 from bot.exclusions.drafting import Draft, message, require_one, unreadable
 from bot.exclusions.matching import glob_matches
 from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject
 from bot.exclusions.model import Choice, Test, Why
+from bot.exclusions.offering import offers_for
 from bot.exclusions.repository import Repository, folder_of
-from bot.exclusions.subjects import containers_of, entries_for, subject_of
-from bot.exclusions.table import mechanisms
+from bot.exclusions.subjects import containers_of, subject_of
 from bot.platforms import Platform
 
-MOST_EXPANDED = 20
+_MOST_EXPANDED = 20
 _MOST_STEPS = 64
 
 
@@ -26,88 +26,16 @@ def disable(draft: Draft, test: Test) -> None:
         raise _not_found(draft.repo, subject)
 
     ask = draft.ask(subject)
-    off = [entry for entry in _entries_that_count(draft, subject) if not _is_for_other_jobs(draft.repo, entry, ask)]
+    off = entries_that_count(draft, ask)
     done = [one for one in ask.platforms if _is_off(off, one)]
     if done:
-        _note_entries(draft, replace(ask, platforms=tuple(done)), off)
+        note_entries(draft, replace(ask, platforms=tuple(done)), off)
     if todo := tuple(one for one in ask.platforms if one not in done):
         _switch_off(draft, replace(ask, platforms=todo), off)
 
 
-def _entries_that_count(draft: Draft, subject: Subject) -> list[Entry]:
-    """What keeps the test from running already. With `force`, nothing does until it would be written twice."""
-    if draft.request.force:
-        return []
-    found = entries_for(draft.repo, subject)
-    if len(containers := containers_of(draft.repo, subject)) == 1:
-        found += entries_for(draft.repo, subject_of(draft.repo, Test(containers[0], literal=True)))
-    if subject.is_pattern:  # an entry for one of its tests does not cover the others
-        found = [(way, entry) for way, entry in found if _holds_pattern(entry, subject.name)]
-    return [entry for _, entry in found if not entry.still_runs]
-
-
-def _is_for_other_jobs(repo: Repository, entry: Entry, ask: Ask) -> bool:
-    """Whether the asker, a rule or the failing job points to another file than this list's."""
-    if not entry.per_job:
-        return False
-    if files := _steered(repo, ask)[0]:
-        return not _is_among(entry.file, files)
-    jobs = ask.request.jobs
-    if not jobs or choosing.job_reads(repo, entry.file, jobs):
-        return False
-    return any(choosing.job_reads(repo, offer.file, jobs) for _, offer in _offers(repo, ask)[0])
-
-
-def _note_entries(draft: Draft, ask: Ask, entries: list[Entry]) -> None:
-    """After a failure, an entry proves nothing: the run was older than it, or the job does not heed it."""
-    name, jobs = ask.subject.name, ask.request.jobs
-    entries = [entry for entry in entries if scope.both(entry.platforms, ask.platforms)]
-    per_job = all(entry.per_job for entry in entries)
-    facts = {"test": name, "platforms": ask.platforms, "entries": entries[:3]}
-    draft.notes.append(
-        message("off_yet_failed", **facts, jobs=jobs) if jobs else message("already_off", **facts, per_job=per_job)
-    )
-    if jobs and per_job:
-        others = {offer.file for _, offer in _offers(draft.repo, ask)[0]} - {entry.file for entry in entries}
-        draft.choices += [Choice(name, file) for file in sorted(others)]
-
-
-def _holds_pattern(entry: Entry, pattern: str) -> bool:
-    return entry.matching.names(entry.test, pattern) or entry.matching.matches(entry.test, pattern)
-
-
 def _is_off(entries: list[Entry], platform: Platform) -> bool:
     return scope.covers([one for entry in entries for one in entry.platforms], [platform])
-
-
-def _steered(repo: Repository, ask: Ask) -> tuple[tuple[str, ...], str]:
-    """The files and the kind of mechanism that the asker or a rule insists on."""
-    if not ask.request.files and (rule := steering.rule_for(repo.rules, ask)):
-        return tuple(filter(None, [rule.file])), rule.mechanism
-    return ask.request.files, ""
-
-
-def _is_among(path: str, files: tuple[str, ...]) -> bool:
-    return any(path == file or fnmatchcase(path, file) for file in files)
-
-
-def _offers(repo: Repository, ask: Ask) -> tuple[list[tuple[Mechanism, Offer]], list[Cannot]]:
-    """Every usable edit, and the objections of mechanisms that know the test and cannot do it."""
-    files, kind = _steered(repo, ask)
-    ask = replace(ask, steered=bool(files))
-    found, objections = [], []
-    for way in mechanisms(repo, ask.subject.name):
-        try:
-            found += [
-                (way, offer)
-                for offer in way.offers(repo, ask)
-                if choosing.usable(offer, ask)
-                and (not files or _is_among(offer.file, files))
-                and offer.mechanism.startswith(kind)
-            ]
-        except Cannot as objection:
-            objections.append(objection)
-    return found, objections
 
 
 def _switch_off(draft: Draft, ask: Ask, off: list[Entry]) -> None:
@@ -118,7 +46,7 @@ def _switch_off(draft: Draft, ask: Ask, off: list[Entry]) -> None:
         if not (rest := left or scope.without(ask.platforms, gone)):
             break
         step = replace(ask, platforms=left or ask.platforms)
-        found, objections = _offers(draft.repo, step)
+        found, objections = offers_for(draft.repo, step)
         found = [(way, offer) for way, offer in found if not scope.covers(gone, scope.both(offer.platforms, rest))]
         if not found and not taken:
             return _no_direct_way(draft, ask, objections)
@@ -157,7 +85,7 @@ def _repeat_in_named_files(draft: Draft, ask: Ask, taken: list[Offer]) -> None:
         if folder_of(file) != folder_of(first.file) or any(offer.file == file for offer in taken):
             continue
         there = replace(ask, request=replace(ask.request, files=(file,)))
-        found = [(way, offer) for way, offer in _offers(draft.repo, there)[0] if offer.fit == first.fit]
+        found = [(way, offer) for way, offer in offers_for(draft.repo, there)[0] if offer.fit == first.fit]
         if found := [(way, offer) for way, offer in found if offer.platforms == first.platforms]:
             _take(draft, *found[0], there, [])
 
@@ -168,9 +96,9 @@ def _take(draft: Draft, way: Mechanism, offer: Offer, ask: Ask, off: list[Entry]
     twins = [entry for entry in own if entry.mechanism == offer.mechanism and entry.platforms == offer.platforms]
     there = scope.both(offer.platforms, ask.platforms)
     if subject.is_pattern:
-        twins = [entry for entry in twins if _holds_pattern(entry, subject.name)]
+        twins = [entry for entry in twins if holds_pattern(entry, subject.name)]
     if reasons := twins or (off if scope.covers([one for entry in off for one in entry.platforms], there) else []):
-        _note_entries(draft, replace(ask, platforms=there), reasons)
+        note_entries(draft, replace(ask, platforms=there), reasons)
         return
     if subject.is_pattern:
         known = sorted({one.name for one in subject.definitions})
@@ -197,7 +125,7 @@ def _no_direct_way(draft: Draft, ask: Ask, objections: list[Cannot]) -> None:
     names = sorted(
         {one.name for one in subject.definitions if one.name == one.file or glob_matches(subject.name, one.name)}
     )
-    if subject.is_pattern and 0 < len(names) <= MOST_EXPANDED:
+    if subject.is_pattern and 0 < len(names) <= _MOST_EXPANDED:
         draft.notes.append(message("wildcard_covers", pattern=subject.name, tests=names))
         for name in names:
             disable(draft, Test(name))

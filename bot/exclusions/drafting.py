@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bot.exclusions import scope
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject, two_tests
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject, messages, two_tests
 from bot.exclusions.model import Change, Choice, Plan, Refusal, Request, Test, Why
 from bot.exclusions.repository import Repository, project_of
 from bot.exclusions.source import Note, Unreadable
@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 
 MAX_TESTS = 200
 
-
-def message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/plan", name, facts)
+message = messages("plan")
 
 
 def unreadable(problem: Unreadable) -> Cannot:

@@ -14,6 +14,11 @@ from bot.platforms import ALL
 from bot.wording import Message
 
 
+def messages(template: str) -> Callable[..., Message]:
+    """Makes messages from the macros of one file in `templates/exclusions/`."""
+    return lambda macro, /, **facts: Message(f"exclusions/{template}", macro, facts)
+
+
 class Cannot(Exception):
     """Ends a plan with a refusal."""
 

@@ -1,15 +1,15 @@
 """Marks on a Bazel rule: `tags`, `backend_tags`, `tags_override` and `disabled_backends`."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 from bot.exclusions import scope
-from bot.exclusions.bazel import conventions
-from bot.exclusions.bazel.build_file import Target, targets
-from bot.exclusions.bazel.conventions import backend_platform, filtered_tags
+from bot.exclusions.bazel.backends import backend_platform, backends_of, reach_of_backend
+from bot.exclusions.bazel.build_file import Target
+from bot.exclusions.bazel.labels import Found, build_file_of, find, sources_of, tests_in
+from bot.exclusions.bazel.tags import best_tag, filtered_tags, names_a_platform
+from bot.exclusions.bazel.usage import takes, uses
 from bot.exclusions.matching import glob_matches, shape
 from bot.exclusions.mechanism import (
     Ask,
@@ -20,15 +20,14 @@ from bot.exclusions.mechanism import (
     Offer,
     Subject,
     cannot_split,
+    messages,
     under_wildcard,
 )
 from bot.exclusions.model import Why
-from bot.exclusions.python_syntax import brackets, string
+from bot.exclusions.python_syntax import brackets
 from bot.exclusions.repository import Repository, folder_of
-from bot.exclusions.scope import Scope
 from bot.exclusions.table import BUILD_FILES
-from bot.platforms import ALL, Platform, names
-from bot.wording import Message
+from bot.platforms import ALL, Platform
 
 _IDS = {
     "tags": "bazel-tags",
@@ -37,110 +36,7 @@ _IDS = {
     "disabled_backends": "bazel-disabled-backends",
 }
 
-
-@dataclass(frozen=True)
-class Found:
-    target: Target
-    backend: str = ""  # of a generated name such as foo_test_amdgpu_any
-    lit_file: str = ""  # of a lit suite's test, such as foo.hlo.test
-
-    @property
-    def label(self) -> str:
-        package = self.target.label.partition(":")[0]
-        return (
-            f"{package}:{self.lit_file}.test" if self.lit_file else self.target.label + f"_{self.backend}".rstrip("_")
-        )
-
-
-def _message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/bazel", name, facts)
-
-
-def _build_file(repo: Repository, package: str) -> str:
-    return next((path for name in BUILD_FILES[::-1] if repo.has(path := f"{package}/{name}".lstrip("/"))), "")
-
-
-def _tests(repo: Repository, path: str) -> dict[str, Target]:
-    found = repo.parsed(targets, path) if path.rpartition("/")[2] in BUILD_FILES else None
-    return {name: one for name, one in (found or {}).items() if "test" in one.kind or name.endswith("_test")}
-
-
-def _sources(target: Target) -> list[str]:
-    values = filter(None, (target.value("srcs"), target.value("src")))
-    return [text for value in values for node in ast.walk(value) if (text := string(node))]
-
-
-def _in_file(repo: Repository, path: str, name: str) -> Iterator[Found]:
-    tests = _tests(repo, path)
-    if name in tests:
-        yield Found(tests[name])
-        return
-    for base in sorted(tests, key=len, reverse=True):
-        backend = name.removeprefix(f"{base}_")
-        if backend != name and backend_platform(backend) and tests[base].kind not in ("cc_test", "py_test", "sh_test"):
-            yield Found(tests[base], backend)
-            return
-    if (file := name.removesuffix(".test")) != name and repo.has(folder_of(path) + file):
-        suites = [one for one in tests.values() if "lit" in one.kind]
-        listed = [one for one in suites if file in _sources(one)] or suites
-        yield from (Found(one, lit_file=file) for one in listed if len(listed) == 1)
-
-
-def _find(repo: Repository, name: str) -> list[Found]:
-    if label := re.fullmatch(r"(?:@@?[\w.~+-]*)?//([^:]*)(?::(.+))?", name):
-        return list(_in_file(repo, _build_file(repo, label[1]), label[2] or label[1].rpartition("/")[2]))
-    if not re.fullmatch(r"[\w-]+", name):
-        return []
-    stem = f'"{name.partition("_test")[0]}'
-    return [one for path in repo.search([stem], repo.select(*BUILD_FILES)) for one in _in_file(repo, path, name)]
-
-
-def _backends_of(repo: Repository, target: Target) -> list[str]:
-    """The backends that the rule makes a target for."""
-    own = target.strings("backends")
-    if own and "gpu" not in own:
-        return own
-    if not own and not repo.learned(conventions.takes, target.kind, "backend_tags"):
-        return []
-    known = [*own, *target.keys("backend_tags"), *repo.learned(conventions.backends)]
-    return list(dict.fromkeys(one for one in known if one in own or any(p.gpu for p in backend_platform(one))))
-
-
-def _where(repo: Repository, target: Target, backend: str) -> Scope:
-    """A backend for any GPU of a vendor leaves those that have a backend of their own."""
-    if backend == "gpu":  # a backend's own key replaces this one
-        own = [one for key in target.keys("backend_tags") if key != "gpu" for one in _where(repo, target, key)]
-        return scope.without(map(Platform, names.VENDORS), own)
-    platforms = backend_platform(backend)
-    if not any(one.gpu and one.gpu == one.vendor for one in platforms):
-        return platforms
-    others = (one for other in _backends_of(repo, target) for one in backend_platform(other))
-    return scope.without(platforms, [one for one in others if one.gpu != one.vendor])
-
-
-def _best_tag(repo: Repository, asked: Platform, *, general: bool) -> str | None:
-    """The narrowest tag, and of those for whole vendors the most used. `general` admits those for everywhere."""
-    tags = repo.learned(filtered_tags)
-    ruled = [rule.tag for rule in repo.rules if rule.tag]
-
-    def rank(tag: str) -> tuple[object, ...]:
-        within_vendor = all(one.gpu != one.vendor for one in tags[tag])
-        about = tags[tag] != (ALL,) and scope.named_in(tag) != ALL
-        wide = scope.size(scope.without(tags[tag], [Platform(asked.vendor, asked.os)])) > scope.size([ALL]) / 2
-        level = 0 if within_vendor else 1 if about and not wide else 2 if about else 3
-        return tag not in ruled, level, within_vendor and scope.size(tags[tag]), tag == "manual"
-
-    def fits(tag: str) -> bool:
-        specific = tag in ruled or conventions.names_a_platform(tag)
-        return not tag.startswith("requires-") and scope.covers(tags[tag], [asked]) and (general or specific)
-
-    if not (usable := list(filter(fits, tags))):
-        return None
-    top = [tag for tag in usable if rank(tag) == min(map(rank, usable))]
-    # Of `cuda-only` and `oneapi-only`, the one that loses less; this also spares reading every BUILD file.
-    only = sorted((tag for tag in top if tag.endswith("only")), key=lambda tag: scope.size(tags[tag]))
-    top = [tag for tag in top if tag not in only or tags[tag] == tags[only[0]]]
-    return top[0] if len(top) == 1 else max(top, key=lambda tag: repo.learned(conventions.uses, f'"{tag}"'))
+_message = messages("bazel")
 
 
 class BazelMarks(Mechanism):
@@ -150,9 +46,9 @@ class BazelMarks(Mechanism):
         return repo.select(*BUILD_FILES)
 
     def definitions(self, repo: Repository, name: str) -> Iterable[Definition]:
-        for found in _find(repo, name):
+        for found in find(repo, name):
             target = found.target
-            backends = [] if found.backend or found.lit_file else _backends_of(repo, target)
+            backends = [] if found.backend or found.lit_file else backends_of(repo, target)
             aliases = [f"{target.label}_{one}" for one in backends if one != "cpu"]
             yield Definition(found.label, target.source.path, (target.label, *aliases))
 
@@ -164,20 +60,20 @@ class BazelMarks(Mechanism):
             for path in repo.select(*BUILD_FILES)
             if glob_matches(pattern.partition(":")[0], f"//{folder_of(path)[:-1]}")
         ]
-        labels = (one.label for source in repo.sources(paths) for one in _tests(repo, source.path).values())
+        labels = (one.label for source in repo.sources(paths) for one in tests_in(repo, source.path).values())
         return [label for label in labels if glob_matches(pattern, label)]
 
     def containers(self, repo: Repository, definition: Definition) -> Iterable[str]:
         package = definition.file
         while package:
             package = package.rpartition("/")[0]
-            if path := _build_file(repo, package):
+            if path := build_file_of(repo, package):
                 file = definition.file.removeprefix(folder_of(path))
-                return [one.label for one in _tests(repo, path).values() if file in _sources(one)]
+                return [one.label for one in tests_in(repo, path).values() if file in sources_of(one)]
         return []
 
     def entries(self, repo: Repository, path: str) -> Iterable[Entry]:
-        for target in _tests(repo, path).values():
+        for target in tests_in(repo, path).values():
             tags = repo.learned(filtered_tags)
             keyed = [
                 (attribute, key) for attribute in ("backend_tags", "tags_override") for key in target.keys(attribute)
@@ -187,7 +83,7 @@ class BazelMarks(Mechanism):
                     backend = {"disabled_backends": item, "backend_tags": key}.get(attribute, "")
                     platforms = (ALL,) if attribute == "disabled_backends" else tags.get(item, ())
                     if backend and platforms:
-                        platforms = scope.both(platforms, _where(repo, target, backend))
+                        platforms = scope.both(platforms, reach_of_backend(repo, target, backend))
                     if platforms:
                         found = Found(target, backend, key if attribute == "tags_override" else "")
                         yield Entry(
@@ -213,7 +109,7 @@ class BazelMarks(Mechanism):
 
     def offers(self, repo: Repository, ask: Ask) -> Iterable[Offer]:
         labels = [one.name for one in ask.subject.definitions if one.name.startswith("//")]
-        for found in _find(repo, labels[0]) if labels and not ask.subject.is_pattern else ():
+        for found in find(repo, labels[0]) if labels and not ask.subject.is_pattern else ():
             steered = any(rule.mechanism.startswith("bazel-") for rule in repo.rules)
             offers = list(islice(self._offers(repo, found, ask), None if steered else 1))
             if not offers:
@@ -226,13 +122,13 @@ class BazelMarks(Mechanism):
         target, asked = found.target, ask.platforms[0]
         gpu = next((one for one in backend_platform(found.backend) if one.gpu), None) if found.backend else None
         asked = (gpu and asked & gpu) or asked
-        tag = _best_tag(repo, asked, general=asked == ALL)
+        tag = best_tag(repo, asked, general=asked == ALL)
         if found.lit_file:
             yield from self._offer(repo, found, ask, "tags_override", tag, found.lit_file) if tag else ()
             return
         # A generated name says which backend failed, so no narrower one need be looked for.
         vendors = bool(tag and gpu and gpu.gpu == gpu.vendor and not scope.covers([asked], [gpu]))
-        backends = [] if asked.os or asked == ALL or vendors else _backends_of(repo, target)
+        backends = [] if asked.os or asked == ALL or vendors else backends_of(repo, target)
         inside = [one for one in backends if scope.covers([asked], backend_platform(one) or [ALL])]
         around = [one for one in backends if one != "gpu" and scope.covers(backend_platform(one), [asked])]
         if found.backend and (not gpu or not gpu.overlaps(asked)) and found.backend != "gpu":
@@ -246,14 +142,14 @@ class BazelMarks(Mechanism):
         for backend in [one for one in inside or around if f"{target.label}_{one}" not in taken][:1] or inside[:1]:
             one = Found(target, backend)
             # On one backend's target, the tag need not name a platform.
-            general = _best_tag(repo, ALL, general=True)
-            general = _best_tag(repo, asked, general=True) if general == "manual" else general
+            general = best_tag(repo, ALL, general=True)
+            general = best_tag(repo, asked, general=True) if general == "manual" else general
             ways = [
                 self._offer(repo, one, ask, "disabled_backends", backend),
                 self._offer(repo, one, ask, "backend_tags", general, backend) if general else (),
             ]
             # A label that is named elsewhere must go on existing.
-            mentions = repo.learned(conventions.uses, f':{target.name}_{backend}"')
+            mentions = repo.learned(uses, f':{target.name}_{backend}"')
             keep = bool(mentions or target.keys("backend_tags"))
             yield from (offer for way in (ways[::-1] if keep else ways) for offer in way)
         yield from by_tag
@@ -262,15 +158,11 @@ class BazelMarks(Mechanism):
         self, repo: Repository, found: Found, ask: Ask, attribute: str, item: str, key: str = ""
     ) -> Iterator[Offer]:
         target = found.target
-        if (
-            attribute != "tags"
-            and not target.value(attribute)
-            and not repo.learned(conventions.takes, target.kind, attribute)
-        ):
+        if attribute != "tags" and not target.value(attribute) and not repo.learned(takes, target.kind, attribute):
             return
         platforms = (ALL,) if attribute == "disabled_backends" else repo.learned(filtered_tags)[item]
         if attribute in ("backend_tags", "disabled_backends"):
-            platforms = scope.both(platforms, _where(repo, target, found.backend))
+            platforms = scope.both(platforms, reach_of_backend(repo, target, found.backend))
         # A backend's own key replaces the tags of the key "gpu".
         inherited = target.strings(attribute, "gpu") if key and key != "cpu" else []
         text = target.adding(attribute, [*(one for one in inherited if one != item), item], str(ask.note), key)
@@ -301,18 +193,18 @@ class BazelMarks(Mechanism):
         if attribute == "disabled_backends" or (attribute == "backend_tags" and key != "gpu"):
             return True
         if any(one.name != entry.test and one.name.startswith(entry.test) for one in ask.subject.definitions):
-            return conventions.names_a_platform(entry.what) or ALL in ask.platforms
+            return names_a_platform(entry.what) or ALL in ask.platforms
         tags = repo.learned(filtered_tags)
-        best = (tags[tag] for one in ask.platforms if (tag := _best_tag(repo, one, general=False)))
+        best = (tags[tag] for one in ask.platforms if (tag := best_tag(repo, one, general=False)))
         vendors = [Platform(one.vendor, one.os) for one in ask.platforms]
         return scope.covers([one for platforms in best for one in platforms], entry.platforms) or (
-            conventions.names_a_platform(entry.what) and scope.covers(ask.platforms, vendors)
+            names_a_platform(entry.what) and scope.covers(ask.platforms, vendors)
         )
 
     def conventions(self, repo: Repository) -> Iterable[dict[str, object]]:
         tags = repo.learned(filtered_tags)
         places = dict.fromkeys(one for platforms in tags.values() for one in platforms)
-        for tag in dict.fromkeys(_best_tag(repo, one, general=one == ALL) for one in places):
+        for tag in dict.fromkeys(best_tag(repo, one, general=one == ALL) for one in places):
             if tag and tag != "manual":
                 yield {"tag": tag, "platforms": list(map(str, tags[tag]))}
 

@@ -20,6 +20,7 @@ from bot.exclusions.mechanism import (
     Standing,
     Subject,
     cannot_split,
+    messages,
     two_tests,
 )
 from bot.exclusions.python_syntax import parse, span, string
@@ -29,13 +30,11 @@ from bot.exclusions.source import Note, Source, Splice
 from bot.platforms import ALL, Platform, widest
 from bot.wording import Message
 
-_NAME = "python-decorator"
+_ID = "python-decorator"
 _DEVICE_CLASS = re.compile(r"(\w+?)(CUDA|CPU|XPU)")  # pytorch makes a class for each device out of one
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-
-def _message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/decorators", name, facts)
+_message = messages("decorators")
 
 
 @dataclass(frozen=True)
@@ -180,7 +179,7 @@ class Decorators(Mechanism):
                     comment = source.rest_of_line(span(source, node)[1])
                     note, what = Note.read(skips.reason(node) or comment), f"@{skips.last_name(node)}"
                     handle = (file, holder, node)
-                    yield Entry(f"{path}::{name}", platforms, _NAME, path, node.lineno, note, what=what, handle=handle)
+                    yield Entry(f"{path}::{name}", platforms, _ID, path, node.lineno, note, what=what, handle=handle)
 
     def _meant(self, entry: Entry, subject: Subject) -> list[_Test]:
         assert isinstance(entry.handle, tuple)
@@ -212,7 +211,7 @@ class Decorators(Mechanism):
                 how = _message("added", decorator=spelling.text + "…)" * spelling.takes_reason)
                 # A decorator that has these platforms and more is offered as it is, and so found to be there.
                 platforms = next((one for one in present if scope.covers(one, spelling.platforms)), spelling.platforms)
-                yield Offer(_NAME, path, platforms, apply, how, "", beyond, bool(beyond), Standing.LAST_RESORT)
+                yield Offer(_ID, path, platforms, apply, how, "", beyond, bool(beyond), Standing.LAST_RESORT)
 
     def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
         assert isinstance(entry.handle, tuple)
@@ -230,7 +229,7 @@ class Decorators(Mechanism):
         texts = {entry.file: _without(file.source, node, gone)}
         freed, beyond = widest(one for part in gone for one in parts[part]), _beyond(file, test, ask.subject)
         how = _message("removed", decorator=entry.what, device=string(gone[0]) if len(gone) < len(parts) else "")
-        return Offer(_NAME, entry.file, freed, lambda: texts, how, "", beyond, bool(beyond))
+        return Offer(_ID, entry.file, freed, lambda: texts, how, "", beyond, bool(beyond))
 
 
 MECHANISM = Decorators()

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from bot.exclusions.matching import glob_matches
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject, cannot_split
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject, cannot_split, messages
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.source import BOM, Note, Source, Span, Splice
 from bot.platforms import ALL
 from bot.wording import Message
 
-_NAME = "gtest-source"
+_ID = "gtest-source"
 _OFF = "DISABLED_"
 _SUFFIXES = (".cc", ".cpp", ".cxx", ".cu", ".hip", ".h", ".hpp", ".inc")
 _NOT_CODE = re.compile(r'//.*|/\*[\s\S]*?\*/|R"(\w*)\([\s\S]*?\)\1"|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'')
@@ -20,9 +20,7 @@ _CASE = re.compile(r"(?m)^[ \t]*(?!FRIEND)(\w*TEST(?:_[FP])?)\s*\(\s*(\w+)\s*,\s
 _INSTANCE = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")
 _REASON = re.compile(r"(?i)^(temporarily )?disabl(ed|ing)\b|test is (\w+ )?disabled|^(TODO|FIXME)\b.*\b(re-?)?enabl")
 
-
-def _message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/gtest", name, facts)
+_message = messages("gtest")
 
 
 def _code(_: Repository, source: Source) -> str:
@@ -84,9 +82,9 @@ class DisabledPrefix(Mechanism):
             line, words = source.line(case.start(1)), source.words(_reason(source, case), "//")
             note = Note.read(words.removeprefix("Disabled: "))
             if case[3].startswith(_OFF):
-                yield Entry(_name(case), (ALL,), _NAME, path, line, note, what=case[3], handle=(source, case))
+                yield Entry(_name(case), (ALL,), _ID, path, line, note, what=case[3], handle=(source, case))
             if case[2].startswith(_OFF):
-                yield Entry(_name(case), (ALL,), _NAME, path, line, note, what=case[2])
+                yield Entry(_name(case), (ALL,), _ID, path, line, note, what=case[2])
 
     def owns(self, entry: Entry, subject: Subject) -> bool:
         if subject.is_pattern:
@@ -100,7 +98,7 @@ class DisabledPrefix(Mechanism):
                 cases = [case for _, case in found if not case[3].startswith(_OFF)]
                 apply, beyond = partial(_disabled, repo, found[0][0], cases, str(ask.note)), _beyond(subject, name)
                 how = _message("prefixed", name=_OFF + name.partition(".")[2])
-                yield Offer(_NAME, path, (ALL,), apply, how, name, beyond, bool(beyond), Standing.LAST_RESORT)
+                yield Offer(_ID, path, (ALL,), apply, how, name, beyond, bool(beyond), Standing.LAST_RESORT)
 
     def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
         if ALL not in ask.platforms:
@@ -111,7 +109,7 @@ class DisabledPrefix(Mechanism):
         comments = [source.without_lines(*span) for span in _reason(source, case)]
         text = source.spliced(*comments, *_renamed(repo, source, case, case[3].removeprefix(_OFF)))
         how, beyond = _message("unprefixed", name=case[3]), _beyond(ask.subject, entry.test)
-        return Offer(_NAME, entry.file, (ALL,), lambda: {entry.file: text}, how, entry.test, beyond, bool(beyond))
+        return Offer(_ID, entry.file, (ALL,), lambda: {entry.file: text}, how, entry.test, beyond, bool(beyond))
 
 
 MECHANISM = DisabledPrefix()

@@ -9,7 +9,16 @@ from functools import partial
 from bot.exclusions import scope
 from bot.exclusions.brackets import Brackets
 from bot.exclusions.lists.mechanism import ListMechanism
-from bot.exclusions.lists.model import SKIP_LITERALS, Item, NameList, Slot, is_list, matching_of, reach_of, says_skip
+from bot.exclusions.lists.model import (
+    SKIP_LITERALS,
+    Item,
+    NameList,
+    Slot,
+    holds_tests,
+    is_list,
+    matching_of,
+    reach_of,
+)
 from bot.exclusions.lists.preprocessor import DIRECTIVE, Block, Preprocessed
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Standing
@@ -32,11 +41,7 @@ def _search(repo: Repository) -> list[str]:
     likely = [path for path in paths if re.search("(?i)test|skip|exclu|disable|config_|(^|/)ci/", path)]
     keys = re.compile(r'"([\w-]+)"\s*:\s*\[')
     found = repo.sources(repo.search(SKIP_LITERALS, likely))
-    return [one.path for one in found if any(map(_holds_tests, keys.findall(one.text)))]
-
-
-def _holds_tests(key: str) -> bool:
-    return says_skip(key) and bool(re.search("(?i)test|case|list", key))
+    return [one.path for one in found if any(map(holds_tests, keys.findall(one.text)))]
 
 
 def _checked(source: Source, *, preprocessed: bool) -> str:
@@ -178,7 +183,7 @@ def _read(repo: Repository, source: Source) -> list[NameList]:
     cpp = Preprocessed(repo, source) if preprocessed else None
     found = []
     for key, brackets in _arrays(source, text):
-        if is_list(repo, source.path, key, by_name=_holds_tests(key)):
+        if is_list(repo, source.path, key, by_name=holds_tests(key)):
             regexes = key == _REGEX_LIST
             array = _Array(brackets, reach_of(repo, source.path, key), cpp, has_remarks=regexes)
             matching = matching_of(repo, source.path, key, Matching.STARRED_REGEX if regexes else Matching.EXACT)

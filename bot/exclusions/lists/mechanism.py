@@ -10,20 +10,17 @@ from bot.exclusions.lists import belonging
 from bot.exclusions.lists.belonging import is_within
 from bot.exclusions.lists.model import Item, NameList, Slot
 from bot.exclusions.matching import Matching
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject, cannot_split
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject, cannot_split, messages
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Source
 from bot.platforms import ALL, Platform
 from bot.tree import select
-from bot.wording import Message
 
 _MOST_KEPT = 8
 
-
-def _message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/lists", name, facts)
+_message = messages("lists")
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,11 @@ def says_skip(name: str) -> bool:
     return bool(_SKIPS.search(name)) and not _NOT_TESTS.search(name)
 
 
+def holds_tests(key: str) -> bool:
+    """A data file has keys for all sorts of things, so this one must also speak of tests."""
+    return says_skip(key) and bool(re.search("(?i)test|case|list", key))
+
+
 def is_list(repo: Repository, path: str, name: str, *, by_name: bool | None = None) -> bool:
     named = [rule.list for rule in steering.describing(repo.rules, path) if rule.list]
     return name in named if named else says_skip(name) if by_name is None else by_name

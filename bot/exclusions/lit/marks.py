@@ -9,20 +9,17 @@ from bot.exclusions.lit import suites, tracking
 from bot.exclusions.lit.expressions import Expression, meaning, parse
 from bot.exclusions.lit.script import Directive, Script
 from bot.exclusions.matching import glob_matches
-from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Subject, cannot_split
+from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Subject, cannot_split, messages
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Note, Source
 from bot.platforms import ALL, widest
-from bot.wording import Message
 
 # A feature that no machine has, in all of the ways that people have spelt it.
 _NEVER = re.compile(r"(?i)temp\w*[_-]dis\w*|disabled?|false")
 
-
-def _message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/lit", name, facts)
+_message = messages("lit")
 
 
 def _read(_: Repository, source: Source) -> tuple[Script, list[Directive]]:

@@ -6,21 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from bot.exclusions import scope
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, cannot_split
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, cannot_split, messages
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Note, Source, Span, Splice
 from bot.exclusions.yaml.document import Document, Node, read
 from bot.platforms import ALL, Platform, widest
-from bot.wording import Message
 
 # A comment above the list that is for some of its words: `# (gfx942, amd_wsl) hangs`.
 _LABELLED = re.compile(r"\(([\w, -]+)\)\s*(.*)")
 
-
-def message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/yaml", name, facts)
+message = messages("yaml")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,17 @@ from functools import partial
 
 from bot.exclusions import scope, steering
 from bot.exclusions.lists.mechanism import ListMechanism
-from bot.exclusions.lists.model import SKIP_LITERALS, Item, NameList, Slot, is_list, matching_of, reach_of, says_skip
+from bot.exclusions.lists.model import (
+    SKIP_LITERALS,
+    Item,
+    NameList,
+    Slot,
+    holds_tests,
+    is_list,
+    matching_of,
+    reach_of,
+    says_skip,
+)
 from bot.exclusions.matching import Matching, shape
 from bot.exclusions.repository import Repository
 from bot.exclusions.scope import Scope
@@ -17,10 +27,6 @@ from bot.platforms import ALL, Platform
 
 _FILES = ("*.yaml", "*.yml")
 _KEY = re.compile(r"(?m)^[ \t\ufeff]*([\w-]+):")
-
-
-def _holds_tests(name: str) -> bool:
-    return says_skip(name) and bool(re.search("(?i)test|case|list", name))
 
 
 def _is_skip_file(path: str) -> bool:
@@ -33,7 +39,7 @@ def _search(repo: Repository) -> list[str]:
     keyed = repo.sources(repo.search(SKIP_LITERALS, paths))
     return [
         *filter(_is_skip_file, paths),
-        *(one.path for one in keyed if any(map(_holds_tests, _KEY.findall(one.text)))),
+        *(one.path for one in keyed if any(map(holds_tests, _KEY.findall(one.text)))),
     ]
 
 
@@ -111,7 +117,7 @@ def _tops(repo: Repository, document: Document) -> Iterator[Node]:
     if whole and not document.root.is_null:
         yield document.root
     for node in document.walk():
-        named = _holds_tests(node.name) or (whole and (says_skip(node.name) or node.name == "tests"))
+        named = holds_tests(node.name) or (whole and (says_skip(node.name) or node.name == "tests"))
         if node.key and node.parent and not node.parent.flow and is_list(repo, path, node.name, by_name=named):
             yield node
 

@@ -1,14 +1,14 @@
-"""What a repository's CI does with tags, and what it calls its backends."""
+"""Which tags a repository's CI filters out, where, and which of them suits a platform."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from bot.exclusions import scope, steering
+from bot.exclusions.bazel.usage import uses
 from bot.exclusions.repository import Repository, is_vendored
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Source
-from bot.exclusions.table import BUILD_FILES
 from bot.platforms import ALL, Platform, widest
 
 _SCRIPTS = ("*.sh", "*bazelrc", "*.bat", "*.ps1", "*.groovy", "Jenkinsfile*", "Makefile", ".*/*.yml", ".*/*.yaml")
@@ -20,8 +20,6 @@ _TAG = re.compile(r"(?<![\w$/{.:=-])(-?)([a-z][\w:.-]*)")
 _SWITCH = re.compile(r"^no|^not|skip|disable|exclu|broken|flaky|fail|quarantin|[-_]only$")
 _GENERAL = re.compile(r"^no[-_]?(oss|ci)$|^(oss_excluded|broken|flaky|disabled?|skip(ped)?|quarantined?)$")
 _PROCESSOR = re.compile(r"(?<![a-z])(arm(64)?|aarch64|ppc\w*|s390x?|riscv\w*|x86(_64)?)$")
-_BACKEND_LISTS = re.compile(r"backend(?:s = \[([^\]]*)\]|_tags = \{([^}]*)\})")
-_GENERIC_BACKENDS = ("gpu", "cpu", "tpu", "interpreter")
 
 
 def _filters(source: Source) -> Iterator[tuple[Platform | None, list[tuple[str, str]]]]:
@@ -77,39 +75,30 @@ def filtered_tags(repo: Repository) -> dict[str, Scope]:
     return found | {rule.tag: steering.platforms_of(rule) for rule in repo.rules if rule.tag}
 
 
-def build_files(repo: Repository) -> list[Source]:
-    return repo.sources(repo.select(*BUILD_FILES))
-
-
-def uses(repo: Repository, word: str) -> int:
-    return sum(source.text.count(word) for source in repo.learned(build_files))
-
-
-def backend_platform(backend: str) -> Scope:
-    if backend in _GENERIC_BACKENDS:
-        return scope.spelt(backend) or ((ALL,) if backend == "gpu" else scope.condition(backend))
-    platform = scope.named_in(backend)
-    return () if platform == ALL else (platform,)
-
-
-def backends(repo: Repository) -> list[str]:
-    """The backends that BUILD files name, most used first."""
-    texts = (source.text for source in repo.learned(build_files) if "backend" in source.text)
-    found = (one for text in texts for one in _BACKEND_LISTS.findall(text))
-    names = Counter(
-        name for items, pairs in found for name in re.findall(r'"(\w+)"' + ":" * (not items), items or pairs)
-    )
-    return [name for name, _ in names.most_common() if len(name) < 16 and backend_platform(name)]
-
-
-def takes(repo: Repository, kind: str, attribute: str) -> bool:
-    """Whether this kind of rule has the attribute, going by its other uses or by its macro."""
-    use = re.compile(rf"(?m)^{re.escape(kind)}\(\r?\n(?:[ \t].*\n)*?[ \t]+{attribute} =")
-    if any(attribute in source.text and use.search(source.text) for source in repo.learned(build_files)):
-        return True
-    macros = repo.sources(repo.search([f"def {kind}("], repo.select("*.bzl")))
-    return any(re.search(rf"def {re.escape(kind)}\([^)]*\b{attribute}\b", source.text) for source in macros)
-
-
 def names_a_platform(tag: str) -> bool:
     return bool(_named(tag))
+
+
+def best_tag(repo: Repository, asked: Platform, *, general: bool) -> str | None:
+    """The narrowest tag, and of those for whole vendors the most used. `general` admits those for everywhere."""
+    tags = repo.learned(filtered_tags)
+    ruled = [rule.tag for rule in repo.rules if rule.tag]
+
+    def rank(tag: str) -> tuple[object, ...]:
+        within_vendor = all(one.gpu != one.vendor for one in tags[tag])
+        about = tags[tag] != (ALL,) and scope.named_in(tag) != ALL
+        wide = scope.size(scope.without(tags[tag], [Platform(asked.vendor, asked.os)])) > scope.size([ALL]) / 2
+        level = 0 if within_vendor else 1 if about and not wide else 2 if about else 3
+        return tag not in ruled, level, within_vendor and scope.size(tags[tag]), tag == "manual"
+
+    def fits(tag: str) -> bool:
+        specific = tag in ruled or names_a_platform(tag)
+        return not tag.startswith("requires-") and scope.covers(tags[tag], [asked]) and (general or specific)
+
+    if not (usable := list(filter(fits, tags))):
+        return None
+    top = [tag for tag in usable if rank(tag) == min(map(rank, usable))]
+    # Of `cuda-only` and `oneapi-only`, the one that loses less; this also spares reading every BUILD file.
+    only = sorted((tag for tag in top if tag.endswith("only")), key=lambda tag: scope.size(tags[tag]))
+    top = [tag for tag in top if tag not in only or tags[tag] == tags[only[0]]]
+    return top[0] if len(top) == 1 else max(top, key=lambda tag: repo.learned(uses, f'"{tag}"'))
