@@ -53,13 +53,15 @@ def list_exclusions(
     rules: Sequence["Rule"] = (),
     files: Sequence[str] = (),
     skipped: list[str] | None = None,
+    *,
+    expected_failures: bool = True,
 ) -> list[Exclusion]:
     """With platforms, the entries that are about one of them; `ALL` asks for those that hold everywhere.
 
     `skipped` is told of each file that does not parse, with its line.
     """
     repo = Repository(tree, rules, tuple(files))
-    found = listing.exclusions(repo, tests, platforms)
+    found = listing.exclusions(repo, tests, platforms, expected_failures=expected_failures)
     if skipped is not None:
         skipped += map(str, repo.unreadable.values())
     return found

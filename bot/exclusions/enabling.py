@@ -6,11 +6,15 @@ from bot.exclusions import scope
 from bot.exclusions.drafting import Draft, message, require_one, unreadable
 from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Subject, under_wildcard
 from bot.exclusions.model import Choice, Test, Why
-from bot.exclusions.scope import Scope
 from bot.exclusions.subjects import containers_of, entries_for, subject_of
 from bot.platforms import ALL
 
 _MOST_ENTRIES = 500
+
+
+def _could_be_ours(entry: Entry, asked: scope.Scope) -> bool:
+    """A disable on these platforms wrote no expected failure, and no entry for only a part of one."""
+    return not entry.still_runs and any(scope.covers(entry.platforms, [one]) for one in asked)
 
 
 def _in_the_way(draft: Draft, subject: Subject) -> list[tuple[Mechanism, Entry]]:
@@ -19,7 +23,7 @@ def _in_the_way(draft: Draft, subject: Subject) -> list[tuple[Mechanism, Entry]]
         (way, entry)
         for way, entry in entries_for(draft.repo, subject)
         if not entry.requirement
-        and not (entry.still_runs and draft.request.undoing)
+        and (not draft.request.undoing or _could_be_ours(entry, asked))
         and not (entry.by_default and ALL in asked)
         and any(scope.speaks_of(one, other) for one in entry.platforms for other in asked)
     ]
@@ -29,7 +33,7 @@ def enable(draft: Draft, test: Test) -> None:
     subject = subject_of(draft.repo, test)
     require_one(subject)
     ask, first = draft.ask(subject), len(draft.changes)
-    stuck = _lift_all(draft, ask, _left_alone(draft, subject))
+    stuck = _lift_all(draft, ask)
     changed = len(draft.changes) > first
 
     for entry, cannot in stuck:
@@ -50,23 +54,13 @@ def _blocks(entry: Entry, ask: Ask) -> bool:
     return any(scope.covers(entry.platforms, scope.both([one], entry.reach) or [one]) for one in ask.platforms)
 
 
-def _left_alone(draft: Draft, subject: Subject) -> list[Scope]:
-    """The platforms of entries that lie within a wider one. A disable that is taken back wrote the wider one."""
-    if not draft.request.undoing:
-        return []
-    asked = draft.request.platforms
-    own = [entry.platforms for way, entry in _in_the_way(draft, subject) if way.owns(entry, subject)]
-    whole = [one for one in own if scope.covers(asked, one)]
-    return [one for one in own if any(scope.covers(wide, one) and not scope.covers(one, wide) for wide in whole)]
-
-
-def _lift_all(draft: Draft, ask: Ask, left_alone: list[Scope]) -> list[tuple[Entry, Cannot]]:
+def _lift_all(draft: Draft, ask: Ask) -> list[tuple[Entry, Cannot]]:
     """Remove the test's own entries one by one, reading afresh after each. Returns those that have to stay."""
     subject, files = ask.subject, ask.request.files
     for _ in range(_MOST_ENTRIES):
         stuck = []
         for way, entry in _in_the_way(draft, subject):
-            if (files and entry.file not in files) or entry.platforms in left_alone:
+            if files and entry.file not in files:
                 continue
             try:
                 if not way.owns(entry, subject):

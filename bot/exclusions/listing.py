@@ -16,7 +16,9 @@ def _is_about(entry: Entry, asked: Platform) -> bool:
     return any(scope.speaks_of(one, asked) for one in entry.platforms)
 
 
-def exclusions(repo: Repository, tests: Sequence[str], platforms: Sequence[Platform]) -> list[Exclusion]:
+def exclusions(
+    repo: Repository, tests: Sequence[str], platforms: Sequence[Platform], *, expected_failures: bool
+) -> list[Exclusion]:
     found = [] if tests else entries_for(repo, None)
     for name in tests:
         subject = subject_of(repo, Test(name))
@@ -27,6 +29,7 @@ def exclusions(repo: Repository, tests: Sequence[str], platforms: Sequence[Platf
         entry.exclusion
         for _, entry in found
         if not entry.requirement
+        and (expected_failures or not entry.still_runs)
         and (not repo.named_files or entry.file in repo.named_files)
         and (not platforms or any(_is_about(entry, one) for one in platforms))
     )

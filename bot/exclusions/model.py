@@ -27,7 +27,7 @@ class Request:
     files: tuple[str, ...] = ()  # edit only these
     jobs: tuple[str, ...] = ()  # names of the failing jobs, to prefer the list that they read
     force: bool = False  # edit even where something else already keeps the test from running
-    undoing: bool = False  # an enable that takes back one disable, and leaves people's other entries
+    undoing: bool = False  # take back a disable whose changes had these platforms, and leave people's other entries
     tracker_in_files: bool = True  # False keeps it out, unless the repository's own lint demands it
 
 

@@ -152,3 +152,10 @@ def test_a_mixin_gets_a_skip_that_unittest_heeds(tmp_path):
     classes += "class A(Checks, unittest.TestCase):\n    def test_b(self): ...\n"
     off = disabled({"test_gadget.py": "import unittest\n" + classes}, "Checks.test_spins", "all")
     assert unittest_runs(judges.write(tmp_path, off), "cuda") == {"test_gadget.A.test_b"}
+
+
+def test_a_function_that_its_script_calls_gets_no_mark_unless_pytest_ran_it():
+    files = {PATH: "def test_spins(size=1): ...\n\n\nfor size in (1, 2):\n    test_spins(size)\n"}
+    assert "calls `test_spins` itself" in str(disable(files, "test_spins", "all").message)
+    assert "@pytest.mark.skip" in disabled(files, Test(f"{PATH}::test_spins", literal=True), "all")[PATH]
+    assert "@pytest.mark.skip" in disabled(files, "test_spins", "all", files=(PATH,))[PATH]

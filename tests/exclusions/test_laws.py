@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.exclusions import Plan, Why, exclusions_changed
+from bot.exclusions import Plan, Request, Test, Why, exclusions_changed, plan_enable
 from bot.tree import MemoryTree
 from tests import judges
 from tests.exclusions.plans import after, disable, disabled, enable, enabled, listed
@@ -45,6 +45,14 @@ def test_the_real_consumer_drops_that_test_there_and_nothing_else(sample, tmp_pa
     assert lost <= before[0]
     assert now == [before[0] - lost, *before[1:]]
     assert all(str(change.how) for change in plan.changes)
+
+
+@every_sample
+def test_a_disable_is_taken_back_by_the_platforms_of_its_changes(sample):
+    plan = disable(sample.files, sample.test, sample.on)
+    off, where = after(sample.files, plan), tuple(one for change in plan.changes for one in change.platforms)
+    undo = Request((Test(plan.changes[0].subject),), where, undoing=True)
+    assert after(off, plan_enable(MemoryTree(off), undo)) == sample.files
 
 
 @every_sample

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lit.BooleanExpression import BooleanExpression
 
 from bot import platforms
-from bot.exclusions import Request, Test, Why, features, plan_disable
+from bot.exclusions import Request, Test, Why, features, list_exclusions, plan_disable
 from bot.exclusions.lit.expressions import Malformed, parse
 from bot.tree import MemoryTree
 from tests import judges
@@ -213,8 +213,14 @@ def test_taking_back_a_disable_leaves_what_people_wrote(theirs, on):
     assert enabled(disabled(files, PATH, on), PATH, on, undoing=True) == files
 
 
-def test_an_expected_failure_alone_leaves_nothing_to_take_back():
-    assert enable(LIT | {PATH: f"// XFAIL: cuda\n{RUN}"}, PATH, "cuda", undoing=True).why is Why.ALREADY
+@pytest.mark.parametrize("theirs", ["XFAIL: cuda", "UNSUPPORTED: cuda && windows"])
+def test_peoples_entries_alone_leave_nothing_to_take_back(theirs):
+    assert enable(LIT | {PATH: f"// {theirs}\n{RUN}"}, PATH, "cuda", undoing=True).why is Why.ALREADY
+
+
+def test_expected_failures_can_be_left_out_of_a_listing():
+    tree = MemoryTree(LIT | {PATH: f"// XFAIL: cuda\n// UNSUPPORTED: hip\n{RUN}"})
+    assert [one.mechanism for one in list_exclusions(tree, [PATH], expected_failures=False)] == ["lit-unsupported"]
 
 
 def test_a_wider_expected_failure_does_not_keep_a_test_off():

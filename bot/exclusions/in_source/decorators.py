@@ -102,6 +102,13 @@ def _spellings(repo: Repository, file: _File, test: _Test) -> list[skips.Spellin
     ]
 
 
+def _is_run_by_its_script(file: _File, test: _Test) -> bool:
+    """Whether a file that knows nothing of pytest calls the function itself, so that no mark is looked at."""
+    others = (one for one in file.module.body if not (isinstance(one, _Function) and one.name.startswith("test")))
+    names = {name for one in others for name in imports.names_in(one)}
+    return not test.owner and test.function.name in names and "pytest" not in file.source.text
+
+
 def _narrowest(spellings: list[skips.Spelling], platform: Platform) -> skips.Spelling | None:
     fitting = [one for one in spellings if scope.covers(one.platforms, [platform])]
     if platform != ALL:  # a GPU is never worth every machine, nor every machine of a system
@@ -204,6 +211,8 @@ class Decorators(Mechanism):
             if tests[1:]:
                 raise two_tests(subject.name, [f"{path}::{one.node}" for one in tests])
             test = tests[0]
+            if not (subject.test.literal or ask.steered) and _is_run_by_its_script(file, test):
+                raise Cannot(Why.UNSUPPORTED, _message("called_directly", test=test.node, file=path))
             spellings, beyond = _spellings(repo, file, test), _beyond(file, test, subject)
             present = [skips.meaning(node) for node in test.function.decorator_list]
             for spelling in filter(None, dict.fromkeys(_narrowest(spellings, one) for one in ask.platforms)):
