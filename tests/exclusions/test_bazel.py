@@ -136,3 +136,13 @@ def test_a_tag_for_a_processor_is_only_a_condition():
         "a/BUILD": 'cc_test(\n    name = "spins",\n    tags = ["not_run:arm"],\n)\n',
     }
     assert listed(files) == [("//a:spins", "if arm")]
+
+
+def test_manual_does_not_stop_a_test_that_a_suite_names(tmp_path):
+    build = 'load("//:defs.bzl", "plain_test")\nplain_test(name = "spins"{})\n'
+    build += 'test_suite(name = "ci", tests = [":spins"])\n'
+    workspace = {path: BAZEL[path] for path in ("WORKSPACE", "BUILD", "defs.bzl")}
+    plain, manual = (workspace | {"a/BUILD": build.format(tags)} for tags in ("", ', tags = ["manual"]'))
+    assert judges.bazel_runs(judges.write(tmp_path, manual), "//a:ci") == {"//a:spins"}
+    assert listed(manual, "//a:spins") == []
+    assert "`//a:ci` would still run" in str(disable(plain, "//a:spins", "all").message)

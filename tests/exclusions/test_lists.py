@@ -249,3 +249,7 @@ def test_an_array_of_test_files_takes_their_neighbours():
     assert off["ci/run.sh"] == script.format('    "t/test_a.py"\n')
     assert enabled(off, "t/test_a.py", "all") == files
     assert {disable(files, name, "all").why for name in ("t/test_typo.py", "u/test_b.py")} == {Why.NOT_FOUND}
+
+
+def test_a_variable_may_bring_the_colon_before_a_pattern():
+    assert listed({"ci/run.sh": './widgets --gtest_filter=-$SHARED"Widget.Old"\n'}) == [("Widget.Old", "all")]

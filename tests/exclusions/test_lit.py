@@ -99,6 +99,7 @@ def test_a_reason_is_never_a_directive(tmp_path):
         ),
         (f"// Hangs.\n// XFAIL: cuda\n// XFAIL-TRACKER: {ISSUE}\n", "cuda", ""),
         ("// UNSUPPORTED: cuda\n// No images in CUDA.\n//\n", "cuda", ""),
+        ("// UNSUPPORTED: cuda\n// nvbug123: wrong sums\n\n", "cuda", ""),
         ("// This test checks sums.\n// UNSUPPORTED: cuda\n", "cuda", "// This test checks sums.\n"),
         ("// REQUIRES: gpu, TEMPORARY_DISBLED\n// XFAIL: *\n", "all", "// REQUIRES: gpu\n"),
         ("// UNSUPPORTED: cuda || \\\n// UNSUPPORTED: hip\n", "all", ""),

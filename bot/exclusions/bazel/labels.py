@@ -35,6 +35,12 @@ def tests_in(repo: Repository, path: str) -> dict[str, Target]:
     return {name: one for name, one in (found or {}).items() if "test" in one.kind or name.endswith("_test")}
 
 
+def suites_naming(repo: Repository, target: Target) -> list[str]:
+    """The package's test suites that list it by name, and so run it even when it is `manual`."""
+    suites = (one for one in tests_in(repo, target.source.path).values() if one.kind == "test_suite")
+    return [one.label for one in suites if {target.name, f":{target.name}", target.label} & {*one.strings("tests")}]
+
+
 def sources_of(target: Target) -> list[str]:
     values = filter(None, (target.value("srcs"), target.value("src")))
     return [text for value in values for node in ast.walk(value) if (text := string(node))]

@@ -7,7 +7,7 @@ from itertools import islice
 from bot.exclusions import scope
 from bot.exclusions.bazel.backends import backend_platform, backends_of, reach_of_backend
 from bot.exclusions.bazel.build_file import Target
-from bot.exclusions.bazel.labels import Found, build_file_of, find, sources_of, tests_in
+from bot.exclusions.bazel.labels import Found, build_file_of, find, sources_of, suites_naming, tests_in
 from bot.exclusions.bazel.tags import best_tag, filtered_tags, names_a_platform
 from bot.exclusions.bazel.usage import takes, uses
 from bot.exclusions.matching import glob_matches, shape
@@ -84,7 +84,7 @@ class BazelMarks(Mechanism):
                     platforms = (ALL,) if attribute == "disabled_backends" else tags.get(item, ())
                     if backend and platforms:
                         platforms = scope.both(platforms, reach_of_backend(repo, target, backend))
-                    if platforms:
+                    if platforms and not (item == "manual" and suites_naming(repo, target)):
                         found = Found(target, backend, key if attribute == "tags_override" else "")
                         yield Entry(
                             found.label,
@@ -160,6 +160,8 @@ class BazelMarks(Mechanism):
         target = found.target
         if attribute != "tags" and not target.value(attribute) and not repo.learned(takes, target.kind, attribute):
             return
+        if item == "manual" and (suites := suites_naming(repo, target)):
+            raise Cannot(Why.UNSUPPORTED, _message("in_suite", test=target.label, suites=suites))
         platforms = (ALL,) if attribute == "disabled_backends" else repo.learned(filtered_tags)[item]
         if attribute in ("backend_tags", "disabled_backends"):
             platforms = scope.both(platforms, reach_of_backend(repo, target, found.backend))

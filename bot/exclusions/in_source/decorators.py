@@ -13,6 +13,7 @@ from bot.exclusions.in_source import imports, skips
 from bot.exclusions.matching import glob_matches
 from bot.exclusions.mechanism import (
     Ask,
+    Cannot,
     Definition,
     Entry,
     Mechanism,
@@ -23,6 +24,7 @@ from bot.exclusions.mechanism import (
     messages,
     two_tests,
 )
+from bot.exclusions.model import Why
 from bot.exclusions.python_syntax import parse, span, string
 from bot.exclusions.repository import Repository, is_vendored
 from bot.exclusions.scope import Scope

@@ -54,6 +54,7 @@ class _String:
             for one, other in pairwise(self.parts)
             if not (one[3] or other[3] or re.search("[: ]", self.source.text[one.end() : other.start()]))
             for part in (one, other)
+            if part is one or not re.match(r"\w[\w/]*\.", part[0])  # a variable may end in a colon
         }
         negative = (part for part in self.parts if part[4] and part.start() > self._minus and part not in glued)
         return [part for part in negative if re.search(r"[.*]", part[4])]

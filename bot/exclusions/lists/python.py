@@ -96,7 +96,7 @@ def _reach(repo: Repository, path: str, name: str) -> Scope:
 def _is_about_tests(name: str, path: str) -> bool:
     """In a script that runs tests, `skip_list` holds tests, and `deps_to_ignore` does not."""
     words = [word for word in name.lower().split("_") if word and not says_skip(word) and not scope.spelt(word)]
-    bare = {*words} <= {"list", "dict", "set", "names", "to", "on", "for", "common", "default"}
+    bare = {*words} <= {"list", "dict", "set", "names", "files", "to", "on", "for", "common", "default"}
     return bool(re.search("(?i)test|case|filter", name)) or (bare and "test" in path.rpartition("/")[2])
 
 

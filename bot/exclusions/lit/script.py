@@ -16,7 +16,7 @@ _DESCRIBES = re.compile(
     r"(?i)\btests? (checks|verifies|tests|ensures|that|for)\b|^(check|test|verify)s? (?!is|fail|hang)"
     r"|copyright|spdx|licen[sc]e"
 )
-_EXPLAINS = re.compile(r"(?i)disabl|fail|flak|hang|crash|support|sporadic|/issues/")
+_EXPLAINS = re.compile(r"(?i)disabl|fail|flak|hang|crash|support|sporadic|error:|bug ?\d|/issues/")
 _WIDTH = 80
 
 
@@ -117,7 +117,7 @@ class Script:
         apart = below and (not directive.first or self._is_gap(directive.first - 1)) and self._is_gap(below[-1] + 1)
         words = self._text(below).lower()
         named = any(name.lower() in words for term in directive.terms for name in term.features())
-        return below if apart and named and not _is_description(words) else []
+        return below if apart and (named or _EXPLAINS.search(words)) and not _is_description(words) else []
 
     def note(self, directive: Directive) -> Note:
         words = self._text(self._reason(directive))
