@@ -4,12 +4,17 @@ from dataclasses import replace
 
 from bot.exclusions import scope
 from bot.exclusions.drafting import Draft, message, require_one, unreadable
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Subject, under_wildcard
 from bot.exclusions.model import Choice, Test, Why
 from bot.exclusions.subjects import containers_of, entries_for, subject_of
 from bot.platforms import ALL
 
 _MOST_ENTRIES = 500
+
+
+def _could_be_ours(entry: Entry, asked: scope.Scope) -> bool:
+    """A disable on these platforms wrote no expected failure, and no entry for only a part of one."""
+    return not entry.still_runs and any(scope.covers(entry.platforms, [one]) for one in asked)
 
 
 def _in_the_way(draft: Draft, subject: Subject) -> list[tuple[Mechanism, Entry]]:
@@ -18,6 +23,7 @@ def _in_the_way(draft: Draft, subject: Subject) -> list[tuple[Mechanism, Entry]]
         (way, entry)
         for way, entry in entries_for(draft.repo, subject)
         if not entry.requirement
+        and (not draft.request.undoing or _could_be_ours(entry, asked))
         and not (entry.by_default and ALL in asked)
         and any(scope.speaks_of(one, other) for one in entry.platforms for other in asked)
     ]
@@ -31,8 +37,7 @@ def enable(draft: Draft, test: Test) -> None:
     changed = len(draft.changes) > first
 
     for entry, cannot in stuck:
-        surely = not all(map(scope.is_conditional, entry.platforms)) and _blocks(entry, ask)
-        if not changed or (surely and not draft.request.force):
+        if not changed or (_blocks(entry, ask) and not draft.request.force):
             raise cannot
         draft.notes.append(message("still_off", test=test.name, entry=entry))
     for way, entry in _in_the_way(draft, subject):
@@ -44,6 +49,8 @@ def enable(draft: Draft, test: Test) -> None:
 
 def _blocks(entry: Entry, ask: Ask) -> bool:
     """Whether the test would run on none of some asked platform, whatever else is removed."""
+    if entry.still_runs or all(map(scope.is_conditional, entry.platforms)):
+        return False
     return any(scope.covers(entry.platforms, scope.both([one], entry.reach) or [one]) for one in ask.platforms)
 
 
@@ -57,8 +64,7 @@ def _lift_all(draft: Draft, ask: Ask) -> list[tuple[Entry, Cannot]]:
                 continue
             try:
                 if not way.owns(entry, subject):
-                    words = message("under_wildcard", test=subject.name, entry=entry)
-                    raise Cannot(Why.ONLY_WIDER, words, Choice(entry.test, entry.file))
+                    raise under_wildcard(entry, ask)
                 draft.take(way, way.lift(draft.repo, entry, ask), ask, enabling=True)
                 break
             except Cannot as cannot:

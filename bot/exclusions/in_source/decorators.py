@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,8 +11,20 @@ from bot.exclusions import scope
 from bot.exclusions.brackets import Brackets
 from bot.exclusions.in_source import imports, skips
 from bot.exclusions.matching import glob_matches
-from bot.exclusions.mechanism import Ask, Cannot, Definition, Entry, Mechanism, Offer, Standing, Subject
-from bot.exclusions.model import Choice, Why
+from bot.exclusions.mechanism import (
+    Ask,
+    Cannot,
+    Definition,
+    Entry,
+    Mechanism,
+    Offer,
+    Standing,
+    Subject,
+    cannot_split,
+    messages,
+    two_tests,
+)
+from bot.exclusions.model import Why
 from bot.exclusions.python_syntax import parse, span, string
 from bot.exclusions.repository import Repository, is_vendored
 from bot.exclusions.scope import Scope
@@ -20,13 +32,11 @@ from bot.exclusions.source import Note, Source, Splice
 from bot.platforms import ALL, Platform, widest
 from bot.wording import Message
 
-_NAME = "python-decorator"
+_ID = "python-decorator"
 _DEVICE_CLASS = re.compile(r"(\w+?)(CUDA|CPU|XPU)")  # pytorch makes a class for each device out of one
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-
-def _message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/decorators", name, facts)
+_message = messages("decorators")
 
 
 @dataclass(frozen=True)
@@ -67,13 +77,24 @@ def _read(_: Repository, source: Source) -> _File:
     return _File(source, module, [_Test(one, owner) for owner, one in functions if one.name.startswith("test")])
 
 
+def _imports_more(spelling: skips.Spelling, bound: Mapping[str, imports.Import | None]) -> bool:
+    had = {one.module for one in bound.values() if one}
+    return any(one.module and one.module not in had for one in spelling.imports)
+
+
 def _spellings(repo: Repository, file: _File, test: _Test) -> list[skips.Spelling]:
     """Those that would work on this test."""
     bound = imports.bindings(file.module, (test.owner or test.function).lineno)
-    is_case = bool(test.owner and test.owner.bases)
+    # A class that pytest does not collect by its name is a `TestCase`, or is mixed into one.
+    is_case = bool(test.owner and (test.owner.bases or not test.owner.name.startswith("Test")))
     torch = bound.get("torch") == imports.Import("", "torch")
     standard = skips.standard(pytest=not is_case or "pytest" in bound, torch=torch)
-    found = [*repo.learned(skips.learned, file.source.path), *standard]
+    learned = repo.learned(skips.learned, file.source.path)
+    # `sys.platform` tells a system, so that is worth no new import of a library.
+    needless = [
+        one for one in learned if not one.platforms[0].gpu and one.platforms[0].os and _imports_more(one, bound)
+    ]
+    found = [*(one for one in learned if one not in needless), *standard, *needless]
     return [
         one
         for one in found
@@ -81,6 +102,13 @@ def _spellings(repo: Repository, file: _File, test: _Test) -> list[skips.Spellin
         # unittest does not look at pytest's marks.
         and not (one.text.startswith("pytest.") and is_case and "pytest" not in bound)
     ]
+
+
+def _is_run_by_its_script(file: _File, test: _Test) -> bool:
+    """Whether a file that knows nothing of pytest calls the function itself, so that no mark is looked at."""
+    others = (one for one in file.module.body if not (isinstance(one, _Function) and one.name.startswith("test")))
+    names = {name for one in others for name in imports.names_in(one)}
+    return not test.owner and test.function.name in names and "pytest" not in file.source.text
 
 
 def _narrowest(spellings: list[skips.Spelling], platform: Platform) -> skips.Spelling | None:
@@ -160,7 +188,7 @@ class Decorators(Mechanism):
                     comment = source.rest_of_line(span(source, node)[1])
                     note, what = Note.read(skips.reason(node) or comment), f"@{skips.last_name(node)}"
                     handle = (file, holder, node)
-                    yield Entry(f"{path}::{name}", platforms, _NAME, path, node.lineno, note, what=what, handle=handle)
+                    yield Entry(f"{path}::{name}", platforms, _ID, path, node.lineno, note, what=what, handle=handle)
 
     def _meant(self, entry: Entry, subject: Subject) -> list[_Test]:
         assert isinstance(entry.handle, tuple)
@@ -183,10 +211,10 @@ class Decorators(Mechanism):
             if not (file := repo.parsed(_read, path)) or not (tests := file.named(subject.name)):
                 continue
             if tests[1:]:
-                names = [f"{path}::{one.node}" for one in tests]
-                words = Message("exclusions/plan", "two_tests", {"test": subject.name, "names": names})
-                raise Cannot(Why.AMBIGUOUS, words, *map(Choice, names))
+                raise two_tests(subject.name, [f"{path}::{one.node}" for one in tests])
             test = tests[0]
+            if not (subject.test.literal or ask.steered) and _is_run_by_its_script(file, test):
+                raise Cannot(Why.UNSUPPORTED, _message("called_directly", test=test.node, file=path))
             spellings, beyond = _spellings(repo, file, test), _beyond(file, test, subject)
             present = [skips.meaning(node) for node in test.function.decorator_list]
             for spelling in filter(None, dict.fromkeys(_narrowest(spellings, one) for one in ask.platforms)):
@@ -194,7 +222,7 @@ class Decorators(Mechanism):
                 how = _message("added", decorator=spelling.text + "…)" * spelling.takes_reason)
                 # A decorator that has these platforms and more is offered as it is, and so found to be there.
                 platforms = next((one for one in present if scope.covers(one, spelling.platforms)), spelling.platforms)
-                yield Offer(_NAME, path, platforms, apply, how, "", beyond, bool(beyond), Standing.LAST_RESORT)
+                yield Offer(_ID, path, platforms, apply, how, "", beyond, bool(beyond), Standing.LAST_RESORT)
 
     def lift(self, repo: Repository, entry: Entry, ask: Ask) -> Offer:
         assert isinstance(entry.handle, tuple)
@@ -207,13 +235,12 @@ class Decorators(Mechanism):
             spellings = (_narrowest(_spellings(repo, file, test), one) for one in ask.platforms)
             meant += [one for spelling in spellings if spelling for one in spelling.platforms]
         if not (gone := [part for part, platforms in parts.items() if platforms and scope.covers(meant, platforms)]):
-            facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-            raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+            raise cannot_split(entry, ask)
         gone = gone if len(gone) == len(parts) else gone[:1]
         texts = {entry.file: _without(file.source, node, gone)}
         freed, beyond = widest(one for part in gone for one in parts[part]), _beyond(file, test, ask.subject)
         how = _message("removed", decorator=entry.what, device=string(gone[0]) if len(gone) < len(parts) else "")
-        return Offer(_NAME, entry.file, freed, lambda: texts, how, "", beyond, bool(beyond))
+        return Offer(_ID, entry.file, freed, lambda: texts, how, "", beyond, bool(beyond))
 
 
 MECHANISM = Decorators()

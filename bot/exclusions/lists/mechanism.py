@@ -10,20 +10,17 @@ from bot.exclusions.lists import belonging
 from bot.exclusions.lists.belonging import is_within
 from bot.exclusions.lists.model import Item, NameList, Slot
 from bot.exclusions.matching import Matching
-from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject
+from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Subject, cannot_split, messages
 from bot.exclusions.model import Why
 from bot.exclusions.repository import Repository, folder_of, is_vendored
 from bot.exclusions.scope import Scope
 from bot.exclusions.source import Source
 from bot.platforms import ALL, Platform
 from bot.tree import select
-from bot.wording import Message
 
 _MOST_KEPT = 8
 
-
-def _message(name: str, /, **facts: object) -> Message:
-    return Message("exclusions/lists", name, facts)
+_message = messages("lists")
 
 
 @dataclass(frozen=True)
@@ -58,6 +55,7 @@ class ListMechanism(Mechanism):
                     item.note,
                     matching,
                     names.reach,
+                    per_job=self.syntax in ("shell", "python", "text"),
                     handle=(names, item),
                 )
 
@@ -86,8 +84,7 @@ class ListMechanism(Mechanism):
                 how = _message("removed", entry=item.text, name=names.name, kept=keep)
                 freed = scope.without(item.platforms, keep) or item.platforms
                 return Offer(entry.mechanism, entry.file, freed, partial(dict, {entry.file: text}), how, item.text)
-        facts = {"test": ask.subject.name, "entry": entry, "asked": ask.platforms}
-        raise Cannot(Why.ONLY_WIDER, Message("exclusions/plan", "cannot_split", facts))
+        raise cannot_split(entry, ask)
 
     def _keeping(self, repo: Repository, names: NameList, item: Item, keep: Scope) -> str | None:
         """The file with the item moved to just these platforms; None when the list cannot say them."""

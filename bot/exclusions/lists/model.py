@@ -57,6 +57,11 @@ def says_skip(name: str) -> bool:
     return bool(_SKIPS.search(name)) and not _NOT_TESTS.search(name)
 
 
+def holds_tests(key: str) -> bool:
+    """A data file has keys for all sorts of things, so this one must also speak of tests."""
+    return says_skip(key) and bool(re.search("(?i)test|case|list", key))
+
+
 def is_list(repo: Repository, path: str, name: str, *, by_name: bool | None = None) -> bool:
     named = [rule.list for rule in steering.describing(repo.rules, path) if rule.list]
     return name in named if named else says_skip(name) if by_name is None else by_name
@@ -87,7 +92,7 @@ def consumed_as(text: str, name: str = "") -> Matching | None:
         Matching.GLOB: r"(?i)gtest_filter|--test_filter|[\"']:[\"']\.join",
         Matching.REGEX: r"--exclude-regex|\s-E\s|[\"']-E[\"']|[\"']\|[\"']\.join",
         Matching.NODE: r"--deselect",
-        Matching.SUBSTRING: r"\s-k\s|[\"']-k[\"']|and not |[\"']not [{\"']",
+        Matching.SUBSTRING: r"\s-k\s|[\"']-k[\"']|[\"'}] and not |[\"'] ?(and )?not [{\"'$%]|\w and not \$",
     }
     near = "\n".join(line for line in text.split("\n") if name and name in line)
     found = next((kind for part in (near, text) for kind, sign in signs.items() if re.search(sign, part)), None)
