@@ -10,7 +10,7 @@ from bot.exclusions.repository import Repository, is_vendored
 _CXX = ("*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip", "*.h", "*.hpp", "*.inc")
 _GTEST = re.compile(r"^[ \t]*(\w*TEST(?:_[FP])?)\s*\(\s*(\w+)\s*,\s*(?:\w+\(\s*)?(\w+)\s*\)", re.MULTILINE)
 _CATCH = re.compile(
-    r'^[ \t]*(\w*TEST_CASE\w*)\s*\(\s*(?:\w+\s*,\s*(?="))?(?:"((?:[^"\\\n]|\\.)*)"|(\w+))', re.MULTILINE
+    r'^[ \t]*((?>\w*?TEST_CASE)\w*+)\s*\(\s*(?:\w+\s*,\s*(?="))?(?:"((?:[^"\\\n]|\\.)*)"|(\w+))', re.MULTILINE
 )
 _PYTHON = re.compile(r"^[ \t]*(?:async +)?def +(test\w*)", re.MULTILINE)
 _GTEST_NAME = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")

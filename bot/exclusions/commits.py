@@ -53,7 +53,7 @@ def _substance(repo: Repository, path: str) -> str:
     mark = "//" if path.endswith(_SLASHES) else rf"(?<!\S)#{_DIRECTIVE}"
     text = re.sub(_STRING_OR_COMMENT.format(mark + r"(?!.*\b(?:RUN|CHECK[\w-]*|REQUIRES|DEFINE):)"), r"\1", text)
     if text.lstrip("\ufeff \t\r\n").startswith(("{", "#define", "#if")):  # JSON, whose comments are strings
-        text = re.sub(r'(?m)^\s*"(?:===|note\b|[^"\n]* [^"\n-]* )[^"\n]*",?\s*$', "", text, flags=re.IGNORECASE)
+        text = re.sub(r'(?m)^[ \t]*"(?:===|note\b|[^"\n]* [^"\n-]* )[^"\n]*",?\s*$', "", text, flags=re.IGNORECASE)
     if path.endswith((".py", ".yaml", ".yml")):  # where indentation has a meaning
         return "\n".join(line.rstrip(", \t\r") for line in text.split("\n") if line.strip())
     return re.sub(r"[\s,]", "", text)

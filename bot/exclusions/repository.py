@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_LONGEST_PARSED = 2 * 2**20  # a syntax tree can take hundreds of times the memory of its text
 _HOLDERS_OF_PROJECTS = ("projects", "shared", "packages", "libs", "components", "dnn-providers")
 _NOT_OURS = ("third_party", "third-party", "3rdparty", "thirdparty", "vendor", "node_modules", "testdata")
 
@@ -71,10 +72,14 @@ class Repository:
 
         def attempt() -> T | None:
             try:
+                if len(source.text) > _LONGEST_PARSED:
+                    raise Unreadable(path, 1, "it is over 2 MiB")
                 return parse(self, source)
             except Unreadable as problem:
                 self.unreadable[path] = problem
-                return None
+            except RecursionError:
+                self.unreadable[path] = Unreadable(path, 1, "nested too deeply")
+            return None
 
         return self._once((parse, source), attempt)
 

@@ -7,7 +7,9 @@ from functools import cached_property
 
 BOM = "\ufeff"
 MAX_REASON = 200
-_TRACKER = re.compile(r"https?://[^\s)\]>\"']*[^\s)\]>\"'.,:;]|\bb/\d+|\b[A-Z][A-Z0-9]+-\d{2,}\b|(?:[\w./-]+)?#\d+")
+_TRACKER = re.compile(
+    r"https?://[^\s)\]>\"']*[^\s)\]>\"'.,:;]|\bb/\d+|\b[A-Z][A-Z0-9]+-\d{2,}\b|(?<![\w./-])[\w./-]*+#\d+|#\d+"
+)
 
 Span = tuple[int, int]
 Splice = tuple[int, int, str]

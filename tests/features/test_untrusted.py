@@ -127,7 +127,7 @@ def test_a_title_a_commit_message_and_a_branch_in_a_backport(watched):
 
 def test_a_repositorys_files(watched):
     entries = "".join(f"  # {trick}\n  Rope.Scale\n" for trick in TRICKS)
-    script = f"if [[ $A == @everyone ]]; then\nSKIPPED_TESTS=(\n{entries})\nfi\n"
+    script = f"if [[ $A == x || $B == @everyone ]]; then\nSKIPPED_TESTS=(\n{entries})\nfi\n"
     script += 't --gtest_filter=-$(IFS=:; echo "${SKIPPED_TESTS[*]}")\n'
     widgets = watched({"ci/`|@everyone.sh": script})
     assert widgets.say(widgets.pull(), "/status Rope.Scale").count("everyone") > len(TRICKS)

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 TRUE = ("ON", "TRUE", "1", "YES", "Y")
 _OPENERS = ("if", "function", "macro", "foreach", "while", "block")
+_DEEPEST = 100
+_MOST_BRANCHES = 500
+_LONG_GAP = re.compile(r"(?<!\s)\s{1001}")  # the grammar's time grows with the square of a gap
 
 
 @dataclass(eq=False)
@@ -125,6 +128,8 @@ def _command_nodes(source: Source, root: "Node") -> Iterator["Node"]:
 
 
 def commands(_: Repository, source: Source) -> list[Command]:
+    if gap := _LONG_GAP.search(source.text):
+        raise Unreadable(source.path, source.line(gap.start()), "over 1,000 spaces and line breaks in a row")
     found: list[Command] = []
     stack: list[Block] = []
     for node in _command_nodes(source, parse(source, "cmake")):
@@ -146,6 +151,8 @@ def commands(_: Repository, source: Source) -> list[Command]:
             stack[-1].children.append(command)
         if name in _OPENERS or branch:
             stack.append(Block(command, (*closed.earlier, closed) if closed else ()))
+        if len(stack) > _DEEPEST or (closed and len(closed.earlier) >= _MOST_BRANCHES):
+            raise Unreadable(source.path, source.line(command.start), "nested too deeply, or too many branches")
         found.append(command)
     if stack:
         raise Unreadable(source.path, source.line(stack[-1].start), f"{stack[-1].opener.name}() is not closed")

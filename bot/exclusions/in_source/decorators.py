@@ -179,7 +179,11 @@ class Decorators(Mechanism):
 
     def entries(self, repo: Repository, path: str) -> Iterator[Entry]:
         source = repo.source(path) if path.endswith(".py") else None
-        if not source or not re.search(r"(?im)^\W*@[\w.]*skip", source.text) or not (file := repo.parsed(_read, path)):
+        if (
+            not source
+            or not re.search(r"(?im)^[^\w\n]*@[\w.]*skip", source.text)
+            or not (file := repo.parsed(_read, path))
+        ):
             return
         classes = {test.owner.name: test.owner for test in file.tests if test.owner}
         for name, holder in [*classes.items(), *((test.node, test.function) for test in file.tests)]:

@@ -15,7 +15,7 @@ from bot.wording import Message
 _ID = "gtest-source"
 _OFF = "DISABLED_"
 _SUFFIXES = (".cc", ".cpp", ".cxx", ".cu", ".hip", ".h", ".hpp", ".inc")
-_NOT_CODE = re.compile(r'//.*|/\*[\s\S]*?\*/|R"(\w*)\([\s\S]*?\)\1"|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'')
+_NOT_CODE = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|R"(\w*)\([\s\S]*?\)\1"|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'')
 _CASE = re.compile(r"(?m)^[ \t]*(?!FRIEND)(\w*TEST(?:_[FP])?)\s*\(\s*(\w+)\s*,\s*(\w+)\s*\)(?=\s*\{)")
 _INSTANCE = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")
 _REASON = re.compile(r"(?i)^(temporarily )?disabl(ed|ing)\b|test is (\w+ )?disabled|^(TODO|FIXME)\b.*\b(re-?)?enabl")

@@ -50,7 +50,11 @@ def _words(source: Source, pattern: re.Pattern[str]) -> Iterator[list[_Word]]:
             if "-//" in command[0]
             else None
         )
-        if not inside_array and (found := list(pattern.finditer(source.text, command.start(), command.end()))):
+        if (
+            command[0]
+            and not inside_array
+            and (found := list(pattern.finditer(source.text, command.start(), command.end())))
+        ):
             yield [(command.start(), word) for word in found]
 
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 SCRIPTS = ("*.sh", "*.bash")
 _OSTYPES = {"windows": "msys", "macos": "darwin", "linux": "linux"}
+_DEEPEST = 100
 
 
 class _Array(NamedTuple):
@@ -74,7 +75,10 @@ def _guard(source: Source, node: "Node") -> Scope:
         return source.text[span(source, clause.children[0])[1] : span(source, then)[0]].strip(" \t\r\n;")
 
     platforms: Scope = (ALL,)
+    line, depth = node.start_point[0] + 1, 0
     while parent := node.parent:
+        if (depth := depth + 1) > _DEEPEST:
+            raise Unreadable(source.path, line, "nested too deeply")
         if parent.type == "elif_clause" or (parent.type == "if_statement" and not node.type.endswith("_clause")):
             platforms = scope.both(platforms, guard_platforms(test(parent)))
         elif parent.type == "if_statement":

@@ -13,6 +13,7 @@ from bot.platforms import ALL, Platform, names, widest
 _TOKEN = re.compile(r"\s*([()!]|&&|\|\||(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+|\S)")
 _NAME = re.compile(r"[-+=._a-zA-Z0-9]|\{\{.")
 _DEEPEST = 40
+_LONGEST = 5000  # characters
 _QUALIFIER = re.compile(r"(?i)^(system-|target-|gpu-(intel|amd|nvidia)-|gpu-|(arch-)?(amd|nvidia)_gpu_|arch-)")
 _SYNONYMS = {"nv": "cuda", "hip_amd": "rocm", "amdgcn-amd-amdhsa": "rocm", "nvptx64-nvidia-cuda": "cuda"}
 
@@ -57,6 +58,8 @@ def meaning(feature: str) -> Scope:
 
 def parse(text: str, offset: int = 0) -> Expression:
     """One item of a directive. Spans count from `offset`."""
+    if len(text.strip()) > _LONGEST:
+        raise Malformed(f"an expression has over {_LONGEST:,} characters")
     tokens = [(found[1], offset + found.start(1), offset + found.end(1)) for found in _TOKEN.finditer(text.rstrip())]
     tokens.reverse()
 

@@ -13,7 +13,7 @@ from bot.platforms import ALL, Platform, names
 
 CONFIGS = ("lit.cfg", "lit.cfg.py", "lit.cfg.in", "lit.cfg.py.in", "lit.site.cfg*")
 _NO_TEST = re.compile(r"(^|/)(Inputs/|lit\.[\w.]+$|CMakeLists\.txt$)|\.(md|rst|png|jpg|bmp|bin|o|a|so)$")
-_DIRECTIVE = re.compile(r"(?m)^\W*(?:UNSUPPORTED|XFAIL|REQUIRES):(.*)")
+_DIRECTIVE = re.compile(r"(?m)^[^\w\n]*(?:UNSUPPORTED|XFAIL|REQUIRES):(.*)")
 _SELF_RUNNING = re.compile(r"\.(pass|fail|runfail|verify)\.cpp$")
 _ADDED = re.compile(r"features\.(?:add|update|append)\(([^()\n]*)\)")
 _QUOTED = r"""["']([\w.=-]+)["']"""
@@ -87,7 +87,9 @@ def _declared(config: str) -> Iterator[str]:
 def features(repo: Repository, root: str, near: str) -> list[str]:
     """The suite's feature names, the most used first."""
     values = (value for text in repo.learned(sample, root, near) for value in _DIRECTIVE.findall(text))
-    uses = Counter(name for value in values for name in re.findall(r"[\w.=+-]+", re.sub(r"\S*\{\{\S*", "", value)))
+    uses = Counter(
+        name for value in values for name in re.findall(r"[\w.=+-]+", re.sub(r"(?<!\S)\S*\{\{\S*", "", value))
+    )
     declared = list(_declared(repo.learned(_configs, root)))
     uses.update(declared)
     # Tests get copied between suites with their `system-windows`, which does nothing where the config says `windows`.

@@ -9,8 +9,8 @@ from bot.exclusions.source import Source, Splice
 
 TRACKER = re.compile(r"https?://[\w.:-]+/[\w.-]+/[\w.-]+/issues/\d+|\w+-\d+")
 _GREP = re.compile(r"""RUN:.*\bgrep\b.*["'](UNSUPPORTED|XFAIL):["']\s+%S/(\S+)""")
-_COUNT = re.compile(r"(?m)^\W*NUMBER-OF-[A-Z-]+:\s*(\d+)")
-_LISTED = re.compile(r"(?m)^\W*?(CHECK(?:-NEXT|-DAG)?):[ \t]*(\S+)")
+_COUNT = re.compile(r"(?m)^[^\w\n]*NUMBER-OF-[A-Z-]+:\s*(\d+)")
+_LISTED = re.compile(r"(?m)^[^\w\n]*?(CHECK(?:-NEXT|-DAG)?):[ \t]*(\S+)")
 
 
 @dataclass(frozen=True)

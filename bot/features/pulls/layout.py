@@ -8,14 +8,11 @@ from markdown_it import MarkdownIt
 from bot.config.schema import PLACEHOLDER
 from bot.github.resource import MAX_TITLE
 from bot.tree import Tree
-from bot.wording import defused
+from bot.wording import CLOSING_WORD, defused
 
 MAX_TEMPLATE_BYTES = 16_000
 
 _TEMPLATE_PATH = re.compile(r"(?i)(\.github/|docs/|)pull_request_template(\.md|\.txt|/[^/]+\.md|)")
-_CLOSES = re.compile(
-    r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b(?=:?\s+(?:[\w./-]*#\d|GH-\d|https?://\S+/issues/\d))"
-)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _PARSER = MarkdownIt("commonmark").disable("inline")
 
@@ -30,7 +27,7 @@ def template_in(tree: Tree) -> str | None:
 
 def without_closing_words(text: str) -> str:
     """A merge would close the issue that such a word stands before."""
-    return _CLOSES.sub("See", text)
+    return CLOSING_WORD.sub("See", text)
 
 
 def _key(heading: str) -> str:
@@ -40,7 +37,7 @@ def _key(heading: str) -> str:
 def fill(template: str | None, sections: Mapping[str, str]) -> str:
     """A template with none of these headings is for other kinds of change, and is left out."""
     text = re.sub(r"\r\n?", "\n", template or "")
-    text = without_closing_words(re.sub(r"(?m)^(\s*(?:[-*+]|\d+[.)]) +)\[[xX]\]", r"\1[ ]", text))
+    text = without_closing_words(re.sub(r"(?m)^([ \t]*(?:[-*+]|\d+[.)]) +)\[[xX]\]", r"\1[ ]", text))
     lines, tokens = text.split("\n"), _PARSER.parse(text)
     headings = [
         (token.map, tokens[at + 1].content)
