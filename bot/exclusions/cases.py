@@ -13,7 +13,7 @@ _CATCH = re.compile(
     r'^[ \t]*((?>\w*?TEST_CASE)\w*+)\s*\(\s*(?:\w+\s*,\s*(?="))?(?:"((?:[^"\\\n]|\\.)*)"|(\w+))', re.MULTILINE
 )
 _PYTHON = re.compile(r"^[ \t]*(?:async +)?def +(test\w*)", re.MULTILINE)
-_GTEST_NAME = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")
+GTEST_NAME = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")
 _FILLER = re.compile(r"[^a-z0-9]|tests?")
 _MOST_LIKELY = 300
 
@@ -44,7 +44,7 @@ def _glob(macro: str, suite: str, case: str) -> str:
 
 
 def _gtest(repo: Repository, name: str) -> Iterator[Definition]:
-    if not (parts := _GTEST_NAME.fullmatch(name)):
+    if not (parts := GTEST_NAME.fullmatch(name)):
         return
     suite, case = parts[1], parts[2].removeprefix("DISABLED_")
     for paths in _widening(repo.learned(_cxx_files), suite):

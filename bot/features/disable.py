@@ -74,7 +74,7 @@ def _meant(own: list[Disable], command: commands.Enable) -> list[Disable]:
 def _undo(repo: Repo, ask: Ask, command: commands.Enable, disable: Disable) -> Markdown:
     wish = planning.undoing(disable.wish).model_copy(update={"reason": command.reason[:MAX_REASON]})
     for item in wish.items if command.platforms else ():
-        item.on = list(map(str, command.platforms))
+        item.on, wish.undoing = list(map(str, command.platforms)), False
     try:
         return _propose(repo, ask, wish)
     except Declined as declined:  # the other branches still get theirs

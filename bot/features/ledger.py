@@ -69,6 +69,7 @@ class Wish(BaseModel):
     files: list[str] = []
     jobs: list[str] = []  # names of the jobs that it failed in
     force: bool = False
+    undoing: bool = False  # takes back one disable, and leaves people's other entries
 
     @property
     def tests(self) -> list[str]:

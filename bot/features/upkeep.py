@@ -121,7 +121,9 @@ def _follow_source(repo: Repo, disable: Disable) -> bool:
     except NoSuchBranch:
         return False
     for item in disable.wish.items:
-        still_off = exclusions.list_exclusions(tree, [item.test, item.subject], item.platforms, repo.config.rules)
+        still_off = exclusions.list_exclusions(
+            tree, [item.test, item.subject], item.platforms, repo.config.rules, expected_failures=False
+        )
         if still_off or (item.literal and not exclusions.is_defined(tree, planning.test_of(item))):
             return False
     disable.source, disable.due_at = "", repo.now()
@@ -133,7 +135,8 @@ def _is_over(repo: Repo, disable: Disable, item: Item) -> bool:
     tree = repo.tree(disable.wish.base)
     if item.defined and not exclusions.is_defined(tree, planning.test_of(item)):
         return True
-    if exclusions.list_exclusions(tree, [item.subject or item.test], item.platforms, repo.config.rules):
+    tests = [item.subject or item.test]
+    if exclusions.list_exclusions(tree, tests, item.platforms, repo.config.rules, expected_failures=False):
         return False
     # A file that no longer parses lists nothing either.
     undo = planning.undoing(disable.wish.model_copy(update={"items": [item]}))

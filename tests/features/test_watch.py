@@ -144,3 +144,16 @@ def test_nothing_is_opened_while_the_job_fails_as_a_whole(project):
     assert len(widgets.opened) == 1
     widgets.land(gfx942=gtest_log())
     assert len(widgets.opened) == 2
+
+
+def test_a_test_that_looks_off_and_goes_on_failing_gets_an_issue(project):
+    widgets = project()
+    widgets.say(widgets.pull(), "/disable gfx942 Rope.Rotate")
+    edited = widgets.repo.read("CMakeLists.txt", widgets.opened[0].head_sha)
+    widgets = project({"CMakeLists.txt": edited}, name="other")
+    widgets.flake("Rope.Rotate")  # these runs may be of older commits
+    assert not widgets.opened and not widgets.repo.issues
+
+    widgets.flake("Rope.Rotate")
+    [issue] = widgets.repo.issues
+    assert "CMakeLists.txt" in issue.body and not widgets.opened

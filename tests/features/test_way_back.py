@@ -211,3 +211,17 @@ def test_a_probe_is_a_plain_pull_where_the_plan_has_no_drafts(widgets):
     widgets.merged_disable()
     widgets.wait(days=31)
     assert [(pull.title.split()[0], pull.draft) for pull in widgets.opened] == [("Disable", False), ("Enable", False)]
+
+
+def test_the_way_back_leaves_an_expected_failure_that_a_person_wrote(widgets):
+    path, text = "e2e/spins.cpp", "// XFAIL: hip\n// RUN: true\n"
+    widgets.repo.commit({"e2e/lit.cfg.py": "", path: text})
+    widgets.say(widgets.pull(), f"/disable rocm {path}")
+    widgets.opened[0].merge()
+    widgets.wait(days=31)
+    probe = widgets.opened[1]
+    probe.draft = False
+    probe.merge()
+    widgets.wait(hours=1)
+    assert widgets.repo.read(path) == text
+    assert widgets.repo.issues[0].state == "closed"

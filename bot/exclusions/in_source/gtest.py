@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from bot.exclusions.cases import GTEST_NAME
 from bot.exclusions.matching import glob_matches
 from bot.exclusions.mechanism import Ask, Cannot, Entry, Mechanism, Offer, Standing, Subject, cannot_split, messages
 from bot.exclusions.model import Why
@@ -17,7 +18,6 @@ _OFF = "DISABLED_"
 _SUFFIXES = (".cc", ".cpp", ".cxx", ".cu", ".hip", ".h", ".hpp", ".inc")
 _NOT_CODE = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|R"(\w*)\([\s\S]*?\)\1"|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'')
 _CASE = re.compile(r"(?m)^[ \t]*(?!FRIEND)(\w*TEST(?:_[FP])?)\s*\(\s*(\w+)\s*,\s*(\w+)\s*\)(?=\s*\{)")
-_INSTANCE = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/\w+)?\.(\w+)(?:/\S+)?")
 _REASON = re.compile(r"(?i)^(temporarily )?disabl(ed|ing)\b|test is (\w+ )?disabled|^(TODO|FIXME)\b.*\b(re-?)?enabl")
 
 _message = messages("gtest")
@@ -33,7 +33,7 @@ def _name(case: re.Match[str]) -> str:
 
 
 def _plain(name: str) -> str:
-    parts = _INSTANCE.fullmatch(name)
+    parts = GTEST_NAME.fullmatch(name)
     return f"{parts[1]}.{parts[2]}".replace(_OFF, "") if parts else name
 
 

@@ -27,6 +27,7 @@ def requests(repo: Repo, wish: Wish) -> list[Request]:
             files=tuple(wish.files),
             jobs=tuple(wish.jobs),
             force=wish.force,
+            undoing=wish.undoing,
             tracker_in_files=repo.config.trackers.in_files,
         )
         for where, items in grouped(wish.items, lambda item: item.platforms).items()
@@ -104,4 +105,6 @@ def undoing(wish: Wish) -> Wish:
         for item in {(item.subject or item.test, *item.off): item for item in wish.items}.values()
     ]
     files = sorted({file for item in wish.items for file in item.files})
-    return Wish(action="enable", base=wish.base, items=items, tracker=wish.tracker, files=files, jobs=wish.jobs)
+    return Wish(
+        action="enable", base=wish.base, items=items, tracker=wish.tracker, files=files, jobs=wish.jobs, undoing=True
+    )

@@ -153,10 +153,13 @@ def _sort_out(repo: Repo, wish: Wish, group: list[Finding]) -> str:
     branch, ready, limit = wish.base, [], ""
     for own in grouped(group, lambda finding: finding.test).values():
         single = _wish(repo, branch, own, wish.tracker)
+        keys = (alarms.key_of(branch, finding.test, finding.platform) for finding in own)
+        # What looks off, yet fails as often again, is not off: people must hear of that.
+        goes_on = any((alarm := repo.records.get(Alarm, key)) and alarm.about == "needless" for key in keys)
         match _obstacle(repo, single, own):
             case None:
                 ready += own
-            case Refusal(Why.ALREADY) as refusal:
+            case Refusal(Why.ALREADY) as refusal if not goes_on:
                 alarms.remember(repo, branch, own, "needless")
                 repo.note("declined", say("watch", "needless_note", findings=own, refusal=refusal))
             case Refusal() as refusal:
