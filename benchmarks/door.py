@@ -15,7 +15,7 @@ from tests.postgres import free_port
 from tests.processes import Serve, eventually
 from tests.tools import ROOT
 
-ROUNDS, SECONDS = 3, 3
+ROUNDS, SECONDS = 5, 3
 PROBOT = """
 import { createServer } from "node:http";
 import { createNodeMiddleware, Probot } from "probot";

@@ -12,6 +12,8 @@ from bot.redaction import redact, redact_around_names
 Payload = dict[str, Any]
 
 _MAY_HOLD_A_COMMAND = re.compile(r"(?:^|\r)[\ufeff \t\xa0]{0,3}[/@]\w", re.MULTILINE)
+_FIRST_KEY_IS_ACTION = re.compile(rb'\{\s*"action":\s*"(\w+)"')
+_RED = ("failure", "timed_out")
 _PULL_ACTIONS = ("opened", "reopened", "synchronize", "closed", "labeled", "unlabeled")
 
 
@@ -90,7 +92,7 @@ def _push(payload: Payload) -> Event | None:
 
 def _job(payload: Payload) -> Event | None:
     # Green jobs are many, and come in one list when their run ends.
-    if payload["action"] != "completed" or payload["workflow_job"]["conclusion"] not in ("failure", "timed_out"):
+    if payload["action"] != "completed" or payload["workflow_job"]["conclusion"] not in _RED:
         return None
     return events.JobFailed(repo=_repo(payload), job=Job.model_validate(payload["workflow_job"]))
 
@@ -145,6 +147,13 @@ READERS: dict[str, Callable[[Payload], Event | None]] = {
     "installation_repositories": _installation,
     "repository": _repository,
 }
+
+
+def is_plainly_unwanted(name: str, body: bytes) -> bool:
+    """Nearly all deliveries are of jobs that did not fail, and parsing is most of what one costs."""
+    if name != "workflow_job" or not (action := _FIRST_KEY_IS_ACTION.match(body)):
+        return False
+    return action[1] != b"completed" or not any(f'"{word}"'.encode() in body for word in _RED)
 
 
 class Malformed(ValueError):

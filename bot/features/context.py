@@ -140,6 +140,7 @@ class Repo:
 
 
 def _config_in(tree: Tree, repository: str) -> Config | None:
+    tree = tree.with_at_least(config.CONFIG_PATHS) if isinstance(tree, CommitTree) else tree
     for path in config.CONFIG_PATHS:
         if path in tree.paths():
             try:

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from bot.git.process import Git, GitError
@@ -52,20 +53,21 @@ class WorkTree:
 class CommitTree:
     """One commit. In a blobless clone its files are downloaded in batches, when first wanted."""
 
-    def __init__(self, git: Git, revision: str) -> None:
-        self.git = git
+    def __init__(self, git: Git, revision: str, only: Sequence[str] = ()) -> None:
+        self.git, self._only = git, only
         found = git.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         if found.returncode:
             raise GitError("rev-parse", found.stderr.decode(errors="replace").strip() or f"no commit {revision!r}")
         self.sha = found.stdout.decode().strip()
         self._cache: dict[bytes, bytes | None] = {}
         self._cached_bytes = 0
-        self._downloading = threading.Lock()
+        self._coming: set[bytes] = set()
+        self._arrival = threading.Condition()
 
     @cached_property
     def _entries(self) -> dict[str, str]:
         """Each file's row, which is `MODE blob ID<tab>PATH`."""
-        rows = os.fsdecode(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha)).split("\0")
+        rows = os.fsdecode(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha, "--", *self._only)).split("\0")
         path_at = len(f"100644 blob {self.sha}\t")
         return {row[path_at:]: row for row in rows if row.startswith(_FILE_MODES)}
 
@@ -93,6 +95,10 @@ class CommitTree:
     def paths(self) -> Paths:
         return self._paths
 
+    def with_at_least(self, paths: Sequence[str]) -> "CommitTree":
+        """A view that has these files, without the wait for a large tree's listing."""
+        return self if "_paths" in vars(self) else CommitTree(self.git, self.sha, paths)
+
     def mode(self, path: str) -> str:
         return self._entries[path][:6] if path in self._entries else "100644"
 
@@ -117,9 +123,17 @@ class CommitTree:
     def download(self, paths: Collection[str]) -> None:
         """In one batch, without reading them."""
         blobs = {self._blob(path) for path in paths if path in self._entries}.difference(self._cache)
-        if blobs and self._promisor and not blobs <= self._present:
-            with self._downloading:  # another thread may be fetching the same files
-                self._fetch(blobs - self._present)
+        while blobs and self._promisor and (missing := blobs - self._present):
+            with self._arrival:  # another thread may be fetching some of them
+                if not (ours := missing - self._coming - self._present):
+                    self._arrival.wait_for(partial(self._coming.isdisjoint, missing))
+                self._coming |= ours
+            try:
+                self._fetch(ours)
+            finally:
+                with self._arrival:
+                    self._coming -= ours
+                    self._arrival.notify_all()
 
     def _fetch(self, blobs: set[bytes]) -> None:
         if not blobs:

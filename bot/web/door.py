@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 from bot.events import Event
-from bot.webhooks import Malformed, to_event
+from bot.webhooks import Malformed, is_plainly_unwanted, to_event
 
 MAX_BODY_BYTES = 25 * 2**20
 STORE_SECONDS = 9  # GitHub hangs up after 10
@@ -44,10 +44,14 @@ async def _body(request: Request) -> bytes | None:
             return b"".join(chunks)
 
 
-def _payload(body: bytes) -> object:
-    if body.startswith(b"payload="):  # the webhook's content type is set to `form`
-        return from_json(parse_qs(body.decode())["payload"][0])
-    return from_json(body)
+def _event(name: str, body: bytes) -> Event | None:
+    if is_plainly_unwanted(name, body):
+        return None
+    is_form = body.startswith(b"payload=")  # a webhook's content type can be set to that
+    payload = from_json(parse_qs(body.decode())["payload"][0] if is_form else body)
+    if not isinstance(payload, dict):
+        raise Malformed("the body is not a JSON object")
+    return to_event(name, payload)
 
 
 class Door:
@@ -70,10 +74,7 @@ class Door:
             log.warning("a delivery has the wrong signature")
             return self._answer(401, "unsigned", "Wrong signature. DISABLEBOT_WEBHOOK_SECRET must equal the App's.")
         try:
-            payload = _payload(body)
-            if not isinstance(payload, dict):
-                raise Malformed("the body is not a JSON object")
-            event = to_event(request.headers.get("x-github-event", ""), payload)
+            event = _event(request.headers.get("x-github-event", ""), body)
         except Malformed as error:
             return self._answer(400, "malformed", f"Not stored: {error}.")
         except (ValueError, KeyError):

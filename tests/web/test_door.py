@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from bot.web.door import is_signed
-from bot.webhooks import to_event
+from bot.webhooks import is_plainly_unwanted, to_event
 
 
 @pytest.fixture
@@ -46,6 +46,20 @@ def test_events_that_we_do_not_use_are_not_stored(post, stage):
     stored = stage.server.door.outcomes["stored"]
     assert post(b"{}", "star") == post(b'{"action": "queued"}', "workflow_job") == 200
     assert stage.server.door.outcomes["stored"] == stored
+
+
+def test_the_shortcut_drops_just_the_jobs_that_parsing_would(stage):
+    with stage.github.holding_webhooks() as held:
+        run = stage.github.create_repo("door/jobs").start_run()
+        for conclusion in ("success", "failure", "timed_out", "cancelled", "skipped"):
+            run.add_job("test").finish(conclusion)
+        payloads = [delivery.payload for delivery in held if delivery.event == "workflow_job"]
+        held.clear()
+    wanted = [to_event("workflow_job", payload) is not None for payload in payloads]
+    assert sum(wanted) == 2
+    for layout in ({"separators": (",", ":")}, {"indent": 2}):
+        bodies = [json.dumps(payload, **layout).encode() for payload in payloads]
+        assert [not is_plainly_unwanted("workflow_job", body) for body in bodies] == wanted
 
 
 def test_a_form_body_is_taken_and_a_secret_in_a_comment_is_not_stored(post, stage):

@@ -83,7 +83,8 @@ class Repository:
                 "sender": accounts.user(self.github, by),
                 "installation": {"id": home.id, "node_id": f"I_{home.id}"},
             }
-            self.github.courier.send(Delivery(event, common | payload()))
+            own = payload()  # its keys come first, as in GitHub's
+            self.github.courier.send(Delivery(event, own | common | own))
 
     # Branches
 

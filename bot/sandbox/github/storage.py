@@ -1,7 +1,6 @@
 """The bare git repository behind a stand-in repository."""
 
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -150,13 +149,14 @@ class Storage:
 
     def write_tree(self, base: str | None, entries: Sequence[Entry]) -> str:
         """An entry whose sha is NO_COMMIT deletes its path."""
-        with tempfile.TemporaryDirectory(dir=self.directory) as scratch:
-            env = {"GIT_INDEX_FILE": f"{scratch}/index"}
-            if base:
-                self.run("read-tree", base, env=env)
-            lines = "".join(f"{'0' if e.sha == NO_COMMIT else e.mode} {e.sha}\t{e.path}\0" for e in entries)
-            self.run("update-index", "-z", "--index-info", stdin=lines.encode(), env=env)
-            return self.text("write-tree", "--missing-ok", env=env)
+        # An index would take in every file of a large tree. fast-import opens only the folders that change.
+        script = ["commit refs/scratch", "committer - <-> 0 +0000", "data 0"]
+        script += [f'M 040000 {self.resolve(base, "tree")} ""'] if base else []
+        for entry in entries:
+            path = "".join(f"\\{byte:03o}" for byte in os.fsencode(entry.path))
+            script.append(f'D "{path}"' if entry.sha == NO_COMMIT else f'M {entry.mode} {entry.sha} "{path}"')
+        script += ['ls ""', "", "reset refs/scratch", ""]
+        return self.text("fast-import", "--quiet", stdin="\n".join(script).encode()).split()[2]
 
     def write_commit(self, tree: str, parents: Sequence[str], message: str, author: Person, committer: Person) -> str:
         env: dict[str, str] = {}
