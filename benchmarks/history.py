@@ -47,6 +47,10 @@ def measure(stage: Stage, repo: Repository) -> dict[str, float]:
         stage.settle()
         assert "Part0.Case1" in pull.comments[0].body
 
+    def branch_run() -> None:
+        repo.start_run().add_job("part 0 (gfx942)").finish("failure", sample.gtest_log("Part0.Case3", tests=()))
+        stage.settle()
+
     with stage.server.runtime.database.engine.connect() as connection:
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # the filling's cost is not the pages'
     started = time.perf_counter()
@@ -55,6 +59,7 @@ def measure(stage: Stage, repo: Repository) -> dict[str, float]:
     home = f"{stage.server.url}/repos/{repo.full_name}"
     actions = {
         "a failed job to its summary": summary,
+        "a failed job on the branch": branch_run,
         "tests by architecture": lambda: httpx.get(f"{home}/grid", timeout=300).raise_for_status(),
         "the flakiest tests": lambda: httpx.get(f"{home}/flaky", timeout=300).raise_for_status(),
         "one test's page": lambda: httpx.get(f"{home}/test?name=Part0.Case1", timeout=300).raise_for_status(),
@@ -74,6 +79,8 @@ def main() -> None:
     logs.configure("error")
     with tempfile.TemporaryDirectory() as folder, Stage(Path(folder)) as stage:
         repo = stage.github.create_repo("bench/history", sample.FILES)
+        repo.commit({"NEWS": "the bot now knows the repository\n"})
+        stage.settle()
         fill(stage, repo.id, 0)
         usual = measure(stage, repo)
         for part in range(1, 10):

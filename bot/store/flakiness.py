@@ -11,6 +11,7 @@ from bot.store.database import Database
 from bot.store.history import FAILURES, trusted_jobs
 from bot.store.tables import ci_jobs, results
 
+_LATEST_JOBS = 10_000  # whose platforms become columns of the grid
 _IN_ORDER = (ci_jobs.c.finished_at, ci_jobs.c.external_id)
 
 
@@ -69,4 +70,5 @@ class Flakiness:
 
 def platforms_in_ci(database: Database, repo_id: int, branch: str, since: datetime) -> list[str]:
     recent = (ci_jobs.c.repo_id == repo_id, ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since)
-    return [row.platform for row in database.rows(sa.select(ci_jobs.c.platform).where(*recent).distinct())]
+    latest = sa.select(ci_jobs.c.platform).where(*recent).order_by(ci_jobs.c.finished_at.desc()).limit(_LATEST_JOBS)
+    return [row.platform for row in database.rows(sa.select(latest.subquery().c.platform).distinct())]

@@ -36,6 +36,7 @@ class FailedTest(NamedTuple):
     platform: Platform
     branch: str
     times: int
+    last: datetime
 
 
 def _job(row: sa.Row[Any]) -> CiJob:
@@ -95,11 +96,18 @@ class History:
         found = self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.name == name, ci_jobs.c.finished_at >= since, most=1)
         return found[0] if found else None
 
+    def _last_like(self, like: CiJob, *conditions: sa.ColumnElement[bool]) -> CiJob | None:
+        same = (ci_jobs.c.branch == like.branch, ci_jobs.c.name == like.name, ci_jobs.c.workflow == like.workflow)
+        found = self._jobs(*same, *conditions, most=1)
+        return found[0] if found else None
+
     def last_green(self, like: CiJob) -> CiJob | None:
         """The same job's last success on the same branch before this one."""
-        same = (ci_jobs.c.branch == like.branch, ci_jobs.c.name == like.name, ci_jobs.c.workflow == like.workflow)
-        found = self._jobs(*same, ~ci_jobs.c.failed, ci_jobs.c.finished_at <= like.finished_at, most=1)
-        return found[0] if found else None
+        return self._last_like(like, ~ci_jobs.c.failed, ci_jobs.c.finished_at <= like.finished_at)
+
+    def previous(self, like: CiJob) -> CiJob | None:
+        """The same job's run before this one, of those in which tests passed."""
+        return self._last_like(like, ci_jobs.c.passes > 0, ci_jobs.c.finished_at < like.finished_at)
 
     def _sightings(self, *conditions: sa.ColumnElement[bool]) -> list[Sighting]:
         own = (
@@ -135,11 +143,12 @@ class History:
     def failed_tests(self, since: datetime, mass_failure: int) -> list[FailedTest]:
         """In trusted jobs only."""
         alike = (results.c.test, results.c.container, ci_jobs.c.name, ci_jobs.c.platform, ci_jobs.c.branch)
-        query = sa.select(*alike, sa.func.count().label("times")).join_from(results, ci_jobs).group_by(*alike)
+        tally = (sa.func.count().label("times"), sa.func.max(results.c.finished_at).label("last"))
+        query = sa.select(*alike, *tally).join_from(results, ci_jobs).group_by(*alike)
         recent = (results.c.repo_id == self._repo_id, results.c.outcome.in_(FAILURES), results.c.finished_at >= since)
         rows = self._database.rows(query.where(*recent, trusted_jobs(mass_failure)))
         return [
-            FailedTest(row.test, row.container, row.name, _platform(row.platform), row.branch, row.times)
+            FailedTest(row.test, row.container, row.name, _platform(row.platform), row.branch, row.times, row.last)
             for row in rows
         ]
 

@@ -1,7 +1,7 @@
 """Which tests of a branch call for action now, and a PR for those that one may be opened for."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 
 from bot.events import CommitRead, Proposed, Upkeep
 from bot.exclusions import Plan, Refusal, Why
@@ -23,43 +23,49 @@ TESTS_AT_A_TIME = 50  # whose histories are in memory
 
 
 def on_results(repo: Repo, event: CommitRead) -> None:
-    if event.branch and (tests := {seen.test for seen in repo.history.sightings_at(event.sha)}):
-        _watch(repo, event.branch, _suspects(repo).get(event.branch, set()), tests)
+    """A failure, or the first pass after one, can make a finding. The hourly upkeep looks at the other tests."""
+    if not event.branch or not (sightings := repo.history.sightings_at(event.sha)):
+        return
+    suspects = _suspects(repo).get(event.branch, {})
+    news = set()
+    for job, seen in grouped((one for one in sightings if one.test in suspects), lambda one: one.job).items():
+        previous = repo.history.previous(job)
+        news |= {one.test for one in seen if not previous or suspects[one.test] >= previous.finished_at}
+    _watch(repo, event.branch, news, unchanged=suspects.keys() - news)
 
 
 def on_upkeep(repo: Repo, _event: Upkeep) -> None:
-    for branch, suspects in ({repo.ref.default_branch: set[str]()} | _suspects(repo)).items():
+    suspects = _suspects(repo)
+    for branch in {repo.ref.default_branch, *suspects}:
         try:
-            _watch(repo, branch, suspects)
+            _watch(repo, branch, suspects.get(branch, {}))
         except NoSuchBranch:
             continue
 
 
-def _suspects(repo: Repo) -> dict[str, set[str]]:
-    """By branch, the tests that failed there lately, and often enough anywhere for a rule to hold."""
+def _suspects(repo: Repo) -> dict[str, dict[str, datetime]]:
+    """By branch, the tests that failed there lately and often enough anywhere for a rule, with their last failure."""
     rules = repo.config.automatic
     rows = repo.history.failed_tests(repo.days_ago(rules.flaky_days), rules.mass_failure) if rules.enabled else []
-    failures: Counter[str] = Counter()
-    for row in rows:
-        failures[row.test] += row.times
-    fewest = min(rules.flaky_failures, rules.broken_failures)
+    last = {
+        test: max(row.last for row in own)
+        for test, own in grouped(rows, lambda row: row.test).items()
+        if sum(row.times for row in own) >= min(rules.flaky_failures, rules.broken_failures)
+    }
     by_branch = grouped((row for row in rows if row.branch), lambda row: row.branch)
-    return {branch: {row.test for row in own if failures[row.test] >= fewest} for branch, own in by_branch.items()}
+    return {branch: {row.test: last[row.test] for row in own if row.test in last} for branch, own in by_branch.items()}
 
 
-def _watch(repo: Repo, branch: str, tests: set[str], only: set[str] | None = None) -> None:
-    rules = repo.config.automatic
-    if not rules.enabled or not repo.watches(branch):
+def _watch(repo: Repo, branch: str, tests: Collection[str], unchanged: Collection[str] = ()) -> None:
+    if not repo.config.automatic.enabled or not repo.watches(branch):
         return
-    if only is not None and not repo.records.get(held.Held, branch):
-        tests &= only
     raised = {alarm.key: alarm for alarm in repo.records.all(Alarm) if alarm.branch == branch}
     alarms.lift(repo, raised)
     waiting = []
     for group in automatic.related(_findings(repo, branch, tests, raised)):
         if limit := _act(repo, branch, group, raised):
             waiting.append((group, limit))
-    held.show(repo, branch, waiting)
+    held.show(repo, branch, waiting, unchanged)
 
 
 def _histories(repo: Repo, tests: Collection[str]) -> Iterator[tuple[str, list[Sighting]]]:

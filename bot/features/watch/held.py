@@ -1,6 +1,8 @@
 """What a limit or an outage keeps the bot from proposing, for now."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+from pydantic import BaseModel
 
 from bot.features import ledger
 from bot.features.context import Repo
@@ -11,25 +13,41 @@ from bot.store import Record
 from bot.wording import Markdown, say
 
 
+class Waiting(BaseModel):
+    test: str
+    platform: str
+    kind: str
+
+
 class Held(Record):
     kind = "held"  # its key is the branch
 
     text: str
+    groups: list[tuple[list[Waiting], str]] = []  # each with what holds it back
 
 
 def text_of(repo: Repo) -> Markdown:
     return Markdown("\n\n".join(held.text for held in repo.records.all(Held)))
 
 
-def show(repo: Repo, branch: str, held: Sequence[tuple[list[Finding], str]]) -> None:
-    """In `/status`, the activity log, and the newest automatic PR."""
+def show(repo: Repo, branch: str, found: Sequence[tuple[list[Finding], str]], unchanged: Collection[str]) -> None:
+    """In `/status`, the activity log, and the newest automatic PR. Tests that are `unchanged` stay as they were."""
+    before = repo.records.get(Held, branch) or Held(key=branch, text="")
+    held = [
+        ([Waiting(test=one.test, platform=str(one.platform), kind=one.kind) for one in group], limit)
+        for group, limit in found
+    ]
+    held += [
+        (kept, limit) for group, limit in before.groups if (kept := [one for one in group if one.test in unchanged])
+    ]
+    held.sort(key=lambda pair: pair[0][0].test)
     text = say("watch", "held", held=held, branch=branch) if held else ""
-    if text == (repo.records.get(Held, branch) or Held(key=branch, text="")).text:
+    if text == before.text:
         return
     if waiting := [one for one in ledger.live(repo, branch) if one.automatic and one.state is State.PROPOSED]:
         publishing.revise(repo, repo.github.pulls.one(waiting[-1].number), held=text)
     if held:
         repo.note("declined", text)
-        repo.remember(Held(key=branch, text=text))
+        repo.remember(Held(key=branch, text=text, groups=held))
     else:
         repo.records.delete(Held, branch)
