@@ -160,3 +160,18 @@ def test_a_test_that_looks_off_and_goes_on_failing_gets_an_issue(project):
     widgets.flake("Rope.Rotate")
     [issue] = widgets.repo.issues
     assert "CMakeLists.txt" in issue.body and not widgets.opened
+
+
+def test_related_flakes_that_cannot_be_edited_are_told_within_the_days_limit(widgets):
+    def told():
+        widgets.stage.settle()
+        return sum(1 + len(issue.comments) for issue in widgets.repo.issues)
+
+    tests = [f"Unknown.Case{number}" for number in range(8)]
+    for mark in "F.F.F":
+        widgets.land(gfx942=gtest_log(*tests * (mark == "F"), tests=tests))
+    assert told() == 3
+    widgets.wait(hours=1)
+    assert told() == 3
+    widgets.wait(days=1)
+    assert told() == 6 and not widgets.opened

@@ -1,7 +1,8 @@
 """Which tests of a branch call for action now, and a PR for those that one may be opened for."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 
 from bot.events import CommitRead, Proposed, Upkeep
 from bot.exclusions import Plan, Refusal, Why
@@ -16,9 +17,10 @@ from bot.git.clone import NoSuchBranch
 from bot.platforms import ALL
 from bot.policy import automatic, names
 from bot.policy.automatic import Finding
-from bot.policy.history import Sighting, grouped
+from bot.policy.history import CiJob, Sighting, grouped
 from bot.wording import Markdown, say
 
+TESTS_IN_A_PULL = 20
 TESTS_AT_A_TIME = 50  # whose histories are in memory
 
 
@@ -62,9 +64,13 @@ def _watch(repo: Repo, branch: str, tests: Collection[str], unchanged: Collectio
     raised = {alarm.key: alarm for alarm in repo.records.all(Alarm) if alarm.branch == branch}
     alarms.lift(repo, raised)
     waiting = []
-    for group in automatic.related(_findings(repo, branch, tests, raised)):
-        if limit := _act(repo, branch, group, raised):
-            waiting.append((group, limit))
+    latest_jobs = cache(lambda: repo.history.jobs_on(branch, repo.days_ago(2)))
+    for related in automatic.related(_findings(repo, branch, tests, raised)):
+        by_test, limit = list(grouped(related, lambda finding: finding.test).values()), ""
+        for start in range(0, len(by_test), TESTS_IN_A_PULL):
+            group = [finding for own in by_test[start : start + TESTS_IN_A_PULL] for finding in own]
+            if limit := limit or _act(repo, branch, group, raised, latest_jobs):
+                waiting.append((group, limit))
     held.show(repo, branch, waiting, unchanged)
 
 
@@ -89,9 +95,11 @@ def _findings(repo: Repo, branch: str, tests: Collection[str], raised: dict[str,
             own = [one for one in disables if any(item.covers(test, platform, container) for item in one.wish.items)]
             if any(one.is_live or _is_respected(repo, one) for one in own):
                 continue
+            alarm = raised.get(alarms.key_of(branch, test, platform))
+            if alarm and alarm.about == "too_wide":  # people have been told, and it is theirs to decide
+                continue
             # What was dealt with once must not count twice, or the test would go off and on for ever.
             ends = [one.ended_at for one in own if one.ended_at]
-            alarm = raised.get(alarms.key_of(branch, test, platform))
             ends += [alarm.at] if alarm and alarm.about == "needless" else []
             yield from automatic.assess([s for s in here if all(s.at > end for end in ends)], branch, repo.now(), rules)
 
@@ -117,20 +125,20 @@ def _wish(repo: Repo, branch: str, group: Sequence[Finding], tracker: str) -> Wi
     return Wish(action="disable", base=branch, items=items, jobs=jobs, reason=reason, tracker=tracker)
 
 
-def _act(repo: Repo, branch: str, group: list[Finding], raised: dict[str, Alarm]) -> str:
+def _act(
+    repo: Repo, branch: str, group: list[Finding], raised: dict[str, Alarm], latest_jobs: Callable[[], list[CiJob]]
+) -> str:
     """Returns what held the group back, if anything did: an outage, or the config key of a limit."""
     rules = repo.config.automatic
     found = (raised.get(alarms.key_of(branch, finding.test, finding.platform)) for finding in group)
     own = [alarm for alarm in found if alarm and alarm.about != "needless"]
-    if len(own) == len(group) and all(alarm.about == "too_wide" for alarm in own):
-        return ""
     wish = _wish(repo, branch, group, next((alarm.issue for alarm in own if alarm.issue), ""))
     if group[0].kind == "broken":
         if len(own) < len(group):
             return alarms.sound(repo, wish, group, "broken", say("watch", "revert_first", days=rules.broken_days))
         if not automatic.is_overdue(group, min(alarm.at for alarm in own), repo.now(), rules):
             return ""
-    if automatic.in_outage(group, repo.history.jobs_on(branch, repo.days_ago(2)), rules):
+    if automatic.in_outage(group, latest_jobs(), rules):
         return "outage"
     ours = [disable for disable in ledger.disables(repo) if disable.automatic]
     open_pulls = sum(disable.state is State.PROPOSED for disable in ours)

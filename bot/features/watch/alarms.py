@@ -40,10 +40,11 @@ def news_of(repo: Repo, branch: str, group: Sequence[Finding]) -> Markdown:
 
 
 def remember(repo: Repo, branch: str, group: Sequence[Finding], about: str, issue: str = "") -> None:
+    now = repo.now()
     for finding in group:
         where = {"branch": branch, "test": finding.test, "platform": str(finding.platform)}
         key = key_of(branch, finding.test, finding.platform)
-        alarm = Alarm(key=key, **where, at=repo.now(), about=about, issue=issue)
+        alarm = Alarm(key=key, **where, at=now, about=about, issue=issue)
         repo.remember(alarm, max(repo.config.automatic.closed_days, repo.config.automatic.flaky_days))
 
 
@@ -54,8 +55,9 @@ def sound(
     if repo.config.dry_run:
         repo.note("declined", say("watch", "dry_run_note", findings=group))
         return ""
-    today = {alarm.issue for alarm in repo.records.all(Alarm) if alarm.issue and alarm.at > repo.days_ago(1)}
-    if not wish.tracker and len(today) >= repo.config.automatic.max_per_day:
+    # A comment on an issue that is open already is as loud as a new issue, so each occasion counts.
+    today = {alarm.at for alarm in repo.records.all(Alarm) if alarm.issue and alarm.at > repo.days_ago(1)}
+    if len(today) >= repo.config.automatic.max_per_day:
         return "max_per_day"
     choices = [(choice.test, choice.file) for choice in refusal.choices] if refusal else []
     on = [name for name in wish.platform_names if name != "all"] or ["PLATFORM"]
