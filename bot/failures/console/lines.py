@@ -91,7 +91,6 @@ class Sieve:
 
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
         cues = [(number, cue) for number, group in enumerate(groups) for cue in dict.fromkeys(group)]
-        self._groups = len(groups)
         self._database = hyperscan.Database()
         self._database.compile(
             expressions=[cue.encode() for _, cue in cues], ids=[number for number, _ in cues], flags=0, literal=True
