@@ -76,6 +76,9 @@ def _explained(refusal: Refusal, verb: str, request: Request) -> str:
 
 def _write(root: Path, edits: Sequence[Edit]) -> None:
     """Every file is written beside its place before any is moved in, so a full disk loses nothing."""
+    if absent := [Path(edit.path) for edit in edits if not (root / edit.path).exists()]:
+        add = shlex.join(["git", "sparse-checkout", "add", *sorted({str(path.parent) for path in absent})])
+        raise Refused(f"{absent[0]} is outside the sparse checkout. Run `{add}` in {root}, or use --dry-run.")
     drafts: dict[Path, Path] = {}
     try:
         for edit in edits:

@@ -21,33 +21,51 @@ def _holds_any(data: bytes | None, literals: Collection[str]) -> bool:
 
 
 class WorkTree:
-    """The files of a checkout as they are on disk, new ones included."""
+    """A checkout as it is on disk, new files included. What a sparse one leaves out is read from HEAD."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
 
     @cached_property
+    def _index(self) -> list[str]:
+        """Each file's row, which is `TAG MODE ID STAGE<tab>PATH`."""
+        rows = os.fsdecode(Git(self.root).run("ls-files", "-z", "-t", "--stage")).split("\0")
+        return [row for row in rows if row.startswith(_FILE_MODES, 2)]
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        skipped = (row.partition("\t")[2] for row in self._index if row.startswith("S"))
+        return {path for path in skipped if not os.path.lexists(f"{self.root}/{path}")}
+
+    @cached_property
+    def _head(self) -> "CommitTree":
+        return CommitTree(Git(self.root), "HEAD")
+
+    @cached_property
     def _paths(self) -> Paths:
-        git = Git(self.root)
-        staged = os.fsdecode(git.run("ls-files", "-z", "--stage")).split("\0")
-        tracked = (row.partition("\t")[2] for row in staged if row.startswith(_FILE_MODES))
-        new = os.fsdecode(git.run("ls-files", "-z", "--others", "--exclude-standard")).split("\0")
+        tracked = (row.partition("\t")[2] for row in self._index)
+        new = os.fsdecode(Git(self.root).run("ls-files", "-z", "--others", "--exclude-standard")).split("\0")
         return Paths(sorted(path for path in {*tracked, *new} if path and not path.endswith("/")))
 
     def paths(self) -> Paths:
         return self._paths
 
     def read(self, path: str) -> bytes | None:
+        if path in self._left_out:
+            return self._head.read(path)
         file = self.root / path
         if path not in self._paths or file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
             return None
         return file.read_bytes()
 
     def search(self, literals: Collection[str], among: Collection[str]) -> list[str]:
-        return sorted(path for path in among if _holds_any(self.read(path), literals))
+        left_out = self._left_out.intersection(among)
+        on_disk = [path for path in among if path not in left_out and _holds_any(self.read(path), literals)]
+        return sorted(on_disk + (self._head.search(literals, left_out) if left_out else []))
 
     def prefetch(self, paths: Collection[str]) -> None:
-        """Everything is on disk already."""
+        if left_out := self._left_out.intersection(paths):
+            self._head.prefetch(left_out)
 
 
 class CommitTree:

@@ -67,6 +67,22 @@ def test_a_patch_is_all_that_is_printed_and_git_takes_it(checkout, bot, flags):
     assert len(json.loads(bot(root, "list", "Unit_Spins", "--json")[1])) == 2
 
 
+@pytest.mark.parametrize("flags", [[], ["--filter=blob:none"]])
+def test_a_sparse_checkout_reads_as_a_whole_one_and_says_what_to_add(checkout, bot, tmp_path, flags):
+    whole, sparse = checkout(SHELL_ARRAY), tmp_path / "sparse"
+    git(whole, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--sparse", *flags, whole.as_uri(), "sparse")
+    disable = ("disable", "Widget.Spins", "--on", "gfx942")
+    for words in (["list"], [*disable, "--dry-run"]):
+        assert bot(sparse, *words) == bot(whole, *words)
+
+    status, _, err = bot(sparse, *disable)
+    assert (status, git(sparse, "status", "--porcelain")) == (1, "")
+    git(sparse, *err.split("`git ")[1].split("`")[0].split())
+    assert bot(sparse, *disable) == bot(whole, *disable)
+    assert bot(sparse, "list") == bot(whole, "list")
+
+
 def test_a_bare_blobless_clone_is_read(checkout, bot, tmp_path):
     root = checkout(BAZEL)
     git(root, "config", "uploadpack.allowFilter", "true")
