@@ -16,11 +16,18 @@ _SETTINGS = {
     "core.quotePath": "false",
     "credential.helper": "",
     "gc.auto": "0",
+    "i18n.commitEncoding": "UTF-8",
+    "i18n.logOutputEncoding": "UTF-8",
     "maintenance.auto": "false",
 }
 # Only for the server's own clones. A stalled transfer would hold up its repository until the timeout.
 _SERVER_SETTINGS = {"safe.bareRepository": "all", "http.lowSpeedLimit": "1", "http.lowSpeedTime": "120"}
-_INHERITED_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+# These point at parts of whichever repository we were started in, or clash with literal pathspecs.
+_NOT_INHERITED = {
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"),
+    *("GIT_CONFIG", "GIT_GRAFT_FILE", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"),
+    *("GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_NOGLOB_PATHSPECS"),
+}
 
 
 class GitError(Exception):
@@ -67,11 +74,12 @@ class Git:
             # The environment keeps the token out of URLs, argv and the clone's config.
             secret = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
             settings |= _SERVER_SETTINGS | {"http.extraHeader": f"Authorization: Basic {secret}"}
-        env = {name: value for name, value in os.environ.items() if name not in _INHERITED_LOCATIONS}
+        env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
         first = int(env.get("GIT_CONFIG_COUNT") or 0)
         for index, (key, value) in enumerate(settings.items(), first):
             env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         return env | {
+            "GIT_ASKPASS": "",
             "GIT_CONFIG_COUNT": str(first + len(settings)),
             "GIT_LITERAL_PATHSPECS": "1",
             "GIT_TERMINAL_PROMPT": "0",

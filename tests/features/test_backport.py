@@ -111,6 +111,17 @@ def test_one_targets_failure_does_not_stop_the_others(widgets, tmp_path):
     assert "Merge conflict in kernel.hip" in by_hand.stdout
 
 
+def test_a_conflict_that_git_ties_to_no_file(project):
+    widgets = project({"ops/a.hip": KERNEL, "ops/b.hip": KERNEL.upper()})
+    widgets.repo.create_branch(NEW)
+    split = {"ops/a.hip": None, "ops/b.hip": None, "one/a.hip": KERNEL, "two/b.hip": KERNEL.upper()}
+    widgets.repo.commit(split, NEW)
+    pull = widgets.repo.open_pull({"ops/c.hip": "new\n"}, "Add an op")
+    pull.add_label(f"backport {NEW}")
+    pull.merge()
+    assert f"`{NEW}`: ❌ conflicts, though in no single file" in status(widgets, pull) and not widgets.opened
+
+
 def test_a_command_names_branches(widgets):
     pull = fix(widgets)
     assert "There is no branch `release/7.11`" in widgets.say(pull, "/backport release/7.11")

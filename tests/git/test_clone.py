@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.git import CommitTree, GitError
 from bot.git.clone import Clone, NoSuchBranch
 from bot.sandbox.github import GitHub
 from tests.sandbox.clients import mint
@@ -31,6 +32,27 @@ def test_the_operators_git_settings_do_not_break_it(clone, tmp_path, monkeypatch
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
     monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
     assert clone.tree("main").read("file3") == b"3\n"
+
+
+@pytest.mark.parametrize(
+    "name", ["GIT_CONFIG", "GIT_COMMON_DIR", "GIT_SHALLOW_FILE", "GIT_ICASE_PATHSPECS", "GIT_GLOB_PATHSPECS"]
+)
+def test_nor_do_variables_that_were_meant_for_another_repository(clone, tmp_path, monkeypatch, name):
+    tree = clone.tree("main")  # the stand-in's git shares this environment, so it gets its turn first
+    tree.prefetch(["file3"])
+    monkeypatch.setenv(name, "1" if name.endswith("PATHSPECS") else str(tmp_path / "elsewhere"))
+    assert CommitTree(clone.git, tree.sha, ["file3"]).read("file3") == b"3\n"
+    assert clone.git.text("config", "remote.origin.url") == clone.url
+    assert clone.git.text("rev-parse", "--is-shallow-repository") == "true"
+
+
+def test_a_refused_token_asks_nobody_for_a_password(repo, tmp_path, monkeypatch):
+    (askpass := tmp_path / "askpass").write_text(f"#!/bin/sh\ntouch '{tmp_path}/asked'\n")
+    askpass.chmod(0o755)
+    monkeypatch.setenv("GIT_ASKPASS", str(askpass))
+    with pytest.raises(GitError):
+        Clone(tmp_path / "clones/1.git", f"{repo.url}.git", lambda: "expired").tree("main")
+    assert not (tmp_path / "asked").exists()
 
 
 def test_a_known_head_saves_the_fetch_and_any_other_does_not(repo, clone):

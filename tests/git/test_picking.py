@@ -56,6 +56,15 @@ def clone(repo, tmp_path):
     return Clone(tmp_path / "clones" / "1.git", f"{repo.url}.git", lambda: token)
 
 
+def test_messages_stay_utf_8_whatever_the_operator_has_set(repo, clone):
+    sha = repo.commit({"file0": "new\n"}, message="Mend Zoë's kernel")
+    clone.fetch(sha, depth=2)
+    clone.git.run("config", "i18n.commitEncoding", "ISO-8859-1")
+    onto = clone.tree("release").sha
+    head = picking.cherry_pick(clone.git, [picking.read_commit(clone.git, sha)], onto, ("bot", "bot@example.invalid"))
+    assert picking.read_commit(clone.git, head).message.startswith("Mend Zoë's kernel")
+
+
 def picked(clone, sha):
     onto = clone.tree("release").sha
     clone.fetch(sha, depth=2)
