@@ -1,6 +1,7 @@
 """What each release stored or printed, frozen in `formats/`. Later releases must read it, so never edit it."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -44,9 +45,25 @@ def holds(new, old):
     return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 
 
-def test_the_database_opens_whole(database):
+@pytest.fixture
+def kinds():
     import_module("bot.server")  # which brings every kind of record
-    kinds = {kind.kind: kind for kind in Record.__subclasses__()}
+    return {kind.kind: kind for kind in Record.__subclasses__() if kind.__module__.startswith("bot.")}
+
+
+def test_records_that_the_sample_database_lacks_are_read(frozen, kinds):
+    for kind, stored in json.loads((frozen / "records.json").read_text()).items():
+        assert holds(kinds[kind].model_validate_json(json.dumps(stored)).model_dump(mode="json"), stored)
+
+
+def test_every_kind_of_record_has_a_frozen_sample(kinds):
+    formats = ROOT / "tests/formats"
+    apart = {kind for file in formats.glob("*/records.json") for kind in json.loads(file.read_text())}
+    dumps = "".join(file.read_text() for file in formats.glob("*/database.sql"))
+    assert set(kinds) == apart | set(re.findall(r"""INSERT INTO "records" VALUES\(\d+,'(\w+)'""", dumps))
+
+
+def test_the_database_opens_whole(database, kinds):
     for row in database.rows(records.select()):
         assert holds(
             Records(database, row.repo_id).get(kinds[row.kind], row.key).model_dump(mode="json"),
