@@ -19,6 +19,14 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(f"Skipped the tests that need: {', '.join(tools)}. `.ci/run` installs them all.")
 
 
+@pytest.fixture
+def github(tmp_path):
+    from bot.sandbox.github import GitHub
+
+    with GitHub(tmp_path) as github:
+        yield github
+
+
 @pytest.fixture(scope="session")
 def stage(tmp_path_factory):
     """One server for all conversations, each in a repository of its own. TEST_DATABASE=postgres runs them there."""

@@ -4,20 +4,11 @@ import pytest
 
 from bot.git import CommitTree, GitError
 from bot.git.clone import Clone, NoSuchBranch
-from bot.sandbox.github import GitHub
-from tests.sandbox.clients import mint
 
 
 @pytest.fixture
-def repo(tmp_path):
-    with GitHub(tmp_path) as github:
-        yield github.create_repo("acme/widgets", {f"file{n}": f"{n}\n" for n in range(9)}, private=True)
-
-
-@pytest.fixture
-def clone(repo, tmp_path):
-    token = mint(repo)
-    return Clone(tmp_path / "clones/1.git", f"{repo.url}.git", lambda: token)
+def repo(github):
+    return github.create_repo("acme/widgets", {f"file{n}": f"{n}\n" for n in range(9)}, private=True)
 
 
 @pytest.mark.parametrize("branch", ["a\u2028b", "/".join(["abcdefghi"] * 23), "-x", "100%"])

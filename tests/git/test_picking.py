@@ -4,8 +4,6 @@ import pytest
 
 from bot.git import GitError, cache, picking
 from bot.git.clone import Clone
-from bot.sandbox.github import GitHub
-from tests.sandbox.clients import mint
 
 
 def test_renames_modes_binaries_and_submodules_come_out_as_git_cherry_pick_makes_them(tmp_path):
@@ -43,32 +41,23 @@ def test_renames_modes_binaries_and_submodules_come_out_as_git_cherry_pick_makes
 
 
 @pytest.fixture
-def repo(tmp_path):
-    with GitHub(tmp_path) as github:
-        repo = github.create_repo("acme/widgets", {f"file{n}": f"{n}\n" for n in range(20)}, private=True)
-        repo.create_branch("release")
-        yield repo
-
-
-@pytest.fixture
-def clone(repo, tmp_path):
-    token = mint(repo)
-    return Clone(tmp_path / "clones" / "1.git", f"{repo.url}.git", lambda: token)
-
-
-def test_messages_stay_utf_8_whatever_the_operator_has_set(repo, clone):
-    sha = repo.commit({"file0": "new\n"}, message="Mend Zoë's kernel")
-    clone.fetch(sha, depth=2)
-    clone.git.run("config", "i18n.commitEncoding", "ISO-8859-1")
-    onto = clone.tree("release").sha
-    head = picking.cherry_pick(clone.git, [picking.read_commit(clone.git, sha)], onto, ("bot", "bot@example.invalid"))
-    assert picking.read_commit(clone.git, head).message.startswith("Mend Zoë's kernel")
+def repo(github):
+    repo = github.create_repo("acme/widgets", {f"file{n}": f"{n}\n" for n in range(20)}, private=True)
+    repo.create_branch("release")
+    return repo
 
 
 def picked(clone, sha):
     onto = clone.tree("release").sha
     clone.fetch(sha, depth=2)
     return picking.cherry_pick(clone.git, [picking.read_commit(clone.git, sha)], onto, ("bot", "bot@example.invalid"))
+
+
+def test_messages_stay_utf_8_whatever_the_operator_has_set(repo, clone):
+    clone.tree("main")
+    clone.git.run("config", "i18n.commitEncoding", "ISO-8859-1")
+    head = picked(clone, repo.commit({"file0": "new\n"}, message="Mend Zoë's kernel"))
+    assert picking.read_commit(clone.git, head).message.startswith("Mend Zoë's kernel")
 
 
 def test_a_push_downloads_no_other_files_when_the_branches_have_moved_on(repo, clone):

@@ -11,14 +11,7 @@ from bot.github import Rejected, Suspended, Unavailable
 from bot.github.app import App
 from bot.github.pace import Pace
 from bot.github.repository import Repository
-from bot.sandbox.github import GitHub
 from bot.sandbox.stage import settings_for
-
-
-@pytest.fixture
-def github(tmp_path):
-    with GitHub(tmp_path) as github:
-        yield github
 
 
 @pytest.fixture

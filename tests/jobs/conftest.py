@@ -1,13 +1,6 @@
 import pytest
 
-from bot.sandbox.github import GitHub
 from bot.sandbox.sample import FILES
-
-
-@pytest.fixture
-def github(tmp_path):
-    with GitHub(tmp_path) as github:
-        yield github
 
 
 @pytest.fixture

@@ -10,18 +10,11 @@ import pytest
 from bot import settings
 from bot.github.manifest import Choices, api_of, origin_of
 from bot.github.permissions import EVENTS, PERMISSIONS
-from bot.sandbox.github import GitHub
 from bot.sandbox.sample import FILES
 from bot.web.setup import Setup
 from tests.processes import Serve, eventually
 
 NO_CREDENTIALS = dict.fromkeys(("app_id", "private_key", "webhook_secret"), "")
-
-
-@pytest.fixture
-def github(tmp_path):
-    with GitHub(tmp_path) as github:
-        yield github
 
 
 @pytest.fixture(autouse=True)
