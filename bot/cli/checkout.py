@@ -50,12 +50,15 @@ class Checkout:
 
     def settings(self) -> tuple[Sequence["Rule"], bool]:
         """The config's rules, and whether trackers are written into files."""
-        if not (path := next((path for path in _CONFIG_PATHS if self.tree.read(path) is not None), None)):
+        for path in _CONFIG_PATHS:
+            if (data := self.tree.read(path)) is not None:
+                break
+        else:
             return (), True
         from bot import config
 
         try:
-            found = config.parse(self.tree.read(path) or b"")
+            found = config.parse(data)
         except config.ConfigError as error:
             raise Refused(f"{path}, {error}") from None
         return found.rules, found.trackers.in_files

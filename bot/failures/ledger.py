@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.failures.evidence import Evidence
 from bot.failures.merging import one_per_test
-from bot.failures.model import Kind, Outcome, Report, Result
+from bot.failures.model import FAILURES, Kind, Outcome, Report, Result
 
 MAX_TESTS = 20_000
 MAX_EXCERPTS = 5_000
@@ -95,7 +95,7 @@ class Ledger:
 
     def succeed(self, test: str, runner: str, *, count: bool = True, retried: bool = False) -> None:
         entry = self.entries.get(test)
-        if entry and entry.outcome in (Outcome.FAILED, Outcome.FLAKY):
+        if entry and entry.outcome in FAILURES:
             entry.outcome, entry.retried = Outcome.FLAKY, entry.retried or retried
             return
         if inner := self.inner.get(test):
@@ -180,7 +180,7 @@ class Ledger:
                         result = replace(result, outcome=outcome)
                     if result.outcome is Outcome.FAILED and not result.signature and entry.evidence.fault:
                         result = replace(result, signature=entry.evidence.signature)
-                    named_inside |= result.outcome is outcome and outcome in (Outcome.FAILED, Outcome.FLAKY)
+                    named_inside |= result.outcome is outcome and outcome in FAILURES
                     yield result, evidence
             if not named_inside:
                 evidence = entry.evidence

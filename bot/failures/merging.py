@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bot.failures.model import Kind, Outcome, Report, Result
+from bot.failures.model import FAILURES, Kind, Outcome, Report, Result
 
 _WORST_FIRST = (Outcome.FAILED, Outcome.FLAKY, Outcome.PASSED, Outcome.SKIPPED)
 
@@ -15,7 +15,7 @@ def merge(reports: Iterable[Report]) -> Report:
     explained = {
         (container, result.outcome)
         for result in results
-        if result.outcome in (Outcome.FAILED, Outcome.FLAKY)
+        if result.outcome in FAILURES
         for container in (result.container, *result.also_in)
         if container != result.test
     }

@@ -15,6 +15,9 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"
 
 
+FAILURES = (Outcome.FAILED, Outcome.FLAKY)
+
+
 class Kind(StrEnum):
     """Why a job is red."""
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from bot import platforms
-from bot.failures.model import Kind, Outcome
+from bot.failures.model import FAILURES, Kind, Outcome
 from bot.platforms import Platform
 
 T = TypeVar("T")
@@ -102,7 +102,7 @@ class Sighting:
 
     @property
     def failed(self) -> bool:
-        return self.outcome in (Outcome.FAILED, Outcome.FLAKY)
+        return self.outcome in FAILURES
 
     @property
     def passed(self) -> bool:

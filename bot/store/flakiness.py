@@ -6,9 +6,9 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.failures.model import Outcome
+from bot.failures.model import FAILURES, Outcome
 from bot.store.database import Database
-from bot.store.history import FAILURES, trusted_jobs
+from bot.store.history import trusted_jobs
 from bot.store.tables import ci_jobs, results
 
 _LATEST_JOBS = 10_000  # whose platforms become columns of the grid

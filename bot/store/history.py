@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from bot import platforms
-from bot.failures.model import Kind, Outcome, Result
+from bot.failures.model import FAILURES, Kind, Outcome, Result
 from bot.platforms import Platform
 from bot.policy.history import CiJob, Reading, Sighting, Source
 from bot.store.database import Database
@@ -19,7 +19,6 @@ MAX_NAME = 600  # characters; an entry of a Postgres index holds about 2,700 byt
 _NAMES_PER_QUERY = 500
 _JOB_FIELDS = [field.name for field in fields(CiJob)]
 _JOB_COLUMNS = [ci_jobs.c[name] for name in _JOB_FIELDS]
-FAILURES = (Outcome.FAILED, Outcome.FLAKY)
 _platform = lru_cache(1024)(platforms.from_stored)
 _TYPED: dict[str, Callable[[str], Any]] = {
     "source": Source,
@@ -81,6 +80,9 @@ class History:
             if rows:
                 connection.execute(sa.insert(results), rows)
 
+    def _latest(self, *conditions: sa.ColumnElement[bool]) -> CiJob | None:
+        return next(iter(self._jobs(*conditions, most=1)), None)
+
     def _jobs(self, *conditions: sa.ColumnElement[bool], most: int | None = None) -> list[CiJob]:
         query = sa.select(*_JOB_COLUMNS).where(ci_jobs.c.repo_id == self._repo_id, *conditions)
         query = query.order_by(ci_jobs.c.finished_at.desc(), ci_jobs.c.external_id.desc()).limit(most)
@@ -93,13 +95,11 @@ class History:
         return self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since)
 
     def latest_on(self, branch: str, name: str, since: datetime) -> CiJob | None:
-        found = self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.name == name, ci_jobs.c.finished_at >= since, most=1)
-        return found[0] if found else None
+        return self._latest(ci_jobs.c.branch == branch, ci_jobs.c.name == name, ci_jobs.c.finished_at >= since)
 
     def _last_like(self, like: CiJob, *conditions: sa.ColumnElement[bool]) -> CiJob | None:
         same = (ci_jobs.c.branch == like.branch, ci_jobs.c.name == like.name, ci_jobs.c.workflow == like.workflow)
-        found = self._jobs(*same, *conditions, most=1)
-        return found[0] if found else None
+        return self._latest(*same, *conditions)
 
     def last_green(self, like: CiJob) -> CiJob | None:
         """The same job's last success on the same branch before this one."""

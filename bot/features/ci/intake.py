@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 
 from bot.events import CheckFinished, CommitRead, Installed, JobFailed, RunFinished, StatusFinished
-from bot.failures import Kind
 from bot.features import ledger
 from bot.features.ci import origins, reading
 from bot.features.ci.origins import Origin
@@ -135,8 +134,7 @@ def _take_run(repo: Repo, run: Run) -> Intake:
                 if job.run_attempt == run.run_attempt and (job.started_at or run.run_started_at) >= run.run_started_at
             ]
         failed = intake.take([reading.of_actions(repo, job, origin) for job in jobs])
-        if any(job.kind is Kind.NONE for job in failed):
-            reading.read_artifacts(repo, failed, jobs, intake.watch())
+        reading.read_artifacts(repo, failed, jobs, intake.watch)
     return intake
 
 

@@ -1,7 +1,7 @@
 """Fetches one job's log or report, and stores what it says. What cannot be read is stored as unread."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -140,10 +140,13 @@ def _store(repo: Repo, job: CiJob, report: Report) -> CiJob:
     return job
 
 
-def read_artifacts(repo: Repo, failed: Sequence[CiJob], jobs: Sequence[Job], watch: Collection[str]) -> None:
+def read_artifacts(
+    repo: Repo, failed: Sequence[CiJob], jobs: Sequence[Job], watched: Callable[[], Collection[str]]
+) -> None:
     """For a run's failed jobs whose logs named no test. An artifact does not say which job made it."""
-    silent = [job for job in failed if job.kind is Kind.NONE]
-    artifacts = repo.github.checks.artifacts(silent[0].run_id)
+    if not (silent := [job for job in failed if job.kind is Kind.NONE]):
+        return
+    watch, artifacts = watched(), repo.github.checks.artifacts(silent[0].run_id)
     started = {job.id: job.started_at for job in jobs}
 
     def makers(artifact: Artifact) -> list[CiJob]:
