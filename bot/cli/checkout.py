@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,7 +34,8 @@ class Checkout:
             try:
                 return platforms.parse(",".join(texts))
             except platforms.UnknownPlatform:
-                return platforms.parse(",".join(texts), exclusions.features(self.tree))
+                unknown = [word for word in re.findall(r"[\w-]+", ",".join(texts)) if not platforms.lookup(word)]
+                return platforms.parse(",".join(texts), exclusions.features(self.tree, unknown))
         except platforms.UnknownPlatform as error:
             raise Refused(str(error)) from None
 

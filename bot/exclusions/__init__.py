@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from bot.exclusions.conditions import own_words
 from bot.exclusions.formats.registry import mechanisms
 from bot.exclusions.job_inputs import workflows
 from bot.exclusions.model import (
@@ -21,7 +22,7 @@ from bot.exclusions.model import (
     Request,
     Test,
 )
-from bot.exclusions.planner import builder, commit_diff, disable, enable, inventory
+from bot.exclusions.planner import builder, commit_diff, disable, enable, inventory, vocabulary
 from bot.exclusions.planner import explain as explaining
 from bot.exclusions.planner.lookup import resolve
 from bot.exclusions.planner.patch import patch
@@ -77,7 +78,7 @@ def plan_enable(tree: Tree, request: Request, rules: Sequence["Rule"] = ()) -> P
 
 def explain(tree: Tree, request: Request, rules: Sequence["Rule"] = ()) -> list[Considered]:
     """Every place that a disable of the request's tests would consider, the best first for each failing job."""
-    draft = builder.PlanBuilder(Workspace(tree, rules, request.files), request)
+    draft = builder.PlanBuilder(builder.workspace_for(tree, request, rules), request)
     return [row for test in request.tests for row in explaining.explain(draft, test)]
 
 
@@ -107,7 +108,7 @@ def list_exclusions(
 
     With a job, only those that it may obey. Each file that does not parse is appended to `skipped`, with its line.
     """
-    workspace = Workspace(tree, rules, tuple(files))
+    workspace = Workspace(tree, rules, tuple(files), own_words.asked_for(platforms))
     found = inventory.exclusions(workspace, tests, platforms, expected_failures=expected_failures, job=job)
     if skipped is not None:
         skipped += map(str, workspace.unreadable.values())
@@ -137,10 +138,14 @@ def exclusions_changed(
     return commit_diff.difference(Workspace(before, rules), Workspace(after, rules), paths)
 
 
-def features(tree: Tree) -> set[str]:
-    """Platform names that only this repository knows, for `platforms.parse`."""
+def features(tree: Tree, words: Collection[str] = ()) -> set[str]:
+    """Platform names that only this repository knows, for `platforms.parse`.
+
+    Those of its lit suites are always there. Each of `words` is there if the repository's guards use it as a platform.
+    """
     workspace = Workspace(tree)
-    return {name for mechanism in mechanisms(workspace) for name in mechanism.features(workspace)}
+    declared = {name for mechanism in mechanisms(workspace) for name in mechanism.features(workspace)}
+    return declared | vocabulary.used_as_platforms(workspace, {word.lower() for word in words} - declared)
 
 
 def conventions(tree: Tree) -> list[dict[str, object]]:

@@ -26,6 +26,7 @@ class Workspace:
     tree: Tree
     rules: Sequence["Rule"] = ()
     named_files: tuple[str, ...] = ()  # the files that the requester named
+    own_words: frozenset[str] = frozenset()  # the asked platforms that only this repository knows
     edited: Mapping[str, str] = field(default_factory=dict)
     unreadable: dict[str, Unreadable] = field(default_factory=dict)
     _memory: dict[Hashable, Any] = field(default_factory=dict)

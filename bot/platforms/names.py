@@ -127,10 +127,17 @@ SYSTEMS = {
 
 # Runtimes and toolchains that test suites switch on. A repository can bring more: see `parse`.
 FEATURES = ("level_zero", "opencl", "cpu", "tpu", "vulkan", "directx", "metal", "warp", "lavapipe")
+FEATURE_ALIASES = {"level_zero": ("level0",)}
 RUNTIMES = ("level_zero", "opencl", "vulkan", "directx", "metal")  # a test runs on one of these at a time
 GRAPHICS = ("vulkan", "directx")  # these drive a GPU without ROCm or CUDA
 
-# Words that stand for a platform in build files and scripts, but are too vague to accept in a command.
-IN_FILES = {"oneapi": "intel", "sycl": "intel", "msys": "windows", "mingw": "windows", "cygwin": "windows"}
+# A project's SYCL backend is the one for Intel GPUs. In a job's name these words say nothing: DPC++ drives any vendor.
+_SYCL = dict.fromkeys(("sycl", "dpcpp", "oneapi"), "intel")
+
+# Words that stand for a platform in build files and scripts, but not in the name of a job.
+IN_FILES = _SYCL | {"msys": "windows", "mingw": "windows", "cygwin": "windows"}
+
+# Words that are too short or too common to trust in a job's name, but are clear where a platform is expected.
+TYPED = _SYCL | {"nv": "cuda", "l0": "level_zero"}
 
 EVERYWHERE = ("all", "everywhere")

@@ -39,6 +39,7 @@ def _spellings() -> dict[str, tuple[Platform, ...]]:
     for system, aliases in names.SYSTEMS.items():
         table |= dict.fromkeys((system, *aliases), (Platform(os=system),))
     table |= {feature: (Platform(features=(feature,)),) for feature in names.FEATURES}
+    table |= {alias: table[feature] for feature, aliases in names.FEATURE_ALIASES.items() for alias in aliases}
     return table | dict.fromkeys(names.EVERYWHERE, (ALL,))
 
 
@@ -92,8 +93,8 @@ def suggest(word: str) -> tuple[str, ...]:
 
 def parse(text: str, features: Collection[str] = ()) -> tuple[Platform, ...]:
     """Read `gfx942,linux+mi250` or `AMD && Vulkan`. `features` are one repository's own names, such as lit's."""
-    own = {squeeze(feature): (Platform(features=(feature.lower(),)),) for feature in features}
-    own["nv"] = (Platform("cuda"),)  # too short to trust in a file, but clear where a platform is expected
+    own = {word: lookup(meant) for word, meant in names.TYPED.items()}
+    own |= {key: (Platform(features=(name.lower(),)),) for name in features if (key := squeeze(name)) not in own}
     found: list[Platform] = []
     try:
         items = expressions.alternatives(_TARGET_FLAGS.sub("", text))

@@ -1,14 +1,21 @@
 """Short ways to ask for a plan on files in memory."""
 
 from bot import platforms
-from bot.exclusions import Plan, Request, Test, list_exclusions, plan_disable, plan_enable
+from bot.exclusions import Plan, Request, Test, features, list_exclusions, plan_disable, plan_enable
 from bot.tree import MemoryTree
+
+
+def _platforms(files, on):
+    try:
+        return platforms.parse(on)
+    except platforms.UnknownPlatform as unknown:
+        return platforms.parse(on, features(MemoryTree(files), [unknown.text]))
 
 
 def _ask(planner, tree, tests, on, rules=(), **more):
     tests = tests if isinstance(tests, list) else [tests]
     tests = tuple(Test(test) if isinstance(test, str) else test for test in tests)
-    return planner(MemoryTree(tree), Request(tests, platforms.parse(on), **more), rules)
+    return planner(MemoryTree(tree), Request(tests, _platforms(tree, on), **more), rules)
 
 
 def disable(tree, tests, on, /, **more):
@@ -33,7 +40,7 @@ def enabled(tree, tests, on, /, **more):
 
 
 def listed(files, *tests, on=None, rules=()):
-    found = list_exclusions(MemoryTree(files), tests, platforms.parse(on) if on else (), rules)
+    found = list_exclusions(MemoryTree(files), tests, _platforms(files, on) if on else (), rules)
     return sorted((exclusion.test, ",".join(map(str, exclusion.platforms))) for exclusion in found)
 
 

@@ -10,9 +10,14 @@ from bot.exclusions import Plan, RefusalKind, Request, Test, exclusions_changed,
 from bot.exclusions.formats.registry import TABLE, mechanism_ids
 from bot.tree import MemoryTree
 from tests import judges
+from tests.exclusions import build_samples, cpp_samples, list_samples, python_samples, samples
 from tests.exclusions.plans import after, disable, disabled, enable, enabled, listed
-from tests.exclusions.samples import SAMPLES
 
+SAMPLES = [
+    sample
+    for module in (samples, build_samples, cpp_samples, list_samples, python_samples)
+    for sample in module.SAMPLES
+]
 every_sample = pytest.mark.parametrize("sample", SAMPLES, ids=str)
 
 SAVED_AS = {

@@ -18,8 +18,8 @@ FILLERS = {"if", "on", "is", "in", "with", "for", "test", "use", "enable", "buil
 FILLERS |= {"device", "devices", "platform", "arch", "target", "os", "gpu"}
 _ENDINGS = {"build", "gpu", "enabled", "detected", "target"}
 # SUPPORTS_GFX103X and NO_ROCM say something about a platform, but are not true just on it.
-_QUALIFIERS = {"support", "supports", "disable", "disabled", "no", "not", "non", "skip", "without", "exclude", "found"}
-_QUALIFIERS |= {"default", "parse", "workaround", "arg", "old", "new", "legacy", "has", "have"}
+QUALIFIERS = {"support", "supports", "disable", "disabled", "no", "not", "non", "skip", "without", "exclude", "found"}
+QUALIFIERS |= {"default", "parse", "workaround", "arg", "old", "new", "legacy", "has", "have"}
 _WINDOWS = exact("windows")
 _SYSTEMS = {"apple": exact("macos"), "msvc": _WINDOWS, "nt": _WINDOWS, "gnu": exact("linux")}
 _SYSTEMS |= {"posix": EVERYWHERE - _WINDOWS}
@@ -57,7 +57,7 @@ def platforms_of_name(name: str, *, prefixed: bool) -> PlatformSet:
     With `prefixed`, the name may begin with a project's own, as build options and environment variables do.
     """
     words = _phrases(words_of(name[:200]))
-    if _QUALIFIERS.intersection(words):
+    if QUALIFIERS.intersection(words):
         return NOWHERE
     last_first = list(dropwhile((_ENDINGS if prefixed else _ENDINGS | FILLERS).__contains__, reversed(words)))
     tail = list(takewhile(_named, last_first))

@@ -24,12 +24,15 @@ class Row(NamedTuple):
 
 _BAZEL = ("BUILD", "BUILD.bazel")
 _CMAKE = ("CMakeLists.txt", "*.cmake")
+_CPP = ("*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip")
 _YAML = ("*.yaml", "*.yml")
 
 TABLE: tuple[Row, ...] = (
     Row("cmake.lists", _CMAKE),
     Row("cmake.keywords", _CMAKE),
     Row("cmake.disabled_property", _CMAKE),
+    Row("cmake.labels", _CMAKE),
+    Row("makefile.variables", ("Makefile",)),
     Row("shell.arguments", ("*.sh", "*bazelrc"), labels=True),
     Row("text_list.lines", (), labels=True),
     Row("shell.arrays", ("*.sh", "*.bash"), labels=True),
@@ -38,11 +41,13 @@ TABLE: tuple[Row, ...] = (
     Row("python_list.lists", ("*.py",)),
     Row("bazel.marks", _BAZEL, labels=True),
     Row("lit.directives", ("lit.cfg*", "lit.site.cfg*")),
+    Row("lit.local_config", ("lit.local.cfg*", "lit.cfg*")),
     Row("tensile.marks", _YAML),
     Row("hip_tests.cases", ("definitions.yaml",)),
     Row("test_categories.categories", ("test_categories*",)),
     Row("yaml_list.lists", _YAML),
-    Row("gtest_skip.prefix", ("*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip")),
+    Row("gtest_skip.prefix", _CPP),
+    Row("cpp_skip.skips", _CPP),
     Row("python_skip.decorators", ("*.py",)),
 )
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from bot.exclusions.conditions import own_words
 from bot.exclusions.conditions.truth import Clause, Truth
 from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, ResolvedTest, message, two_tests
 from bot.exclusions.model import Change, Choice, Job, Plan, Refusal, RefusalKind, Request, Test
@@ -149,11 +150,15 @@ def require_one_test(subject: ResolvedTest) -> None:
         raise two_tests(name, names)
 
 
+def workspace_for(tree: Tree, request: Request, rules: Sequence["Rule"]) -> Workspace:
+    return Workspace(tree, rules, request.files, own_words.asked_for(request.platforms))
+
+
 def plan(
     tree: Tree, request: Request, rules: Sequence["Rule"], step: Callable[[PlanBuilder, Test], None]
 ) -> Plan | Refusal:
     """Takes `step` for each test. A refusal for one test refuses them all, so that nothing is half done."""
-    builder = PlanBuilder(Workspace(tree, rules, request.files), request)
+    builder = PlanBuilder(workspace_for(tree, request, rules), request)
     try:
         if not request.tests or not request.platforms or len(request.tests) > MAX_TESTS:
             raise PlanRefused(RefusalKind.UNSUPPORTED, message("bad_request", most=MAX_TESTS))

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bot.exclusions import rule_matching
+from bot.exclusions.conditions import own_words
 from bot.exclusions.formats.registry import mechanisms
 from bot.exclusions.mechanism import Candidate, Goal, PlanRefused, Rejection, message
 from bot.exclusions.workspace import Workspace
@@ -69,9 +70,11 @@ def candidates_for(workspace: Workspace, goal: Goal) -> Collected:
         for offer in offered:
             if isinstance(offer, Rejection):
                 collected.rejections.append(offer)
-            elif because := _objection(offer, goal, demand):
+                continue
+            candidate = replace(offer, where=own_words.named(offer.where, workspace.own_words))
+            if because := _objection(candidate, goal, demand):
                 was_tried = offer.file in goal.request.ineffective
                 collected.rejections.append(Rejection(offer.file, offer.place, because, is_about_job=was_tried))
             else:
-                collected.candidates.append(offer)
+                collected.candidates.append(candidate)
     return collected

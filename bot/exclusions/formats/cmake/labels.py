@@ -1,0 +1,22 @@
+"""CTest labels that CI selects or leaves out."""
+
+from collections.abc import Iterable
+
+from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, ResolvedTest
+from bot.exclusions.workspace import Workspace
+
+
+class Labels(Mechanism[Entry]):
+    ids = ()
+
+    def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
+        return ()
+
+    def read(self, workspace: Workspace, path: str) -> Iterable[Entry]:
+        return ()
+
+    def add(self, workspace: Workspace, goal: Goal) -> Iterable[Candidate]:
+        return ()
+
+
+MECHANISM = Labels()

@@ -1,0 +1,1 @@
+"""Skips in the body of a C++, CUDA or HIP test."""

@@ -1,0 +1,1 @@
+"""Variables in a test's own Makefile."""

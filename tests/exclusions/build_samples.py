@@ -1,0 +1,3 @@
+"""Samples for `test_laws`: CMake, lit and Makefile conventions."""
+
+SAMPLES = []

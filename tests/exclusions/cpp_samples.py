@@ -1,0 +1,3 @@
+"""Samples for `test_laws`: skips in C++ sources."""
+
+SAMPLES = []
