@@ -68,6 +68,7 @@ class Request:
     tracker_in_files: bool = True  # False keeps the tracker out, unless the repository's own lint demands it
     effect: Effect | None = None  # an enable removes only entries with this effect, such as a stale XFAIL
     ineffective: tuple[str, ...] = ()  # files in which the edit was tried, and did not stop the test
+    may_edit_workflows: bool = True  # if not, a workflow file is edited only when nothing else can be
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ def explain(builder: PlanBuilder, test: Test) -> list[Considered]:
 def _reasons(own: rank.Rank) -> dict[str, object]:
     """The rank's reasons by name, in the order in which they are compared."""
     fields = own._asdict()
-    return {"is_certain": fields.pop("is_certain"), **fields.pop("claim")._asdict(), **fields}
+    first = {name: fields.pop(name) for name in ("is_certain", "may_be_pushed")}
+    return {**first, **fields.pop("claim")._asdict(), **fields}
 
 
 def _considered(workspace: Workspace, goal: Goal) -> Iterator[Considered]:

@@ -28,6 +28,7 @@ class Rank(NamedTuple):
     """The reasons to choose a candidate, compared in this order. The highest rank wins."""
 
     is_certain: bool  # no unknown condition stands between the entry and its effect
+    may_be_pushed: bool  # false for a workflow file when the App lacks the permission to change one
     claim: Claim
     run_by_ci: bool  # false for a script to which no workflow leads
     relevance: Relevance
@@ -73,6 +74,7 @@ def rank(workspace: Workspace, candidate: Candidate, goal: Goal) -> Rank:
     answered = sum(answers(certain, platform) for platform in goal.platforms)
     return Rank(
         is_certain=bool(certain & goal.platforms),
+        may_be_pushed=goal.request.may_edit_workflows or not candidate.file.startswith(".github/workflows/"),
         claim=claim(workspace, candidate.file, candidate.finding, candidate.preference, goal),
         run_by_ci=True,
         relevance=candidate.relevance,
