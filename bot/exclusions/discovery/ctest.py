@@ -1,16 +1,18 @@
 """Finds the commands that register a CTest test."""
 
 import re
-from collections.abc import Iterator
 
-from bot.exclusions.discovery.cmake_project import cmake_files, commands_of, functions
+from bot.exclusions.discovery.cmake_project import cmake_files, commands_of
+from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, read_folder
+from bot.exclusions.discovery.cmake_reading.names import likely_folders, registered_as
+from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.discovery.definition import Definition, Finder
 from bot.exclusions.syntax.cmake import Command
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.testnames import Framework, TestId, glob_matches
 
-_SOURCES = ("*.c", "*.cc", "*.cpp", "*.cu", "*.hip")
-_MAX_DEPTH = 5
+_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip")
+_TARGET = re.compile(r"[\w.+-]+")
 
 
 def name_of(command: Command) -> str:
@@ -20,84 +22,61 @@ def name_of(command: Command) -> str:
     return "".join(command.values[1:2]) if command.values[0] == "NAME" else command.values[0]
 
 
-def keeps_name(workspace: Workspace, command: Command, depth: int = 0) -> bool:
-    """True if the command passes its test's name to `add_test` unchanged, perhaps through other functions."""
-    if command.name == "add_test":
-        return True
-    head, *body = workspace.learned(functions, command.source.path).get(command.name) or [command]
-    own = re.compile(
-        rf"\$\{{(?:{re.escape(''.join(head.values[1:2]))}|ARGV0)\}}"
-        if command.values[0] != "NAME"
-        else r"\$\{\w+_NAME\}"
-    )
-    passing = (call for call in body if own.fullmatch(name_of(call)) and not _is_rewritten(name_of(call), body, call))
-    return depth < _MAX_DEPTH and any(keeps_name(workspace, call, depth + 1) for call in passing)
-
-
-def _is_rewritten(reference: str, body: list[Command], use: Command) -> bool:
-    """True if text is added to the variable before its use, as in `set(NAME ${PROJECT}_${NAME})`."""
-    variable = reference[2:-1]
-    return any(
-        (command.name == "set" and command.values[:1] == [variable] and reference in command.text)
-        or (command.name == "string" and command.values[:2] in (["PREPEND", variable], ["APPEND", variable]))
-        for command in body
-        if command.start < use.start
-    )
-
-
-def _globbed(workspace: Workspace, name: str) -> Iterator[Command]:
-    """Yield calls such as `add_x_test(test_${BASE} ...)` in a loop, where a source file's stem completes the name."""
-    stems = {path: path.rpartition("/")[2].partition(".")[0] for path in workspace.select(*_SOURCES)}
-    near = {
-        f"{folder_of(path)}CMakeLists.txt": stem
-        for path, stem in stems.items()
-        if re.fullmatch(r"[\w-]+", stem) and name in (stem, f"test_{stem}", f"{stem}_test")
-    }
-    for source in workspace.sources([path for path in near if workspace.has(path)]):
-        for command in commands_of(workspace, source.path):
-            looped = not command.function and any(block.opener.name == "foreach" for block in command.blocks)
-            if (
-                looped
-                and "${" in name_of(command)
-                and re.sub(r"\$\{\w+\}", near[source.path], name_of(command)) == name
-            ):
-                yield command
+def _written_out(workspace: Workspace, name: str) -> list[Command]:
+    """The calls that spell the name out. They serve where the call cannot be followed to `add_test`."""
+    files = workspace.sources(workspace.search([name], workspace.learned(cmake_files)))
+    return [
+        command
+        for source in files
+        for command in commands_of(workspace, source.path)
+        if name_of(command) == name and command.name.startswith("add_") and command.name.endswith("_test")
+    ]
 
 
 def registrations(workspace: Workspace, name: str) -> list[Command]:
-    files = workspace.search([name], workspace.learned(cmake_files))
-    found = [
-        command
-        for source in workspace.sources(files)
-        for command in commands_of(workspace, source.path)
-        if name_of(command) == name
-    ]
-    return [
-        command
-        for command in found or _globbed(workspace, name)
-        if keeps_name(workspace, command) or (command.name.startswith("add_") and command.name.endswith("_test"))
-    ]
+    """The commands after which a test of this name may exist, in the directory scope that has it."""
+    sites = [test.site for test in registered_as(workspace, name)]
+    plain = [command for command in _written_out(workspace, name) if command.name == "add_test"]
+    return list(dict.fromkeys([*sites, *(command for command in plain if not (sites and command.function))]))
+
+
+def _sources(workspace: Workspace, test: Registration) -> list[str]:
+    programs = read_folder(workspace, test.list_file).programs
+    words = (word for argument in test.arguments for word in _TARGET.findall(argument))
+    named = next((programs[word] for word in words if programs.get(word)), [])
+    # Where another project's function builds the program, the call's own arguments name its sources.
+    given = (folder_of(test.list_file) + value for value in test.site.values)
+    paths = named or [path for path in given if workspace.has(path)][: 1 if test.site.name == "add_test" else None]
+    is_shared = not named and len({own.name for own in tests_of(workspace, test)}) > 1
+    wanted = (path for path in paths if path.endswith(_SOURCES) and (not is_shared or _stem(path) in test.name))
+    return list(dict.fromkeys(wanted))
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def tests_of(workspace: Workspace, test: Registration) -> list[Registration]:
+    """All that the same call registers."""
+    return [own for own in read_folder(workspace, test.list_file).tests if own.site is test.site]
+
+
+def sources_of(workspace: Workspace, name: str) -> list[str]:
+    """The C and C++ source files of the program that a CTest test runs."""
+    return list(dict.fromkeys(path for test in registered_as(workspace, name) for path in _sources(workspace, test)))
 
 
 def running(workspace: Workspace, source_file: str) -> list[str]:
     """Return the tests that run a program built from this file."""
-    name, found = source_file.rpartition("/")[2], []
     above = [path for path in workspace.learned(cmake_files) if source_file.startswith(folder_of(path))]
-    for source in workspace.sources(workspace.search([name], above)):
-        every = commands_of(workspace, source.path)
-        builds = [command for command in every if any(value.rpartition("/")[2] == name for value in command.values[1:])]
-        programs = {spelt for command in builds for spelt in (command.values[0], f"$<TARGET_FILE:{command.values[0]}>")}
-        tests = (command for command in every if name_of(command) and "${" not in name_of(command))
-        found += [
-            name_of(command)
-            for command in tests
-            if (command in builds or programs & {*command.values[1:]}) and keeps_name(workspace, command)
-        ]
-    return found
+    naming = workspace.search([_stem(source_file), "GLOB"], [path for path in above if path.endswith(LIST_FILE)])
+    tests = (test for path in naming for test in read_folder(workspace, path).tests if HOLE not in test.name)
+    return list(dict.fromkeys(test.name for test in tests if source_file in _sources(workspace, test)))
 
 
 def _definition(name: str, command: Command) -> Definition:
-    path, name_span = command.source.path, command.spans[1 if command.values[0] == "NAME" else 0]
+    spans = (span for span, value in zip(command.spans, command.values, strict=True) if _stem(value) in name)
+    path, name_span = command.source.path, next(spans, (command.start, command.end))
     return Definition(TestId(Framework.CTEST, path, (name,)), name, path, name_span, (command.start, command.end))
 
 
@@ -105,13 +84,16 @@ class CTestFinder(Finder):
     framework = Framework.CTEST
 
     def find(self, workspace: Workspace, name: str) -> list[Definition]:
-        return [_definition(name, command) for command in registrations(workspace, name)]
+        commands = registrations(workspace, name) or _written_out(workspace, name)
+        return [_definition(name, command) for command in commands]
 
     def matching(self, workspace: Workspace, pattern: str) -> list[Definition]:
         paths = workspace.search([max(pattern.split("*"), key=len)], workspace.learned(cmake_files))
         names = {
             name_of(command) for source in workspace.sources(paths) for command in commands_of(workspace, source.path)
         }
+        folders = workspace.learned(likely_folders, pattern.replace("*", " "))
+        names |= {test.name for path in folders for test in read_folder(workspace, path).tests if HOLE not in test.name}
         literal = sorted(name for name in names if name and "${" not in name and glob_matches(pattern, name))
         return [definition for name in literal for definition in self.find(workspace, name)]
 

@@ -75,8 +75,9 @@ def _with_property(workspace: Workspace, places: list[Command], name: str, guard
             RefusalKind.UNSUPPORTED, Message("exclusions/lists", "cannot_spell", {"test": name, "file": source.path})
         )
     for command in places:
-        looped, last = ctest.name_of(command) != name, _last_word(workspace, command, name)
+        last = _last_word(workspace, command, name)
         shared = script.shared_blocks(command, last)
+        looped = ctest.name_of(command) != name
         depth = next((at for at, block in enumerate(shared) if looped and not block.is_branch), len(shared))
         start, end = last.extent(depth)
         # A wrapper may leave the test out, and naming a test that does not exist stops CMake.
@@ -97,7 +98,10 @@ class Property(Entry):
 def _where(workspace: Workspace, command: Command, name: str) -> Truth:
     """Return where the command disables the test, ignoring conditions that also guard its registration."""
     path = command.source.path
-    shared = {block for other in commands_of(workspace, path) if ctest.name_of(other) == name for block in other.blocks}
+    sites = [other for other in commands_of(workspace, path) if ctest.name_of(other) == name]
+    if not sites and any(len(block.children) > 1 for block in command.blocks):
+        sites = ctest.registrations(workspace, name)
+    shared = {block for site in sites for block in site.blocks}
     return guards(workspace, path).inside([block for block in command.blocks if block not in shared])
 
 
@@ -130,7 +134,7 @@ class DisabledProperty(Mechanism[Property]):
             return
         places: dict[str, list[Command]] = {}
         for command in ctest.registrations(workspace, name):
-            if ctest.keeps_name(workspace, command) and not _GENERATED.search(command.source.text[:1000]):
+            if not _GENERATED.search(command.source.text[:1000]):
                 places.setdefault(command.source.path, []).append(command)
         for path, commands in places.items():
             guard, where = guards(workspace, path).for_platform(goal.platforms[0])
