@@ -40,5 +40,5 @@ def named(truth: Truth, words: Collection[str]) -> Truth:
     for platform, unknowns in truth.clauses:
         found = {label: word for label in unknowns for word in words if is_true_on(label, word)}
         features = tuple(sorted({*platform.features, *found.values()}))
-        clauses.append(Clause(Platform(platform.gpu, platform.os, features), unknowns - found.keys()))
+        clauses.append(Clause(Platform(platform.gpu, platform.os, features), unknowns.difference(found)))
     return Truth.union([Truth(tuple(clauses))])
