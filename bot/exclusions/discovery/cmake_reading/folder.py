@@ -10,6 +10,7 @@ from bot.exclusions.discovery.cmake_reading.builtins import absolute, relative
 from bot.exclusions.discovery.cmake_reading.machine import MAX_CALL_DEPTH, Machine, Statement, Variables, statements
 from bot.exclusions.discovery.cmake_reading.values import HOLE, UNKNOWN, expansions, items
 from bot.exclusions.syntax.cmake import Command
+from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace, folder_of, shared_folder
 
 LIST_FILE = "CMakeLists.txt"
@@ -56,8 +57,12 @@ class Folder:
     below: dict[str, _State] = field(default_factory=dict)  # at each `add_subdirectory`, and under "" at the end
 
 
+def _as_tree(workspace: Workspace, source: SourceText) -> list[Statement]:
+    return statements(commands_of(workspace, source.path))
+
+
 def _statements(workspace: Workspace, path: str) -> list[Statement]:
-    return statements(commands_of(workspace, path))
+    return (workspace.interpreted(_as_tree, path) or []) if path else []
 
 
 def _defining_files(workspace: Workspace) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import zip_longest
 
 from bot.exclusions.discovery.cmake_reading import branches
@@ -11,16 +11,22 @@ from bot.exclusions.discovery.cmake_reading.builtins import COMPUTED
 from bot.exclusions.discovery.cmake_reading.values import HOLE, UNKNOWN, UNSET, Value, either, expansions, items
 from bot.exclusions.syntax.cmake import Command
 
-MAX_STEPS = 400_000  # commands for one folder
+MAX_STEPS = 150_000  # for one folder; a command is one step, and more if it handles long values
+MAX_HELPER_STEPS = 100  # a longer function that leads to no test is followed only once
 MAX_CALL_DEPTH = 16
 MAX_ROUNDS = 5000  # of one loop
 
 # A test that is left out today must still be found, so that it can be enabled. Such a variable may also be empty.
-LEAVES_OUT = re.compile(r"(?i)skip|exclu|disable|unsupported|broken|blacklist|(?:^|_)(?:no|not|without|except)_")
+_LEAVES_OUT = re.compile(r"(?i)skip|exclu|disable|unsupported|broken|blacklist|(?:^|_)(?:no|not|without|except)_")
 
 _OPENERS = ("if", "foreach", "while", "function", "macro", "block")
 Variables = dict[str, Value]
 Jump = str  # `return`, `break` or `continue` when one of them is certain to end a body, or else empty
+
+
+@lru_cache(maxsize=2**12)
+def _leaves_out(variable: str) -> bool:
+    return bool(_LEAVES_OUT.search(variable))
 
 
 @dataclass(eq=False)
@@ -47,6 +53,12 @@ def statements(commands: Sequence[Command]) -> list[Statement]:
     return top
 
 
+def _names_in(statement: Statement) -> Iterator[str]:
+    yield statement.command.name
+    for inner in (*statement.body, *filter(None, [statement.otherwise])):
+        yield from _names_in(inner)
+
+
 class Machine:
     """Follows commands. A subclass handles those that concern files and tests."""
 
@@ -56,6 +68,8 @@ class Machine:
         self.calls: list[Command] = []  # the calls and includes that lead to the current command, outermost first
         self.handlers: dict[str, Callable[[Command, list[str]], None]] = {}
         self.steps = 0
+        self._mattering: dict[Statement, bool] = {}
+        self._passed_over: set[Statement] = set()
         self._journal: list[tuple[int, str, Value | None]] = []  # the earlier values, to go back before a branch
 
     @property
@@ -64,8 +78,9 @@ class Machine:
 
     def assign(self, name: str, value: Value, depth: int = -1) -> None:
         scope = self.scopes[depth]
+        self.steps += sum(map(len, value)) // 2000
         self._journal.append((depth % len(self.scopes), name, scope.get(name)))
-        scope[name] = either([value, UNSET] if LEAVES_OUT.search(name) else [value])
+        scope[name] = either([value, UNSET] if _leaves_out(name) else [value])
 
     def call_unknown(self, command: Command) -> None:
         """Handles a command that is neither built in here nor defined so far."""
@@ -202,8 +217,21 @@ class Machine:
         return jump if jump == "return" else ""
 
     def call(self, command: Command) -> None:
-        if len(self.calls) < MAX_CALL_DEPTH:
-            self.each(command, self._enter)
+        definition, before = self.functions[command.name], self.steps
+        if len(self.calls) >= MAX_CALL_DEPTH or definition in self._passed_over:
+            return
+        self.each(command, self._enter)
+        if self.steps - before > MAX_HELPER_STEPS and not self._matters(definition):
+            self._passed_over.add(definition)
+
+    def _matters(self, definition: Statement) -> bool:
+        """True if the function may lead to a test or to its properties."""
+        if definition not in self._mattering:
+            self._mattering[definition] = False  # ends a recursion
+            names = set(_names_in(definition))
+            called = (self.functions[name] for name in names if name in self.functions)
+            self._mattering[definition] = any("test" in name for name in names) or any(map(self._matters, called))
+        return self._mattering[definition]
 
     def _enter(self, command: Command, arguments: list[str]) -> None:
         definition = self.functions[command.name]

@@ -11,6 +11,7 @@ from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import exact
 
 MAX_FOLDERS = 12  # that are followed for one name
+_MAX_ODDS = 4  # against a folder that is still followed
 _MAX_HOLES = 3
 _MAX_NAME = 300  # with holes; matching takes time to the power of their number
 _WORD = re.compile(r"[a-z][a-z0-9]+")
@@ -51,7 +52,8 @@ def likely_folders(workspace: Workspace, name: str) -> list[str]:
     for paths in holders.values():
         for path in paths:
             scores[path] = scores.get(path, 0) + 1 / len(paths)
-    return sorted(scores, key=lambda path: (-scores[path], path))[:MAX_FOLDERS]
+    likeliest = sorted(scores, key=lambda path: (-scores[path], path))[:MAX_FOLDERS]
+    return [path for path in likeliest if scores[path] * _MAX_ODDS >= scores[likeliest[0]]]
 
 
 def fillings(pattern: str, name: str) -> tuple[str, ...] | None:

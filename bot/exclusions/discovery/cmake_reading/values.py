@@ -88,6 +88,9 @@ def expand(words: Sequence[str], variables: Mapping[str, Value], chosen: Mapping
     """The arguments that a command gets for these words."""
     arguments: list[str] = []
     for word in words:
+        if word.isidentifier():
+            arguments.append(word)
+            continue
         text = _text(word, variables, chosen)
         arguments += [text] if word.startswith(('"', "[[", "[=")) else items(text)
     return arguments
