@@ -40,7 +40,7 @@ def registrations(workspace: Workspace, name: str) -> list[Command]:
     return list(dict.fromkeys([*sites, *(command for command in plain if not (sites and command.function))]))
 
 
-def _sources(workspace: Workspace, test: Registration) -> list[str]:
+def program_sources(workspace: Workspace, test: Registration) -> list[str]:
     programs = read_folder(workspace, test.list_file).programs
     words = (word for argument in test.arguments for word in _TARGET.findall(argument))
     named = next((programs[word] for word in words if programs.get(word)), [])
@@ -63,7 +63,9 @@ def tests_of(workspace: Workspace, test: Registration) -> list[Registration]:
 
 def sources_of(workspace: Workspace, name: str) -> list[str]:
     """The C and C++ source files of the program that a CTest test runs."""
-    return list(dict.fromkeys(path for test in registered_as(workspace, name) for path in _sources(workspace, test)))
+    return list(
+        dict.fromkeys(path for test in registered_as(workspace, name) for path in program_sources(workspace, test))
+    )
 
 
 def running(workspace: Workspace, source_file: str) -> list[str]:
@@ -71,7 +73,7 @@ def running(workspace: Workspace, source_file: str) -> list[str]:
     above = [path for path in workspace.learned(cmake_files) if source_file.startswith(folder_of(path))]
     naming = workspace.search([_stem(source_file), "GLOB"], [path for path in above if path.endswith(LIST_FILE)])
     tests = (test for path in naming for test in read_folder(workspace, path).tests if HOLE not in test.name)
-    return list(dict.fromkeys(test.name for test in tests if source_file in _sources(workspace, test)))
+    return list(dict.fromkeys(test.name for test in tests if source_file in program_sources(workspace, test)))
 
 
 def _definition(name: str, command: Command) -> Definition:

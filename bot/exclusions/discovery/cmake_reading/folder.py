@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -20,6 +21,19 @@ _BUILDS_PROGRAM = re.compile(r"(?:\w+_)?add_executable|target_sources|add_custom
 _MAY_REGISTER = re.compile(r"(?!set_|get_|gtest_|enable_).*(?:test|example|sample|bench|check_run|executable)")
 
 
+class Keyword(Enum):
+    """The kinds of keyword, in the order in which `cmake_parse_arguments` takes them."""
+
+    FLAG = auto()
+    ONE_VALUE = auto()
+    MANY_VALUES = auto()
+
+
+def _site(calls: tuple[Command, ...]) -> Command:
+    """The innermost call outside any function. What follows it is in the test's own directory scope."""
+    return next(call for call in reversed(calls) if not call.function)
+
+
 class Registration(NamedTuple):
     name: str  # it may have holes
     calls: tuple[Command, ...]  # from the folder's own command down to `add_test`
@@ -28,18 +42,21 @@ class Registration(NamedTuple):
 
     @property
     def site(self) -> Command:
-        """The innermost call outside any function. What follows it is in the test's own directory scope."""
-        return next(call for call in reversed(self.calls) if not call.function)
+        return _site(self.calls)
 
 
 class Setting(NamedTuple):
     """A property that is given to a test."""
 
     test: str
-    property: str
+    key: str
     value: str
     calls: tuple[Command, ...]
     appends: bool
+
+    @property
+    def site(self) -> Command:
+        return _site(self.calls)
 
 
 class _State(NamedTuple):
@@ -52,8 +69,7 @@ class Folder:
     tests: list[Registration] = field(default_factory=list)
     settings: list[Setting] = field(default_factory=list)
     programs: dict[str, list[str]] = field(default_factory=dict)  # the source files of each target
-    # The keywords that each call's functions parse, and whether each takes values.
-    keywords: dict[Command, dict[str, bool]] = field(default_factory=dict)
+    keywords: dict[Command, dict[str, Keyword]] = field(default_factory=dict)  # that each call's functions parse
     below: dict[str, _State] = field(default_factory=dict)  # at each `add_subdirectory`, and under "" at the end
 
 
@@ -204,7 +220,7 @@ class _Reader(Machine):
             kinds = arguments[3:6] if arguments[:1] == ["PARSE_ARGV"] else arguments[1:4]
             for call in self.calls:
                 own = self.found.keywords.setdefault(call, {})
-                own.update({word: at > 0 for at, kind in enumerate(kinds) for word in items(kind)})
+                own.update({word: kind for kind, words in zip(Keyword, kinds, strict=False) for word in items(words)})
 
 
 def _above(workspace: Workspace, path: str) -> list[str]:
@@ -224,6 +240,12 @@ def _read(workspace: Workspace, path: str, edits: tuple[tuple[str, str], ...]) -
         del reader.scopes[2:]  # what was found so far stays true
     reader.found.below[""] = _State(reader.variables, reader.functions)
     return reader.found
+
+
+def list_file_of(workspace: Workspace, path: str) -> str:
+    """The CMakeLists.txt itself, or the nearest one, which is likely to include this module."""
+    beside = folder_of(path) + LIST_FILE
+    return beside if workspace.has(beside) else next(iter(_above(workspace, path)), path)
 
 
 def read_folder(workspace: Workspace, list_file: str) -> Folder:

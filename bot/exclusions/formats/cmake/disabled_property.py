@@ -11,6 +11,8 @@ from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.discovery import ctest
 from bot.exclusions.discovery.cmake_project import cmake_files, commands_of
 from bot.exclusions.formats.cmake.guards import combined, guards
+from bot.exclusions.formats.cmake.several import Several
+from bot.exclusions.formats.cmake.unregistered import Registrations, Unregistered
 from bot.exclusions.mechanism import (
     Candidate,
     Entry,
@@ -33,7 +35,7 @@ _MAX_GUARDS = 4
 _GENERATED = re.compile(r"(?i)#.*(auto-?generated|do not edit)")
 
 
-def _names(command: Command) -> range:
+def names_in(command: Command) -> range:
     """Return the indices of the test names in a command that sets test properties. Empty for other commands."""
     values = command.values
     if command.name == "set_tests_properties" and "PROPERTIES" in values:
@@ -45,37 +47,38 @@ def _names(command: Command) -> range:
 
 def _property(command: Command, name: str) -> str | None:
     values = command.values
-    return values[values.index(name) + 1] if _names(command) and name in values[:-1] else None
+    return values[values.index(name) + 1] if names_in(command) and name in values[:-1] else None
 
 
-def _last_word(workspace: Workspace, registration: Command, name: str) -> Command:
-    """Return the command that ours must follow. A later `DISABLED ${SOMETIMES}` would enable the test again."""
-    later = [
+def _resets(workspace: Workspace, path: str, name: str) -> list[Command]:
+    """Return the commands that ours must follow. A later `DISABLED ${SOMETIMES}` would enable the test again."""
+    return [
         command
-        for command in commands_of(workspace, registration.source.path)
-        if command.start > registration.start
-        and command.function is registration.function
-        and (_property(command, "DISABLED") or "ON").upper() not in TRUE
-        and any(command.values[at] == name or "${" in command.values[at] for at in _names(command))
+        for command in commands_of(workspace, path)
+        if (_property(command, "DISABLED") or "ON").upper() not in TRUE
+        and any(command.values[at] == name or "${" in command.values[at] for at in names_in(command))
     ]
-    return later[-1] if later else registration
 
 
 def _dependents(workspace: Workspace, path: str, name: str) -> list[str]:
     commands = (
         command for command in commands_of(workspace, path) if name in (_property(command, "DEPENDS") or "").split(";")
     )
-    return [command.values[at] for command in commands for at in _names(command)]
+    return [command.values[at] for command in commands for at in names_in(command)]
 
 
-def _with_property(workspace: Workspace, places: list[Command], name: str, guard: str, note: str) -> dict[str, str]:
+def after_registration(
+    places: list[Command], resets: list[Command], name: str, template: str, guard: str, note: str
+) -> dict[str, str]:
+    """Writes a statement about a test below each call that registers it, and below any that would undo it."""
     source, splices = places[0].source, []
     if not (word := script.word(name)):
         raise PlanRefused(
             RefusalKind.UNSUPPORTED, Message("exclusions/lists", "cannot_spell", {"test": name, "file": source.path})
         )
     for command in places:
-        last = _last_word(workspace, command, name)
+        peers = (own for own in resets if own.source.path == source.path and own.function is command.function)
+        last = max([command, *peers], key=lambda own: own.start)
         shared = script.shared_blocks(command, last)
         looped = ctest.name_of(command) != name
         depth = next((at for at, block in enumerate(shared) if looped and not block.is_branch), len(shared))
@@ -83,10 +86,15 @@ def _with_property(workspace: Workspace, places: list[Command], name: str, guard
         # A wrapper may leave the test out, and naming a test that does not exist stops CMake.
         exists = command.name == "add_test" and not looped and shared == command.blocks
         condition = guard if exists else combined(And, guard, f"TEST {word}")
-        statement = f"set_tests_properties({word} PROPERTIES DISABLED TRUE)"
+        statement = template.format(word)
         lines = [f"# {note}", statement] if note else [statement]
         splices.append(source.lines_after(end, script.guarded(source, start, condition, lines)))
     return {source.path: source.spliced(*dict.fromkeys(splices))}
+
+
+def _with_property(workspace: Workspace, places: list[Command], name: str, guard: str, note: str) -> dict[str, str]:
+    resets = _resets(workspace, places[0].source.path, name)
+    return after_registration(places, resets, name, "set_tests_properties({} PROPERTIES DISABLED TRUE)", guard, note)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +122,7 @@ class DisabledProperty(Mechanism[Property]):
 
     def read(self, workspace: Workspace, path: str) -> Iterator[Property]:
         for command in commands_of(workspace, path):
-            for at in _names(command) if (_property(command, "DISABLED") or "").upper() in TRUE else ():
+            for at in names_in(command) if (_property(command, "DISABLED") or "").upper() in TRUE else ():
                 if "${" not in command.words[at] and (where := _where(workspace, command, command.values[at])):
                     yield Property(
                         test=command.values[at],
@@ -151,7 +159,7 @@ class DisabledProperty(Mechanism[Property]):
 
     def remove(self, workspace: Workspace, entry: Property, goal: Goal) -> Candidate:
         command, path = entry.command, entry.file
-        source, names = command.source, _names(command)
+        source, names = command.source, names_in(command)
         for_platform = guards(workspace, path).for_platform
         narrowest = Truth.union(guard.where for guard in map(for_platform, goal.platforms) if guard.text)
         kept = entry.where - goal.platforms - narrowest
@@ -182,4 +190,4 @@ class DisabledProperty(Mechanism[Property]):
         return [{"guard": name, "platforms": list(map(str, platforms))} for name, platforms in known.items()]
 
 
-MECHANISM = DisabledProperty()
+MECHANISM = Several({Property: DisabledProperty(), Unregistered: Registrations()})

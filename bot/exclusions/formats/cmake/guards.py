@@ -1,10 +1,12 @@
 """What a CMake project's `if` conditions say about platforms, and how to write a new one in its own words."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.exclusions import rule_matching
+from bot.exclusions.conditions import own_words
 from bot.exclusions.conditions.cmake import CMAKE, bare
 from bot.exclusions.conditions.evaluate import evaluate, express
 from bot.exclusions.conditions.expression import And, Atom, Compare, Constant, Expr, Flag, Not, Or, atoms
@@ -19,6 +21,8 @@ MAX_FAMILY = 3  # architectures, as in gfx94X
 
 _BUILT_IN = {"UNIX": EVERYWHERE - exact("windows"), "WIN32": exact("windows"), "LINUX": exact("linux")}
 _SYSTEM_GUARDS = {"windows": "WIN32", "macos": "APPLE", "linux": 'CMAKE_SYSTEM_NAME STREQUAL "Linux"'}
+# The values of CMAKE_SYSTEM_PROCESSOR come from `uname -m`, or from PROCESSOR_ARCHITECTURE on Windows.
+_PROCESSORS = {"aarch64": "aarch64|arm64|ARM64", "x86_64": "x86_64|amd64|AMD64", "riscv": "riscv", "ppc64le": "ppc64le"}
 _TARGET_LISTS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 _CHOICE_WORDS = {"use", "opt", "optimise", "optimize", "tune", "tuned", "force", "emulate"}
 
@@ -28,12 +32,17 @@ class Guard(NamedTuple):
     where: Truth
 
 
-def _condition(command: Command) -> Expr:
+def condition_of(command: Command) -> Expr:
     return CMAKE.parse(command.source.text[command.brackets.open : command.brackets.close], command.brackets.open)
 
 
 def _names_a_chip(platforms: Iterable[Platform]) -> bool:
     return any(platform.gpu != platform.vendor for platform in platforms)
+
+
+def _is_choice(atom: Compare) -> bool:
+    """True if the variable says what the build is for. The brand of a compiler does not."""
+    return not re.search(r"COMPILER|^CMAKE_MATCH|^ARG", atom.subject)
 
 
 def _first_values(commands: Sequence[Command], *names: str) -> list[str]:
@@ -45,6 +54,7 @@ class Guards(Terms):
 
     def __init__(self, workspace: Workspace, path: str) -> None:
         super().__init__()
+        self._own_words = workspace.own_words
         self._ruled = rule_matching.guards(workspace.rules, path)
         self.declared = {CMAKE.parse(text): Truth.on(platforms) for text, platforms in self._ruled.items()}
         commands = [command for file in workspace.learned(in_view, path) for command in commands_of(workspace, file)]
@@ -67,6 +77,7 @@ class Guards(Terms):
         variables = [*(name for name, _ in own.most_common()), *options, *sorted(self._set_under)]
         self._variables = [name for name in variables if name not in hidden]
         self._compared = [name for name in compared if name not in hidden]
+        self._comparisons = [atom for _, atom in used if isinstance(atom, Compare) and atom.subject not in hidden]
 
     def _learn_assignments(self, commands: Sequence[Command]) -> None:
         """Learns the variables that are only ever set to true under a platform's condition."""
@@ -81,7 +92,7 @@ class Guards(Terms):
 
     def _parsed(self, test: Command) -> Expr:
         if test not in self._conditions:
-            self._conditions[test] = _condition(test)
+            self._conditions[test] = condition_of(test)
         return self._conditions[test]
 
     def _platforms(self, name: str) -> PlatformSet:
@@ -91,7 +102,16 @@ class Guards(Terms):
         is_misspelt = name not in self._defined and name.upper() in self._defined_in_upper_case
         # An option such as USE_GFX11 is a choice that a build for that GPU need not make.
         is_choice = name in self._only_options and _CHOICE_WORDS & {*words_of(name)} and _names_a_chip(named)
-        return NOWHERE if is_misspelt or is_choice else named or self._set_under.get(name, NOWHERE)
+        own = own_words.named(Truth.unknown(name), self._own_words).certain
+        return NOWHERE if is_misspelt or is_choice else named or own or self._set_under.get(name, NOWHERE)
+
+    def meaning(self, atom: Atom) -> Truth:
+        return own_words.named(super().meaning(atom), self._own_words)
+
+    def _comparison_for(self, part: Platform) -> list[str]:
+        """A comparison that the project already makes, such as `BACKEND STREQUAL "HIP"`."""
+        wanted = Truth.on([Platform(part.vendor) if part.gpu else part])
+        return [atom.text for atom in self._comparisons if self.meaning(atom) == wanted and _is_choice(atom)][:1]
 
     def flag(self, name: str) -> Truth | None:
         return Truth.on(self._platforms(name)) or None
@@ -137,11 +157,15 @@ class Guards(Terms):
 
     def spell(self, part: Platform) -> list[Expr]:
         if part.gpu:
-            texts = next(self._for_gpu(part), [])
+            texts = next(self._for_gpu(part), []) or self._comparison_for(part)
         elif part.os:
             texts = [_SYSTEM_GUARDS[part.os]] if part.os in _SYSTEM_GUARDS else []
         else:
             texts = [name for name in self._variables if self._platforms(name) == PlatformSet.of(part)][:1]
+            processor = _PROCESSORS.get("".join(part.features))
+            texts = (
+                [f'CMAKE_SYSTEM_PROCESSOR MATCHES "{processor}"'] if processor else texts or self._comparison_for(part)
+            )
         return list(map(CMAKE.parse, texts))
 
     def for_platform(self, asked: Platform) -> Guard:

@@ -8,6 +8,8 @@ from functools import partial
 from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.discovery.cmake_project import cmake_files, commands_of, functions
 from bot.exclusions.discovery.ctest import name_of
+from bot.exclusions.formats.cmake.backends import Backends, Marked
+from bot.exclusions.formats.cmake.several import Several
 from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, ResolvedTest
 from bot.exclusions.syntax.brackets import comment_above, without_comment_above
 from bot.exclusions.syntax.cmake import Command
@@ -151,4 +153,4 @@ def _suits(asked: PlatformSet, switch: _Switch) -> bool:
     return any(map(switch.platforms.covers, asked)) or any(switch.platforms <= [family] for family in families)
 
 
-MECHANISM = Keywords()
+MECHANISM = Several({Keyword: Keywords(), Marked: Backends(_KEYWORD)})

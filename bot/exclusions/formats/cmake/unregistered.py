@@ -1,0 +1,165 @@
+"""A test whose registration is under `if(NOT WIN32)` or the like, or is commented out."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from bot.exclusions.conditions.cmake import CMAKE
+from bot.exclusions.conditions.evaluate import evaluate
+from bot.exclusions.conditions.expression import And, Expr, Not
+from bot.exclusions.conditions.truth import ALWAYS, Truth
+from bot.exclusions.discovery import ctest
+from bot.exclusions.discovery.cmake_project import cmake_files, commands_of
+from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, read_folder
+from bot.exclusions.discovery.cmake_reading.names import likely_folders
+from bot.exclusions.discovery.cmake_reading.values import HOLE
+from bot.exclusions.formats.cmake.guards import condition_of, guards
+from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, PlanRefused, ResolvedTest, messages
+from bot.exclusions.model import RefusalKind
+from bot.exclusions.syntax.cmake import Block, Command, commands
+from bot.exclusions.syntax.text import Note, SourceText, Span, Splice, Unreadable
+from bot.exclusions.workspace import Workspace
+from bot.testnames import Framework, Shape, shape
+
+_ID = "cmake-registration"
+_REGISTERS = re.compile(r"(?!set_|get_|gtest_|enable_)\w*test\w*")
+_COMMENTED = re.compile(rf"(?mi)^[ \t]*(#+ ?)[ \t]*{_REGISTERS.pattern} ?\([^()#\n]+\)[ \t]*(#.*)?\r?$")
+_NEGATION = re.compile(r"(?i)\bif\s*\([^#]{0,200}?\bNOT\b")
+
+_message = messages("cmake")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unregistered(Entry):
+    source: SourceText
+    splices: tuple[Splice, ...]  # they register the test again; there are none where that is not safe
+
+
+def _parts(block: Block) -> tuple[Expr, ...]:
+    condition = condition_of(block.opener)
+    return condition.parts if isinstance(condition, And) else (condition,)
+
+
+def _negated(workspace: Workspace, block: Block) -> dict[Expr, Truth]:
+    """The platforms that a plain `if` keeps out. With an `else`, each platform may have tests of its own."""
+    if block.opener.name != "if" or not block.closer or block.closer.name != "endif" or "NOT" not in block.opener.words:
+        return {}
+    terms = guards(workspace, block.opener.source.path)
+    found = {part: evaluate(part.operand, terms) for part in _parts(block) if isinstance(part, Not)}
+    # `NOT UNIX` names the only platform of a test, and not one on which it fails.
+    return {
+        part: where
+        for part, where in found.items()
+        if where and where.is_certain and "UNIX" not in CMAKE.render(part) and where != ALWAYS
+    }
+
+
+def _is_alone(workspace: Workspace, block: Block, test: Registration) -> bool:
+    """True if the block holds only this test, and no other `if` may keep its program from being built."""
+    others = [command for command in block.children if command is not test.site]
+    is_only_test = all(
+        own.name == "set_tests_properties" and own.values[:2] == [test.name, "PROPERTIES"] for own in others
+    )
+    words = {word for own in test.arguments for word in re.findall(r"[\w.+-]+", own)}
+    builds = (own for own in commands_of(workspace, test.site.source.path) if "add_executable" in own.name)
+    is_built = not any(own.blocks and not own.function and words & {*own.values[:1]} for own in builds)
+    return is_only_test and is_built and test.site in block.children and len(_names(workspace, test)) == 1
+
+
+def _names(workspace: Workspace, test: Registration) -> set[str]:
+    return {own.name for own in ctest.tests_of(workspace, test)}
+
+
+def _without(block: Block, part: Expr) -> tuple[Splice, ...]:
+    opener, closer, source = block.opener, block.closer or block.opener, block.opener.source
+    if kept := tuple(other for other in _parts(block) if other != part):
+        return ((opener.brackets.open, opener.brackets.close, CMAKE.render(And(kept))),)
+    inside = source.text[opener.end : closer.start]
+    if not all(source.starts_line(own.start) for own in (opener, closer, *block.children)) or re.search(
+        r'"[^"]*\n|\[=*\[', inside
+    ):
+        return ()
+    step = len(source.indent(block.children[0].start)) - len(source.indent(opener.start))
+    starts = source.line_starts[source.line(opener.end) : source.line(closer.start) - 1]
+    dedents = [(at, at + min(max(step, 0), len(source.indent(at))), "") for at in starts]
+    return (source.without_lines(opener.start, opener.end), *dedents, source.without_lines(closer.start, closer.end))
+
+
+def _guarded(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]:
+    calls = (own for own in commands_of(workspace, source.path) if not own.function and _REGISTERS.fullmatch(own.name))
+    if not any(_negated(workspace, block) for call in calls for block in call.blocks):
+        return
+    by_name: dict[str, dict[Command, Registration]] = {}
+    for test in read_folder(workspace, source.path).tests:
+        by_name.setdefault(test.name, {})[test.site] = test
+    for name, (test, *others) in ((name, own.values()) for name, own in by_name.items() if HOLE not in name):
+        for block in test.site.blocks if not others and test.site.source.path == source.path else ():
+            for part, where in _negated(workspace, block).items():
+                yield Unregistered(
+                    test=name,
+                    where=where,
+                    mechanism=_ID,
+                    file=source.path,
+                    line=source.line(block.start),
+                    note=test.site.note,
+                    what=f"if({CMAKE.render(part)})",
+                    is_intended=True,
+                    source=source,
+                    splices=_without(block, part) if _is_alone(workspace, block, test) else (),
+                )
+
+
+def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]:
+    """Reads the file as if such lines were live, to learn the names that they would give."""
+    marks: dict[int, Span] = {source.line(own.start()): own.span(1) for own in _COMMENTED.finditer(source.text)}
+    if not marks:
+        return
+    text = source.spliced(*((*span, "") for span in marks.values()))
+    try:
+        commands(SourceText(source.path, text))
+    except Unreadable:
+        return
+    live, revived = (
+        {test.name for test in read_folder(workspace, source.path).tests},
+        workspace.after({source.path: text}),
+    )
+    for test in {test.name: test for test in read_folder(revived, source.path).tests}.values():
+        line = test.site.source.line(test.site.start)
+        if test.site.source.path == source.path and line in marks and test.name not in live and HOLE not in test.name:
+            is_safe = len(_names(revived, test)) == 1 and ctest.program_sources(revived, test)
+            trailing = test.site.source.rest_of_line(test.site.end).strip()
+            yield Unregistered(
+                test=test.name,
+                where=ALWAYS,
+                mechanism=_ID,
+                file=source.path,
+                line=line,
+                note=Note.read(trailing),
+                what="#",
+                source=source,
+                splices=((*marks[line], ""),) if is_safe else (),
+            )
+
+
+class Registrations(Mechanism[Unregistered]):
+    ids = (_ID,)
+
+    def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
+        if subject and (subject.definitions or shape(subject.name) is Shape.CASE):
+            return subject.files(Framework.CTEST)
+        paths = workspace.learned(likely_folders, subject.name) if subject else workspace.learned(cmake_files)
+        return workspace.search(["test", "TEST"], paths)
+
+    def read(self, workspace: Workspace, path: str) -> Iterator[Unregistered]:
+        if path.rpartition("/")[2] == LIST_FILE and (source := workspace.source(path)):
+            yield from _guarded(workspace, source) if _NEGATION.search(source.text) else ()
+            yield from _commented(workspace, source)
+
+    def add(self, workspace: Workspace, goal: Goal) -> Iterable[Candidate]:
+        return ()
+
+    def remove(self, workspace: Workspace, entry: Unregistered, goal: Goal) -> Candidate:
+        if not entry.splices or not entry.where <= goal.platforms:
+            raise PlanRefused(RefusalKind.UNSUPPORTED, _message("not_registered", entry=entry))
+        text, how = entry.source.spliced(*entry.splices), _message("registered", entry=entry)
+        return Candidate(_ID, entry.file, entry.where, lambda: {entry.file: text}, how)
