@@ -1,7 +1,7 @@
 """Finds Catch2 and doctest cases."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from bot import testnames
 from bot.exclusions.discovery import cpp_sources
@@ -11,48 +11,62 @@ from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace
 from bot.testnames import Framework, TestId, glob_matches
 
-_MACROS = re.compile(r"\b(?>\w*?TEST_CASE)\w*+")
+_MACROS = re.compile(r"\b(?>\w*?(?:TEST_CASE|SCENARIO))\w*+")
+_SCENARIO = "Scenario: "  # what the runner puts before a scenario's name
 _STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 
 
-def _definition(call: MacroCall) -> Definition | None:
+@dataclass(frozen=True, kw_only=True)
+class Case(Definition):
+    call: MacroCall
+
+
+def _definition(call: MacroCall) -> Case | None:
     # TEST_CASE_METHOD takes a fixture first. A project's own macro may take the name without quotes.
     at = 1 if call.argument(1).startswith('"') and not call.argument(0).startswith('"') else 0
     written = call.argument(at)
     name = re.sub(r"\\(.)", r"\1", "".join(_STRING.findall(written))) if written.startswith('"') else written
     if not name or not (written.startswith('"') or written.isidentifier()):
         return None
+    name = _SCENARIO + name if "SCENARIO" in call.name else name
     rest = [(call.argument(index), call.arguments[index]) for index in range(at + 1, len(call.arguments))]
     types = [Parameter(text, span) for text, span in rest if "TEMPLATE" in call.name and not text.startswith('"')]
     path = call.source.path
-    return Definition(TestId(Framework.CATCH2, path, (name,)), name, path, call.arguments[at], call.body, tuple(types))
+    return Case(
+        TestId(Framework.CATCH2, path, (name,)), name, path, call.arguments[at], call.body, tuple(types), call=call
+    )
 
 
-def _read(source: SourceText) -> list[Definition]:
+def _read(source: SourceText) -> list[Case]:
     # googletest has macros such as INSTANTIATE_TEST_CASE_P and TYPED_TEST_CASE, which define no test.
     calls = (call for call in macro_calls(source, _MACROS) if not re.search(r"TYPED_|_P$", call.name))
     return list(filter(None, map(_definition, calls)))
 
 
+def _longest_piece(name: str) -> str:
+    """The longest part of a printed name that the source is sure to spell in the same way."""
+    return max(re.split(r'["\\]', name.removeprefix(_SCENARIO)), key=len)
+
+
 class Catch2Finder(Finder):
     framework = Framework.CATCH2
 
-    def defined_in(self, workspace: Workspace, path: str) -> list[Definition]:
+    def defined_in(self, workspace: Workspace, path: str) -> list[Case]:
         return (workspace.parsed(_read, path) or []) if path.endswith(SUFFIXES) else []
 
-    def find(self, workspace: Workspace, name: str) -> list[Definition]:
+    def find(self, workspace: Workspace, name: str) -> list[Case]:
         if not (test := testnames.parse(name, self.framework)):
             return []
-        for paths in cpp_sources.likeliest_first(workspace, test.path[0]):
+        for paths in cpp_sources.likeliest_first(workspace, _longest_piece(test.path[0])):
             cases = [case for path in paths for case in self.defined_in(workspace, path)]
             # A name may hold ` - ` itself, so only a template is tried without what follows that.
             if found := [
-                case for case in cases if case.name == name or (case.parameters and case.id.path == test.path)
+                case for case in cases if case.name == name or (case.parameters and name.startswith(f"{case.name} - "))
             ]:
                 return [replace(case, name=name) for case in found]
         return []
 
-    def matching(self, workspace: Workspace, pattern: str) -> list[Definition]:
+    def matching(self, workspace: Workspace, pattern: str) -> list[Case]:
         paths = cpp_sources.holding(workspace, *testnames.words_of_glob(pattern))
         return [case for path in paths for case in self.defined_in(workspace, path) if glob_matches(pattern, case.name)]
 

@@ -22,6 +22,7 @@ _CASE_NAME = re.compile(r"(\w+)|\w+\(\s*(\w+)\s*\)")  # a macro may wrap the nam
 class Case(Definition):
     call: MacroCall
     registration: Span | None  # where REGISTER_TYPED_TEST_SUITE_P repeats the name
+    instantiations: tuple[MacroCall, ...] = ()  # those in the same file
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,25 @@ def plain_name(name: str) -> str:
     return ".".join(_without_prefix(test.path)) if test else name
 
 
+def is_instance_name(case: Case, name: str) -> bool:
+    """True if googletest itself may print this name for one instance of the case.
+
+    CTest prints a parameter's value in place of its number, and googletest does not know the instance by that name.
+    """
+    macro, (suite, _, rest) = case.call.name, name.partition(".")
+    if "TYPED" in macro:
+        return suite.count("/") == (2 if macro.endswith("_P") else 1) and "/" not in rest
+    prefix, parameter = suite.rpartition("/")[0], rest.partition("/")[2]
+    if not macro.endswith("_P") or not re.fullmatch(r"\w+", parameter, re.ASCII):
+        return False
+    own = [call for call in case.instantiations if call.argument(0) == prefix]
+    if not prefix and not own:
+        return False
+    return parameter.isdecimal() or not any(
+        call.name.startswith("INSTANTIATE_TEST_") and len(call.arguments) == 3 for call in own
+    )
+
+
 def _glob(macro: str, suite: str, case: str) -> str:
     if "TYPED" in macro:
         return f"*/{suite}/*.{case}" if macro.endswith("_P") else f"{suite}/*.{case}"
@@ -48,14 +68,16 @@ def _glob(macro: str, suite: str, case: str) -> str:
 
 def _read(source: SourceText) -> _File:
     file = _File([], set())
-    instantiations: dict[str, list[Parameter]] = {}
+    instantiations: dict[str, list[MacroCall]] = {}
     registered: dict[tuple[str, str], Span] = {}
     tests = []
     for call in macro_calls(source, _MACROS):
         if call.name.startswith("INSTANTIATE_"):
-            instantiations.setdefault(call.argument(1), []).extend(
-                Parameter(call.argument(0), values) for values in call.arguments[2:3]
-            )
+            # An empty prefix is no argument, so the suite comes first then.
+            has_prefix = not re.match(r"\w+\s*\(\s*,", source.text[call.start : call.start + 200])
+            arguments = call.arguments if has_prefix else ((call.start, call.start), *call.arguments)
+            call = replace(call, arguments=arguments)
+            instantiations.setdefault(call.argument(1), []).append(call)
         elif call.name.startswith("REGISTER_") and call.name.endswith("_P"):
             registered |= {(call.argument(0), source.text[slice(*span)]): span for span in call.arguments[1:]}
         elif "FRIEND" in call.name:
@@ -66,16 +88,18 @@ def _read(source: SourceText) -> _File:
         if named := _CASE_NAME.fullmatch(source.text, *call.arguments[1]):
             written = call.argument(0), named[named.lastindex or 0]
             suite, case = _without_prefix(written)
+            calls = tuple(instantiations.get(written[0], ()))
             definition = Case(
                 TestId(Framework.GTEST, source.path, (suite, case)),
                 f"{suite}.{case}",
                 source.path,
                 named.span(named.lastindex or 0),
                 call.body,
-                tuple(instantiations.get(written[0], ())),
+                tuple(Parameter(own.argument(0), values) for own in calls for values in own.arguments[2:3]),
                 glob=_glob(call.name, suite, case),
                 call=call,
                 registration=registered.get(written),
+                instantiations=calls,
             )
             file.cases.append(definition)
     return file

@@ -34,7 +34,7 @@ def test_a_list_is_preferred_to_editing_the_source():
 
 def test_instances_go_together_and_a_typed_suite_still_builds():
     files = {PATH: TEMPLATED}
-    plan = disable(files, ["Full/Gadget.Folds/1", "My/Sum/0.Adds"], "all")
+    plan = disable(files, ["Full/Gadget.Folds/first", "Sum.Adds"], "all")
     off = after(files, plan)
     assert "every instance of `Gadget.Folds`" in beyond(plan)
     assert judges.gtest_runs(off[PATH], "*") == {"My/Sum/0.AddsUp"}

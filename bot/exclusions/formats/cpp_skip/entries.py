@@ -1,0 +1,128 @@
+"""The entries of a C++ file: skips in its tests, `#if` around them, and Catch2's tags."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from bot.exclusions.conditions.expression import Not
+from bot.exclusions.conditions.truth import ALWAYS
+from bot.exclusions.formats.cpp_skip import removal
+from bot.exclusions.formats.cpp_skip.bodies import Body, Kind, bodies_in
+from bot.exclusions.formats.cpp_skip.meaning import Interpreter, Meaning, meanings_of
+from bot.exclusions.formats.cpp_skip.reading import Guard, Skip, branch_guard, is_message, skips_in
+from bot.exclusions.formats.cpp_skip.scope import Scope
+from bot.exclusions.formats.cpp_skip.writing import DEFAULT_MESSAGE, MARK
+from bot.exclusions.matching import Matching
+from bot.exclusions.mechanism import Entry
+from bot.exclusions.model import Effect
+from bot.exclusions.syntax.cpp import STRING, Branch, string_value
+from bot.exclusions.syntax.text import Note, SourceText, Splice
+from bot.exclusions.workspace import Workspace
+
+ID = "cpp-skip"
+
+_TAG = re.compile(r"\[(?:\.|!hide|!mayfail|!shouldfail)\]|(?<=\[)\.(?=[^\]])")
+# Hidden cases are also how projects keep benchmarks and tests for other runs apart.
+_KEPT_APART = re.compile(r"(?i)bench|perf|stress|manual|integration|slow|long|example|approval|multigpu")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BodySkip(Entry):
+    body: Body
+    guards: tuple[Guard, ...] = ()  # those that are written in this file
+    skip: Skip | None = None
+    branch: Branch | None = None  # the `#if` around the whole test
+    tag: Splice | None = None  # removes a Catch2 tag
+    is_instance: bool = False
+    is_vague: bool = False
+    is_variadic: bool = False
+    has_requirement: bool = False  # the same statement also skips the test where it cannot run
+    obstacle: str = ""  # the message that says why a person must remove it
+
+
+def _note(body: Body, skip: Skip) -> Note:
+    code, source = body.code, body.source
+    arguments = [code.text(span) for span in skip.call.arguments] if skip.call else []
+    text = " ".join([*filter(is_message, arguments), code.text((skip.call.end, skip.span[1]))]) if skip.call else ""
+    message = string_value(text if skip.call else code.text(skip.span)).strip()
+    message = message[mark.end() :] if (mark := MARK.match(message)) else message
+    if message and message != DEFAULT_MESSAGE:
+        return Note.read(message.replace("%%", "%"))
+    starts = [parent.span for parent in skip.parents[1:]]
+    spans = (skip.span, *reversed(starts), removal.extent(body, skip)[0])
+    comments = next(filter(None, (removal.comments_of(source, span) for span in spans)), [])
+    return Note.read(source.words(comments, "//") or source.rest_of_line(skip.span[1]).partition("//")[2])
+
+
+def _entries(plain: BodySkip, meanings: Sequence[Meaning]) -> Iterator[BodySkip]:
+    for meaning in meanings:
+        entry = replace(plain, test=meaning.instance or plain.test, is_instance=bool(meaning.instance))
+        if meaning.disabled:
+            is_mixed = meaning.has_requirement or len(meanings) > 1
+            yield replace(entry, where=meaning.disabled, is_vague=meaning.is_vague, has_requirement=is_mixed)
+        if meaning.needed:
+            yield replace(entry, where=meaning.needed, effect=Effect.REQUIREMENT)
+
+
+def _tags(plain: BodySkip) -> Iterator[BodySkip]:
+    body = plain.body
+    for literal in list(STRING.finditer(body.code.bare, body.start, body.braces[0]))[1:]:
+        for found in _TAG.finditer(body.code.bare, *literal.span()) if literal[1].startswith("[") else ():
+            fails = "fail" in found[0]
+            if fails or not _KEPT_APART.search(f"{literal[1]} {body.test} {body.source.path}"):
+                effect = Effect.EXPECT_FAILURE if fails else Effect.SKIP
+                yield replace(plain, effect=effect, what=found[0] if fails else "[.]", tag=(*found.span(), ""))
+
+
+def _of_body(workspace: Workspace, body: Body, bodies: Sequence[Body]) -> Iterator[BodySkip]:
+    source, code, scope = body.source, body.code, Scope(workspace, body)
+    matching = Matching.GLOB if body.kind is Kind.SET_UP else Matching.EXACT
+    line = source.line(body.start)
+    plain = BodySkip(
+        test=body.test, where=ALWAYS, mechanism=ID, file=source.path, line=line, matching=matching, body=body
+    )
+    # A test may have one definition in each branch of an `#if`. Only the branches around them all leave it out.
+    twins = [own for own in bodies if own.test == body.test and own.kind is not Kind.SET_UP] or [body]
+    around = code.branches_around(body.start)
+    shared = [branch for branch in around if all(branch in code.branches_around(own.start) for own in twins)]
+    apart = tuple(branch_guard(code, branch) for branch in around if branch not in shared)
+    for skip in skips_in(scope):
+        meanings = meanings_of(scope, replace(skip, guards=(*apart, *skip.guards)))
+        if any(own.disabled or own.needed for own in meanings):
+            macros = scope.macros(skip.call.name) if skip.call else []
+            entry = replace(
+                plain,
+                line=source.line(skip.span[0]),
+                note=_note(body, skip),
+                what=re.split(r"[^\w:]", code.text(skip.span))[0],
+                guards=skip.guards,
+                skip=skip,
+                is_variadic=any("..." in (macro.parameters or ()) for macro in macros),
+                obstacle="tangled" if apart and not skip.guards and not skip.inner else "",
+            )
+            yield from _entries(entry, meanings)
+    for branch in shared if body == twins[0] and body.kind is not Kind.SET_UP else ():
+        guard = branch_guard(code, branch)
+        guard, opening = guard._replace(condition=Not(guard.condition)), branch.chain[branch.at]
+        holds_more = any(own not in twins and branch in code.branches_around(own.start) for own in bodies)
+        entry = replace(
+            plain,
+            line=source.line(opening.start),
+            note=Note.read(source.words(removal.comments_of(source, (opening.start, opening.end)), "//")),
+            what=code.text((opening.start, opening.end)),
+            guards=(guard,),
+            branch=branch,
+            obstacle="shared_guard" if holds_more else "",
+        )
+        yield from _entries(entry, Interpreter(scope).of_guards([guard], wraps=True))
+    if body.kind is Kind.CATCH2:
+        yield from _tags(plain)
+
+
+def _read(workspace: Workspace, source: SourceText) -> list[BodySkip]:
+    bodies = bodies_in(workspace, source.path)
+    return [entry for body in bodies for entry in _of_body(workspace, body, bodies)]
+
+
+def entries_in(workspace: Workspace, path: str) -> list[BodySkip]:
+    return workspace.interpreted(_read, path) or []
