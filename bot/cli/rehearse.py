@@ -72,6 +72,11 @@ def _show(performance: Performance) -> None:
         terminal.heading(f"It opens a PR against {pull['base']}: {pull['title']}")
         terminal.markdown(pull["body"])
         terminal.patch(pull["patch"])
+    if performance.needs_workflows:
+        terminal.heading("This needed the App's optional `workflows` permission.")
+        terminal.markdown(
+            "Without it, the bot makes another edit if there is one, and otherwise replies with the patch."
+        )
     for issue in performance.issues:
         terminal.heading(f"It opens an issue: {issue['title']}")
         terminal.markdown(issue["body"])

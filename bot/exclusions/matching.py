@@ -29,6 +29,7 @@ class Matching(StrEnum):
     STARRED_REGEX = "starred-regex"  # a whole regex once `*` has become `.*`
     SUBSTRING = "substring"  # pytest's `-k`
     NODE = "node"  # a pytest node, with all below it
+    BELOW = "below"  # a file, a folder or a test, with all that it holds
     TARGET = "target"  # a Bazel target pattern
 
     def matches(self, entry: str, name: str) -> bool:
@@ -43,6 +44,8 @@ class Matching(StrEnum):
                 return entry.lower() in name.lower()
             case Matching.NODE:
                 return name.startswith(entry)
+            case Matching.BELOW:
+                return name == entry or name.startswith((f"{entry.rstrip('/')}/", f"{entry}::", f"{entry}["))
             case Matching.TARGET if wide := re.fullmatch(r"(.*?)(/\.\.\.)?(:all|:\*|(?<=\.\.\.))", entry):
                 return name.startswith((f"{wide[1]}:", f"{wide[1]}/") if wide[2] else f"{wide[1]}:")
         return entry == name

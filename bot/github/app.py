@@ -78,6 +78,7 @@ class Installation:
         self.pace = Pace(app.settings.writes_per_minute, app.settings.writes_per_hour)
         self._lock = threading.Lock()
         self._token, self._good_until = "", 0.0
+        self._permissions: Mapping[str, str] = {}
 
     def token(self) -> str:
         with self._lock:
@@ -88,8 +89,14 @@ class Installation:
                     if error.status == 404 or _says_suspended(error):
                         raise Suspended(error.message) from None
                     raise
+                self._permissions = minted.json().get("permissions", {})
                 self._token, self._good_until = minted.json()["token"], self.app.seconds() + TOKEN_SECONDS
             return self._token
+
+    def may_write(self, permission: str) -> bool:
+        """True if the installation has granted this permission, as GitHub says with each token."""
+        self.token()
+        return self._permissions.get(permission) == "write"
 
     def forget_token(self, refused: str = "") -> None:
         """Drop the cached token. With `refused`, drop only that token, because another thread may have renewed it."""

@@ -10,7 +10,7 @@ from bot.github.permissions import EVENTS, PERMISSIONS
 from bot.settings import ORIGIN, site_of
 
 MAX_NAME = 34
-WORKFLOWS = ("write", "backports to a branch whose workflow files differ")
+WORKFLOWS = ("write", "edits to a runner's options in a workflow, and backports to a branch whose workflows differ")
 _LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 

@@ -24,3 +24,6 @@ EVENTS = (
     "workflow_job",
     "workflow_run",
 )
+
+# A change to a file below this folder needs the optional permission `workflows`.
+WORKFLOW_FOLDER = ".github/workflows/"

@@ -8,6 +8,7 @@ from bot.context.repo import Repo
 from bot.exclusions import Change, Edit, Effect, Plan, Refusal, Request, Test, Why
 from bot.exclusions.model import Evidence
 from bot.exclusions.rules import base_branch
+from bot.github.permissions import WORKFLOW_FOLDER
 from bot.model.disable import AppliedChange, ChangeRequest, Target
 from bot.model.history import grouped
 from bot.pulls import failing_jobs
@@ -38,6 +39,10 @@ def _test_to_edit(repo: Repo, request: ChangeRequest, target: Target) -> Test:
     return test
 
 
+def _may_edit_workflows(repo: Repo) -> bool:
+    return repo.github.installation.may_write("workflows")
+
+
 def _planner_requests(repo: Repo, request: ChangeRequest) -> list[Request]:
     """One request for each set of platforms, so that no test is disabled where only another test failed."""
     alike = grouped(request.targets, lambda target: (target.platforms, tuple(target.ineffective)))
@@ -54,6 +59,7 @@ def _planner_requests(repo: Repo, request: ChangeRequest) -> list[Request]:
             effect=Effect.EXPECT_FAILURE if request.stale_xfail else None,
             tracker_in_files=repo.config.trackers.in_files,
             ineffective=ineffective,
+            may_edit_workflows=_may_edit_workflows(repo),
         )
         for (where, ineffective), targets in alike.items()
     ]
@@ -97,6 +103,9 @@ def plan_edits(repo: Repo, *requests: ChangeRequest) -> Plan | Refusal:
                 return refusal
     if already and not edits:
         return already
+    if (files := [path for path in edits if path.startswith(WORKFLOW_FOLDER)]) and not _may_edit_workflows(repo):
+        patch = exclusions.patch(edits.values()).decode(errors="replace")
+        return Refusal(Why.UNSUPPORTED, Message("pulls", "needs_workflows", {"files": files, "patch": patch}))
     if _may_cite_own_edit(requests, notes, edits):
         notes = _notes_on_base(repo, requests[0])
     return Plan(tuple(edits.values()), tuple(changes), tuple(notes), components.pop() if len(components) == 1 else "")

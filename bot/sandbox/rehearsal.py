@@ -44,6 +44,7 @@ class Performance:
     issues: list[dict[str, str]]
     declined: list[str]
     requests: int
+    needs_workflows: bool = False  # a PR edits a workflow file, for which the App must have that permission
 
 
 def _conclusion(log: Path) -> str:
@@ -85,6 +86,7 @@ def _workflow(repo: Repository, script: Script) -> str:
 
 def rehearse(stage: Stage, script: Script) -> Performance:
     conclusions = [_conclusion(log) for log in script.logs]
+    stage.github.app.permissions["workflows"] = "write"
     github, repo = stage.github, _copy(stage, script)
     workflow = _workflow(repo, script)
     pull: Pull | None = None
@@ -134,14 +136,16 @@ def _review(stage: Stage, repo: Repository, requests: int) -> Performance:
         (comment for thread in threads for comment in thread.comments if comment.author == bot),
         key=lambda comment: comment.id,
     )
+    pulls = [
+        {"title": proposal.title, "body": proposal.body or "", "base": proposal.base, "patch": proposal.patch()}
+        for proposal in repo.pulls
+        if proposal.author == bot
+    ]
     return Performance(
         comments=[comment.body for comment in comments],
-        pulls=[
-            {"title": proposal.title, "body": proposal.body or "", "base": proposal.base, "patch": proposal.patch()}
-            for proposal in repo.pulls
-            if proposal.author == bot
-        ],
+        pulls=pulls,
         issues=[{"title": issue.title, "body": issue.body or ""} for issue in repo.issues],
         declined=[entry.text for entry in reversed(Activity(database, repo.id).latest(50)) if entry.outcome != "done"],
         requests=requests,
+        needs_workflows=any(f"\n+++ b/{WORKFLOWS}/" in pull["patch"] for pull in pulls),
     )

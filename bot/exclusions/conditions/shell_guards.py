@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bot.exclusions.conditions.expression import And, Constant, Expr, Not
 from bot.exclusions.conditions.shell import SHELL, case_item
 from bot.exclusions.syntax.text import SourceText, Unreadable
-from bot.exclusions.syntax.trees import span
+from bot.exclusions.syntax.trees import node_at, span
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -52,6 +52,11 @@ def _conditions(source: SourceText, parent: "Node", child: "Node") -> Iterator[E
     elif parent.type == "list" and len(earlier) > 1:  # `[[ $GPU == gfx942 ]] && SKIPPED+=(...)`
         condition = SHELL.parse(_text(source, earlier[0]), span(source, earlier[0])[0])
         yield condition if earlier[1].type == "&&" else Not(condition)
+
+
+def guard_at(source: SourceText, root: "Node", offset: int) -> Expr:
+    """The condition that must be true for the statement at this offset to run."""
+    return guard_of(source, node_at(source, root, offset) or root)
 
 
 def guard_of(source: SourceText, node: "Node") -> Expr:

@@ -116,6 +116,18 @@ def _jobs(workspace: Workspace, path: str, caller: WorkflowJob | None = None) ->
             yield WorkflowJob((*(caller.chain if caller else ()), path), workflow, name, row, inputs, caller)
 
 
+def runs_of(workspace: Workspace, path: str, name: str) -> list[WorkflowJob]:
+    """Each run of one job, or the job with an unknown matrix if that is computed."""
+    runs = [job for job in _jobs(workspace, path) if job.id == name]
+    return [job for job in runs if job.matrix is not None] or runs
+
+
+def description(job: WorkflowJob) -> tuple[str, list[str]]:
+    """The words that name a run, and the labels of its runner."""
+    labels = [COMPUTED.sub("", job.render(label)) for label in _leaves(job.body.get("runs-on"))]
+    return f"{job.id} {_titles(job)[0]}".replace("*", ""), labels
+
+
 def _titles(job: WorkflowJob) -> list[str]:
     """Globs for the job's name. GitHub adds the matrix's values to a name that does not use any."""
     written = text(job.body.get("name")) or job.id

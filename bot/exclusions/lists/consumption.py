@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.job_inputs.consumers import Consumer, consumers_of
-from bot.exclusions.lists.model import SKIP_WORDS, NameList, consumed_as, says_skip
+from bot.exclusions.lists.model import SKIP_WORDS, NameList, consumed_as, says_failure, says_skip
 from bot.exclusions.matching import Matching
+from bot.exclusions.model import Effect
 from bot.exclusions.workspace import Workspace, is_vendored
 
 MAX_ALIASES = 10
@@ -28,6 +29,24 @@ def readers(workspace: Workspace, path: str) -> list[Consumer]:
 
 def read_when(found: list[Consumer]) -> Truth:
     return Truth.union(reference.where for _, reference in found)
+
+
+def effect_of(workspace: Workspace, path: str, found: list[Consumer]) -> Effect:
+    """A file that is named for expected failures holds them, unless an option such as `--skip-file` is given it."""
+    name = path.rpartition("/")[2]
+    options = (re.findall(rf"([\w-]+)\W+\S*{re.escape(name)}", reference.line) for _, reference in found)
+    given = [option for some in options for option in some if option.startswith("-")]
+    if any(map(says_failure, given)):
+        return Effect.EXPECT_FAILURE
+    # A script that loops over the file itself would have to speak of expected failures in order to forgive one.
+    loops = [
+        user
+        for user, _ in found
+        if (text := workspace.source(user)) and re.search(rf"done *< *\S*{re.escape(name)}", text.text)
+    ]
+    if loops and not any(re.search("(?i)xfail|expect", own.text.replace(name, "")) for own in workspace.sources(loops)):
+        return Effect.SKIP
+    return Effect.EXPECT_FAILURE if says_failure(name) and not any(map(says_skip, given)) else Effect.SKIP
 
 
 def matching_by(workspace: Workspace, found: list[Consumer], name: str) -> Matching | None:

@@ -1,11 +1,11 @@
 """Decides how sure it is that the failing job obeys a list, from its log and from the trace of its file."""
 
 from bot.exclusions import rule_matching
-from bot.exclusions.job_inputs import log_evidence
+from bot.exclusions.job_inputs import log_evidence, workflows
 from bot.exclusions.job_inputs.evidence import Finding, file_finding, finding, is_read_by_a_runner
 from bot.exclusions.lists.model import NameList
 from bot.exclusions.mechanism import Goal
-from bot.exclusions.model import Evidence, Job
+from bot.exclusions.model import Effect, Evidence, Job
 from bot.exclusions.workspace import Workspace
 from bot.testnames import glob_matches
 
@@ -33,11 +33,27 @@ def _by_container(names: NameList, goal: Goal) -> Finding | None:
     return finding(Evidence.SEEN, "container_seen", container=container) if is_telling else None
 
 
+def _in_workflow(workspace: Workspace, names: NameList, job: Job | None) -> Finding:
+    """An option in a workflow is obeyed by the job whose step holds it, and by no other job."""
+    path, ids = names.source.path, sorted(names.jobs)
+    if not job:
+        return finding(Evidence.CONSUMED, "in_steps", file=path, ids=ids)
+    runs = workspace.learned(workflows.find, job.name, job.workflow)
+    holding = [run.chain[-1] == path and run.id in ids for run in runs]
+    if runs and all(holding):
+        return finding(Evidence.TRACED, "own_step", job=job.name, file=path)
+    if runs and not any(holding):
+        return finding(Evidence.RULED_OUT, "other_job", job=job.name, ids=ids)
+    return finding(Evidence.UNKNOWN, "not_followed", job=job.name, file=path)
+
+
 def _by_job(workspace: Workspace, names: NameList, goal: Goal) -> Finding:
-    traced, job = file_finding(workspace, names.source.path, goal.job), goal.job
+    job, path = goal.job, names.source.path
+    traced = _in_workflow(workspace, names, job) if names.jobs else file_finding(workspace, path, job)
     if not job or traced.evidence is Evidence.RULED_OUT:
         return traced
-    in_force = [item for item in names.items if item.where.certain.covers(job.platform) and not item.within]
+    skips = (item for item in names.items if (item.effect or names.effect) is Effect.SKIP and not item.instances)
+    in_force = [item for item in skips if item.where.certain.covers(job.platform) and not item.within]
     # The plan may just have added the request's other tests, which the log cannot know of.
     asked = [test.name for test in goal.request.tests if test.name != goal.subject.name]
     earlier = (item.text for item in in_force if not any(names.matching.names(item.text, test) for test in asked))

@@ -1,17 +1,18 @@
 """Disables and enables tests in any list of names, whatever its syntax."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 from bot.exclusions import rule_matching
 from bot.exclusions.conditions.truth import ALWAYS, Truth
-from bot.exclusions.discovery import finders
 from bot.exclusions.job_inputs.evidence import Finding, finding
 from bot.exclusions.lists.consumption import only_splits, run_elsewhere
 from bot.exclusions.lists.evidence import list_finding
 from bot.exclusions.lists.model import Item, NameList, Slot
 from bot.exclusions.lists.relevance import by_location, in_reach, may_be_in, relevance
+from bot.exclusions.lists.spelling import is_instance_of, is_stem_of, spelling
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import (
     Candidate,
@@ -25,12 +26,11 @@ from bot.exclusions.mechanism import (
     cannot_split,
     messages,
 )
-from bot.exclusions.model import Evidence, RefusalKind
+from bot.exclusions.model import Effect, Evidence, RefusalKind
 from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace, folder_of, is_vendored
-from bot.platforms import ALL, PlatformSet, mentioned_in
+from bot.platforms import PlatformSet
 from bot.platforms.sets import answers
-from bot.testnames import Framework, Shape, shape
 from bot.tree import select
 from bot.wording import Message
 
@@ -54,11 +54,12 @@ class ListMechanism(Mechanism[ListEntry]):
     globs: tuple[str, ...]  # for the files that are surely of this syntax
     search: Callable[[Workspace], Iterable[str]]  # the files that are likely to hold a list
     lists_in: Callable[[Workspace, SourceText], list[NameList]]
+    serves_every_job: bool = False  # although its syntax is that of lists which a job must name
 
     @property
     def _is_per_job(self) -> bool:
         """True for the kinds of list that a job must name. CMake files and a suite's own data serve every job."""
-        return self.syntax in ("shell", "python", "text")
+        return self.syntax in ("shell", "python", "text") and not self.serves_every_job
 
     def _is_ours(self, workspace: Workspace, path: str) -> bool:
         if said := [rule.syntax for rule in rule_matching.describing(workspace.rules, path) if rule.syntax]:
@@ -85,20 +86,22 @@ class ListMechanism(Mechanism[ListEntry]):
                     file=path,
                     line=names.source.line(item.offset),
                     note=item.note,
+                    effect=item.effect or names.effect,
                     matching=names.matching,
                     reach=names.reach,
                     per_job=self._is_per_job,
-                    read_when=names.read_when,
+                    read_when=names.read_when & Truth.unknown(item.instances) if item.instances else names.read_when,
                     names=names,
                     item=item,
                 )
 
     def covers(self, workspace: Workspace, entry: ListEntry, subject: ResolvedTest) -> bool:
-        matches = super().covers(workspace, entry, subject)
+        matches = super().covers(workspace, entry, subject) and is_instance_of(entry.item, subject)
         return matches and in_reach(workspace, entry.names, subject) and may_be_in(entry.item.within, subject)
 
     def owns(self, entry: ListEntry, subject: ResolvedTest) -> bool:
-        return super().owns(entry, subject) and may_be_in(entry.item.within, subject)
+        is_named = super().owns(entry, subject) or is_stem_of(entry.item, subject)
+        return is_named and may_be_in(entry.item.within, subject)
 
     def finding(self, workspace: Workspace, entry: ListEntry, goal: Goal) -> Finding:
         return list_finding(workspace, entry.names, goal)
@@ -121,9 +124,14 @@ class ListMechanism(Mechanism[ListEntry]):
         for meant in (hit & narrowest, narrowest):
             keep = item.where - goal.platforms - meant
             if (text := self._keeping(workspace, names, item, keep)) is not None:
-                how = _message("removed", entry=item.text, name=names.name, kept=keep.for_output)
+                macro = "put_back" if names.known else "removed"
+                how = _message(macro, entry=item.text, name=names.name, kept=keep.for_output)
                 freed = item.where - keep or item.where
-                return Candidate(entry.mechanism, entry.file, freed, partial(dict, {entry.file: text}), how, item.text)
+                is_wider = bool(item.stem) and not super().owns(entry, goal.subject)
+                beyond = (_message("frees_more", entry=item.text),) if is_wider else ()
+                return Candidate(
+                    entry.mechanism, entry.file, freed, partial(dict, {entry.file: text}), how, item.text, beyond
+                )
         raise cannot_split(entry, goal)
 
     def _keeping(self, workspace: Workspace, names: NameList, item: Item, keep: Truth) -> str | None:
@@ -136,7 +144,7 @@ class ListMechanism(Mechanism[ListEntry]):
             slots = (slot for other in again for slot in other.slots(keep.possible, item.text))
             inside = (slot for slot in slots if slot.where and slot.where <= keep and slot.within == item.within)
             slot = max(inside, key=lambda slot: slot.where.size, default=None)
-            if not slot or not (added := slot.add(item.text, str(item.note))):
+            if not slot or not (added := slot.written(item.text, item.note)):
                 break
             text, keep = added, keep - slot.where
         return None
@@ -186,73 +194,40 @@ def _narrowest(names: NameList, asked: PlatformSet, name: str) -> PlatformSet:
     return PlatformSet.union(for_platform(PlatformSet.of(platform)) for platform in asked)
 
 
-def _label_for(names: NameList, subject: ResolvedTest) -> str:
-    """A list of target patterns needs the generated name, such as `rnn_test_amdgpu_any` in a list for ROCm."""
-    labels = [name for name in subject.names if shape(name) is Shape.LABEL] or [subject.name]
-    suffixes = {label: mentioned_in(label.removeprefix(labels[0])) for label in labels if label.startswith(labels[0])}
-    return next((label for label, own in suffixes.items() if own != ALL and names.reach <= [own]), labels[0])
-
-
-def _like_other_nodes(workspace: Workspace, names: NameList, subject: ResolvedTest) -> str:
-    """A node id with its path from the folder that the list's others start in. pytest prints it from its own folder."""
-    listed = (item.text.partition("::")[0] for item in names.items if ".py::" in item.text)
-    files = subject.files(Framework.PYTEST)
-    for other in dict.fromkeys(listed) if ".py::" in subject.name and len(files) == 1 else ():
-        paths = [other] if workspace.has(other) else workspace.select(f"*/{other}")
-        if len(paths) == 1 and files[0].startswith(root := paths[0].removesuffix(other)):
-            return f"{files[0].removeprefix(root)}::{subject.name.partition('::')[2]}"
-    return subject.name
-
-
-def _spelling(workspace: Workspace, names: NameList, subject: ResolvedTest) -> tuple[str | None, list[str]]:
-    """The entry to write, and the other known tests that it would catch."""
-    matching, name = names.matching, subject.name
-    if matching is Matching.TARGET:
-        return matching.spell(_label_for(names, subject), pattern=subject.is_pattern), []
-    globs = [] if subject.is_pattern else [found.glob for found in subject.definitions if found.glob]
-    if matching is Matching.GLOB and globs:
-        return globs[0], []
-    if matching is Matching.REGEX and not any(" :: " in item.text for item in names.items):
-        # lit's `--filter-out` is given paths below the suite's root, without the suite's name.
-        in_suite = (found.aliases[0] for found in subject.definitions if found.id.framework is Framework.LIT)
-        name = name if subject.is_pattern else next(in_suite, name.rpartition(" :: ")[2])
-    if matching in (Matching.EXACT, Matching.NODE) and not subject.is_pattern:
-        name = _like_other_nodes(workspace, names, subject)
-    entry = matching.spell(name, pattern=subject.is_pattern)
-    if not entry or subject.is_pattern or matching not in (Matching.REGEX, Matching.SUBSTRING):
-        return entry, []
-    files = subject.files(Framework.GTEST, Framework.CATCH2, Framework.PYTEST)
-    neighbours = (case.name for file in files for case in finders.cases_in(workspace, file))
-    known = {*(item.text for item in names.items), *neighbours} - {name, entry}
-    caught = sorted(other for other in known if matching.matches(entry, other) and not matching.names(other, name))
-    return (f"^{entry}$", []) if caught and matching is Matching.REGEX else (entry, caught)
-
-
 def _candidates(workspace: Workspace, names: NameList, goal: Goal, reasons: Relevance) -> Iterator[Candidate]:
     path, subject = names.source.path, goal.subject
-    entry, caught = _spelling(workspace, names, subject)
-    if entry is None and subject.is_pattern:
+    spelt, caught = spelling(workspace, names, subject)
+    if spelt is None and subject.is_pattern:
         return
+    entry = spelt and names.respell(spelt)
+    takes_instances = names.matching is Matching.GLOB and entry != spelt and "*" not in (spelt or "")
     is_loose = entry and names.matching in (Matching.REGEX, Matching.SUBSTRING) and not entry.startswith("^")
     # Data files for one platform each add up to a whole. The script beside another script belongs to another job.
     family = folder_of(path) if names.reach != ALWAYS and not path.endswith((".sh", "rc")) else path
 
     def apply(slot: Slot) -> dict[str, str]:
-        if not entry or not (text := slot.add(entry, str(goal.note))):
-            raise PlanRefused(RefusalKind.UNSUPPORTED, _message("cannot_spell", test=subject.name, file=path))
+        if not entry or not (text := slot.written(entry, goal.note)):
+            macro = "unlike_neighbours" if entry and re.fullmatch(r"[\w./:-]+", entry) else "cannot_spell"
+            raise PlanRefused(RefusalKind.UNSUPPORTED, _message(macro, test=subject.name, file=path))
         return {path: text}
 
     for slot in names.slots(goal.platforms, subject.name):
         if slot.within and not ((subject.definitions or "::" in subject.name) and may_be_in(slot.within, subject)):
             continue
+        beyond = [_message("catches_more", entry=entry, caught=caught)] if is_loose else []
+        beyond += [_message("all_instances", entry=entry)] if takes_instances else []
+        action = "expected_to_fail" if names.effect is Effect.EXPECT_FAILURE else names.action
+        remark = None if goal.note.tracker else slot.without_tracker
         yield Candidate(
             names.mechanism,
             path,
             slot.where,
             partial(apply, slot),
-            _message("added", entry=entry, name=names.name, guard=slot.guard, matching=names.matching.value),
-            beyond=(_message("catches_more", entry=entry, caught=caught),) if is_loose else (),
-            takes_other_tests=bool(caught),
+            _message(
+                action, entry=entry, name=names.name, guard=slot.guard, matching=names.matching.value, remark=remark
+            ),
+            beyond=tuple(beyond),
+            takes_other_tests=takes_instances or bool(caught and is_loose),
             preference=names.preference,
             relevance=reasons,
             size=len(names.items),

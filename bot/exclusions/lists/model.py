@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from bot.exclusions import rule_matching
 from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.matching import Matching
-from bot.exclusions.mechanism import Preference
+from bot.exclusions.mechanism import Preference, ResolvedTest
+from bot.exclusions.model import Effect
 from bot.exclusions.syntax.text import Note, SourceText
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import ALL, Platform, PlatformSet, exact, mentioned_in
+from bot.wording import Message
 
 SKIP_WORDS = ("skip", "exclu", "ignore", "disable", "blacklist", "blocklist", "denylist", "negative", "flaky", "broken")
 SKIP_LITERALS = tuple(spelt for word in SKIP_WORDS for spelt in (word, word.upper(), word.title()))
 _SKIPS = re.compile("|".join([*SKIP_WORDS, "quarantin", "known_?fail"]), re.IGNORECASE)
+_EXPECTS_FAILURE = re.compile(r"(?i)xfail|expect\w*[-_](?:[a-z]+[-_])?fail")
 _NOT_TESTS = re.compile(
     r"(?i)(?<![a-z])(except|labels?|tags?|markers?|dirs?|paths?|famil\w+|targets?_?arch\w*|archs?|env|warnings?"
     r"|packages?|args|flags|regex|reasons?|message|modules?|suffix|code|not?)(?![a-z])"
@@ -29,6 +32,9 @@ class Item:
     note: Note
     remove: Callable[[], str]  # returns the file without the item, and without a guard that this leaves empty
     within: str = ""  # if the item applies to only one test file, the end of that file's path
+    effect: Effect | None = None  # where it differs from that of its list
+    stem: str = ""  # the one test that its closing wildcard was written for, as `A.B` in `A.B/*`
+    instances: str = ""  # a tag that limits it to the instances with this word in their parameter
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,17 @@ class Slot:
     add: Callable[[str, str], str | None]  # returns the file with an entry and its note, or None if unquotable
     guard: str = ""  # as the file spells it
     within: str = ""  # see `Item.within`
+    fill: Callable[[str, Note], str | None] | None = None  # replaces `add` where the tracker has a field of its own
+    without_tracker: Message | None = None  # what to tell people when that field has to stay without a tracker
+
+    @classmethod
+    def with_fields(
+        cls, where: Truth, fill: Callable[[str, Note], str | None], guard: str, without_tracker: Message | None
+    ) -> "Slot":
+        return cls(where, lambda entry, note: fill(entry, Note.read(note)), guard, "", fill, without_tracker)
+
+    def written(self, entry: str, note: Note) -> str | None:
+        return self.fill(entry, note) if self.fill else self.add(entry, str(note))
 
 
 @dataclass(frozen=True)
@@ -52,11 +69,22 @@ class NameList:
     home: str | None = None  # the folder whose tests it serves, when the syntax settles that
     read_when: Truth = ALWAYS  # the guard around the commands that read its file
     containers: tuple[str, ...] = ()  # globs for the CTest tests whose filter it feeds, where that is known
+    effect: Effect = Effect.SKIP  # of a new entry
+    respell: Callable[[str], str] = str  # gives an entry the anchors or the wildcard that its neighbours have
+    runs: Callable[[ResolvedTest], bool] | None = None  # whether its command would run a test, where the syntax tells
+    known: frozenset[str] = frozenset()  # all tests that it can take, where the file names those that run too
+    jobs: frozenset[str] = frozenset()  # in a workflow, the ids of the jobs whose steps hold it
+    action: str = "added"  # the macro in `lists.md.j2` that describes a new entry
 
 
 def says_skip(name: str) -> bool:
     """True if a variable or key is named like a list of tests that do not run."""
     return bool(_SKIPS.search(name)) and not _NOT_TESTS.search(name)
+
+
+def says_failure(name: str) -> bool:
+    """True if a file or a key is named like a list of tests that run and are allowed to fail."""
+    return bool(_EXPECTS_FAILURE.search(name))
 
 
 def holds_tests(key: str) -> bool:

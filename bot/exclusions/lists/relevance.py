@@ -1,6 +1,7 @@
 """Decides whether a list is meant for a test. A name in a list that the test's runner never reads disables nothing."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from os.path import commonprefix
 
@@ -15,6 +16,7 @@ from bot.testnames import Shape, shape
 from bot.wording import Message
 
 SAMPLE_SIZE = 3  # entries that are looked up to learn where a list's tests live
+MIN_BESIDE = 2
 
 _TOOL_FOLDERS = re.compile(r"(^|/)(\.\w+|ci|scripts?|tools|build\w*|cmake|config\w*|utils?)/.*")
 _FOR_ALL_VERSIONS = re.compile(r"(^|/)(generic|common|default)\.\w+$")
@@ -44,6 +46,11 @@ def may_be_in(file: str, subject: ResolvedTest) -> bool:
 def relevance(workspace: Workspace, names: NameList, goal: Goal) -> Relevance | Message:
     """The reasons to put the test into this list, or else a message that says why it does not belong there."""
     subject, holds_labels = goal.subject, names.matching is Matching.TARGET
+    if names.known:
+        is_known = subject.name in names.known
+        return Relevance(named=goal.steered, holds_such_tests=True) if is_known else _message("for_other_tests")
+    if names.runs and not names.runs(subject):
+        return _message("not_run_there")
     if goal.steered and holds_labels == (shape(subject.name) is Shape.LABEL):
         similar = _is_in_file_name(subject, names)
         return Relevance(named=True, holds_such_tests=_takes_such_names(names, subject), similar_names=similar)
@@ -67,18 +74,49 @@ def by_location(
     workspace: Workspace, names: NameList, goal: Goal, reasons: Relevance, *, is_read: bool
 ) -> Relevance | Message:
     """Adds the reasons that come from where the test is defined. `is_read` says that the job reads the list."""
-    if goal.steered or reasons.kept_for_these_jobs:
+    if goal.steered or reasons.kept_for_these_jobs or names.known:
         return reasons
+    if names.runs and not names.items and (goal.subject.definitions or not is_read):
+        return _message("no_custom")
     if goal.subject.definitions:
         return _for_defined(workspace, names, goal, reasons, is_read=is_read) or _message("for_other_tests")
     if goal.subject.test.literal and not is_read:
         return _message("not_confirmed")
+    if not goal.subject.test.literal and _lies_among_entries(workspace, names, goal.subject.name):
+        return reasons._replace(holds_such_tests=True)
     if not goal.subject.test.literal and not _takes_undefined(workspace, names, goal, reasons):
         return _message("for_own_tests")
     return reasons._replace(
         holds_such_tests=_lists_files(workspace, names),
         for_all_versions=bool(_FOR_ALL_VERSIONS.search(names.source.path)),
     )
+
+
+def _folders_by_name(workspace: Workspace) -> dict[str, set[str]]:
+    """For the name of each folder, and of each file without its ending, the folders that hold one."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for path in workspace.tree.paths():
+        folder, _, name = path.rpartition("/")
+        above, _, own = folder.rpartition("/")
+        found[name.partition(".")[0]].add(folder)
+        found[own].add(above)
+    return dict(found)
+
+
+def _lies_among_entries(workspace: Workspace, names: NameList, name: str) -> bool:
+    """True if tests are files or folders, and this one lies where several of the list's entries do."""
+    entries = {*_plain_entries(names)}
+    if workspace.has(name):
+        # A top folder such as `tests/` is too wide: several lists for different runs may share it.
+        files = [entry for entry in entries if workspace.has(entry)]
+        home, ending = shared_folder(files), name.rpartition(".")[2]
+        is_its_own = home.count("/") > 1 and shared_folder([home, names.source.path]).count("/") > 1
+        return len(files) > 1 and is_its_own and name.startswith(home) and files[0].endswith(f".{ending}")
+    if "/" in name or len(entries) < MIN_BESIDE:
+        return False
+    index = workspace.learned(_folders_by_name)
+    beside = Counter(folder for entry in entries - {name} for folder in index.get(entry, ()))
+    return any(beside[folder] >= MIN_BESIDE for folder in index.get(name, ()))
 
 
 def _lists_files(workspace: Workspace, names: NameList) -> bool:
@@ -95,7 +133,8 @@ def _takes_undefined(workspace: Workspace, names: NameList, goal: Goal, reasons:
         is_above = is_named and any(other.startswith(folder) for other in listed)
         return workspace.has(subject.name) and bool(folder in listed or is_above)
     # A list for tests that live elsewhere must take names on trust. Any other list would take a typo.
-    may_be_for_outside = any(reasons) or any(rule.base for rule in workspace.rules) or subject.test.really_ran
+    is_alike = any(reasons) and (reasons.named or not workspace.has(subject.name))
+    may_be_for_outside = is_alike or any(rule.base for rule in workspace.rules) or subject.test.really_ran
     return bool(
         goal.request.force
         or (subject.is_pattern and reasons.similar_names)
@@ -126,8 +165,13 @@ def _for_defined(
 def _kinship(names: NameList, subject: ResolvedTest) -> int:
     """4 if a list of node ids has another instance of the test, 3 if it has a test of the same file, or else 0."""
     function = subject.name.partition("[")[0].rpartition("::")[2]
-    nodes = (item.text.partition("[")[0].split("::") for item in names.items if ".py::" in item.text)
-    functions = {parts[-1] for parts in nodes if "::" in subject.name and may_be_in(parts[0], subject)}
+    nodes = (item.text.partition("[")[0].split("::") for item in names.items if "::" in item.text)
+    module = subject.name.partition("::")[0]
+    functions = {
+        parts[-1]
+        for parts in nodes
+        if "::" in subject.name and (parts[0] == module or (parts[0].endswith(".py") and may_be_in(parts[0], subject)))
+    }
     return 4 if function in functions else 3 if functions else 0
 
 
@@ -153,6 +197,10 @@ def _takes_such_names(names: NameList, subject: ResolvedTest) -> bool:
         return kind is Shape.CASE or subject.is_pattern
     if names.matching is Matching.SUBSTRING:
         return kind is Shape.FUNCTION and not (names.items and all(item.text.endswith(".py") for item in names.items))
+    if names.matching is Matching.BELOW and names.runs:
+        return subject.name.endswith(".py")  # `--ignore` takes files, and no test within one
+    if names.runs and (subject.definitions or not names.items) and names.matching is not Matching.NODE:
+        return True  # `runs` has compared the test's framework with the runner
     kinds = {shape(item.text.strip("^$").replace("\\", "")) for item in names.items}
     loose = {Shape.FUNCTION, Shape.WORD}
     return kind in kinds or (kind in loose and bool(kinds & loose)) or (not kinds and kind is not Shape.CASE)

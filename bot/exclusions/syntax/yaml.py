@@ -59,6 +59,10 @@ class Document:
     def head(self, node: Node) -> int:
         return (node.key or node).start
 
+    def last(self, node: Node) -> int:
+        """Return an offset on the node's last line. A block scalar ends only after its line break."""
+        return node.start + len(self.source.text[node.start : node.end].rstrip())
+
     def indent_below(self, node: Node) -> str:
         """Return the indentation for a new child of a node in block style."""
         if node.children:
@@ -103,8 +107,8 @@ class Document:
         if item.parent.flow:
             return self._brackets(item.parent).remove(index, item.text)
         below = [source.line(self.head(sibling)) for sibling in siblings[index + 1 : index + 2]]
-        comments = [] if below == [source.line(item.end) + 1] else source.comments_above(self.head(item))
-        return [source.without_lines(comments[0][0] if comments else self.head(item), item.end)]
+        comments = [] if below == [source.line(self.last(item)) + 1] else source.comments_above(self.head(item))
+        return [source.without_lines(comments[0][0] if comments else self.head(item), self.last(item))]
 
     def walk(self, node: Node | None = None) -> Iterator[Node]:
         yield (node := node or self.root)
@@ -113,10 +117,17 @@ class Document:
 
     def quoted(self, entry: str, node: Node | None) -> str:
         """Return the entry quoted like the list's last string, or in double quotes if that would not be safe."""
-        quote = self.source.text[node.strings[-1].start] if node and node.strings else ""
+        return self.quoted_like(entry, node.strings[-1] if node and node.strings else None)
+
+    def quoted_like(self, entry: str, like: Node | None) -> str:
+        quote = self.source.text[like.start : like.start + 1] if like else ""
         if quote == "'":
             return "'" + entry.replace("'", "''") + "'"
-        plain = quote != '"' and re.fullmatch(r"[A-Za-z_][\w./-]*", entry) and yaml.safe_load(entry) == entry
+        plain = (
+            quote != '"'
+            and re.fullmatch(r"[A-Za-z_][\w./-]*(?: [\w./()-]+)*", entry)
+            and yaml.safe_load(entry) == entry
+        )
         return entry if plain else json.dumps(entry, ensure_ascii=False)
 
 

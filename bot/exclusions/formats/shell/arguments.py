@@ -1,4 +1,4 @@
-"""Arguments of a command that leave tests out: Bazel's `-//pkg:target` and pytest's `--deselect=`."""
+"""Arguments of a command that leave tests out: Bazel's `-//pkg:target`."""
 
 import re
 from collections.abc import Iterator
@@ -17,13 +17,12 @@ from bot.platforms import mentioned_in
 _FILES = ("*.sh", "*bazelrc")
 _COMMAND = re.compile(r"(?m)^(?![ \t]*#)(?:.*\\\r?\n)*.*")
 _PATTERN = re.compile(r"(?<=\s)-((?:@\w*)?//[\w/.:*+-]+)(?=\s|\\|$)")
-_DESELECT = re.compile(r"(?<=\s)--deselect=([\w/.:\[\]-]+)(?=\s|\\|$)")
 
 _Word = tuple[int, re.Match[str]]  # the offset of the command, and the argument found in it
 
 
 def _search(workspace: Workspace) -> list[str]:
-    return workspace.search(["-//", "--deselect="], workspace.select(*_FILES))
+    return workspace.search(["-//"], workspace.select(*_FILES))
 
 
 def _add(source: SourceText, words: list[_Word], entry: str, note: str) -> str | None:
@@ -44,7 +43,7 @@ def _without(source: SourceText, command: int, word: re.Match[str]) -> str:
     return source.spliced(*without_comment_above(source, command, word[1]), (start, word.end(), ""))
 
 
-def _words(source: SourceText, pattern: re.Pattern[str]) -> Iterator[list[_Word]]:
+def _words(source: SourceText) -> Iterator[list[_Word]]:
     for command in _COMMAND.finditer(source.text):
         inside_array = (
             re.search(r"=\([^)]*$", source.text[max(0, command.start() - 20000) : command.start()])
@@ -54,12 +53,12 @@ def _words(source: SourceText, pattern: re.Pattern[str]) -> Iterator[list[_Word]
         if (
             command[0]
             and not inside_array
-            and (found := list(pattern.finditer(source.text, command.start(), command.end())))
+            and (found := list(_PATTERN.finditer(source.text, command.start(), command.end())))
         ):
             yield [(command.start(), word) for word in found]
 
 
-def _list(workspace: Workspace, source: SourceText, words: list[_Word], *, targets: bool) -> NameList:
+def _list(workspace: Workspace, source: SourceText, words: list[_Word]) -> NameList:
     config = re.match(r"\w+:(\S+)", source.rest_of_line(words[0][0])) if "bazelrc" in source.path else None
     reach = where = reach_of(workspace, source.path)
     if config:  # A line such as `test:rocm ...` applies only to the jobs that pass `--config=rocm`.
@@ -75,16 +74,14 @@ def _list(workspace: Workspace, source: SourceText, words: list[_Word], *, targe
         for command, word in words
     ]
     slots = [Slot(where, partial(_add, source, words))]
-    mechanism, matching = ("bazel-target-pattern", Matching.TARGET) if targets else ("pytest-deselect", Matching.NODE)
+    mechanism, matching = "bazel-target-pattern", Matching.TARGET
     return NameList(
         source, config[0] if config else "", mechanism, matching, reach, items, lambda *_: slots, Preference.FALLBACK
     )
 
 
 def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
-    lists = [_list(workspace, source, words, targets=True) for words in _words(source, _PATTERN)]
-    deselected = [word for words in _words(source, _DESELECT) for word in words]
-    return lists + ([_list(workspace, source, deselected, targets=False)] if deselected else [])
+    return [_list(workspace, source, words) for words in _words(source)]
 
 
-MECHANISM = ListMechanism(("bazel-target-pattern", "pytest-deselect"), "shell", _FILES, _search, _read)
+MECHANISM = ListMechanism(("bazel-target-pattern",), "shell", _FILES, _search, _read)

@@ -1,14 +1,18 @@
 """Text files with one name on each line, and files of Bazel target patterns."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from bot.exclusions import rule_matching
 from bot.exclusions.conditions.truth import ALWAYS, Truth
-from bot.exclusions.lists.consumption import matching_by, read_when, readers
+from bot.exclusions.lists.consumption import effect_of, matching_by, read_when, readers
 from bot.exclusions.lists.mechanism import ListMechanism
-from bot.exclusions.lists.model import Item, NameList, Slot, matching_of, reach_of, says_skip
+from bot.exclusions.lists.model import Item, NameList, Slot, matching_of, reach_of, says_failure, says_skip
+from bot.exclusions.lists.records import read_records
 from bot.exclusions.matching import Matching
+from bot.exclusions.mechanism import Preference
+from bot.exclusions.model import Effect
 from bot.exclusions.syntax.brackets import Brackets
 from bot.exclusions.syntax.text import BOM, SourceText
 from bot.exclusions.workspace import Workspace, folder_of, is_vendored, shared_folder
@@ -17,6 +21,8 @@ from bot.platforms import exact
 _NAMES = ("*.txt", "*.list", "*.lst", "*.skip")
 _MAX_OTHERS = 20  # files whose names do not mention tests, and whose readers are looked up
 _LINE = re.compile(r"(?m)^[ \t\ufeff]*([^#\s\ufeff](?:[^\r\n]*?\S)??)(?=[ \t]+#|[ \t]*\r?$)")
+_NODE = re.compile(r"[\w./-]+\.py(::\w|$)")
+_BETWEEN_FIELDS = re.compile(r"[ ,;=|:]")
 _FOLDER = re.compile(r"(?i)(?:^|/)(?:skip|exclude|exclusion)[-_]?lists?/(?:([^/]+)/)?[^/]+$")
 # Lists for other tools than test runners, and files whose syntax another format knows.
 _NOT_FOR_TESTS = re.compile(
@@ -28,7 +34,8 @@ _NOT_FOR_TESTS = re.compile(
 def _is_named_for_tests(path: str) -> bool:
     name = path.rpartition("/")[2]
     in_folder = _FOLDER.search(path) and not name.lower().startswith(("readme", "cmakelists", "requirements"))
-    return (says_skip(name) and "test" in path.lower()) or bool(in_folder or re.search("test.*targets", name))
+    is_named = (says_skip(name) or says_failure(name)) and "test" in path.lower()
+    return is_named or bool(in_folder or re.search("test.*targets", name))
 
 
 def _search(workspace: Workspace) -> list[str]:
@@ -37,8 +44,10 @@ def _search(workspace: Workspace) -> list[str]:
     A name such as `compat_exclude.v2` does not mention tests, so its reader must also pass a filter to a test runner.
     """
     for_tests = list(filter(_is_named_for_tests, workspace.select(*_NAMES)))
-    named = ((path, path.rpartition("/")[2]) for path in workspace.select("*skip*", "*exclu*", "*disabled*"))
-    others = [path for path, name in named if says_skip(name) and not _NOT_FOR_TESTS.search(name)]
+    named = ((path, path.rpartition("/")[2]) for path in workspace.select("*skip*", "*exclu*", "*disabled*", "*xfail*"))
+    others = [
+        path for path, name in named if (says_skip(name) or says_failure(name)) and not _NOT_FOR_TESTS.search(name)
+    ]
     others = sorted({*others} - {*for_tests}, key=lambda path: (path.count("/"), path))[:_MAX_OTHERS]
     return [
         *(path for path in for_tests if not is_vendored(path) and readers(workspace, path)),
@@ -48,15 +57,25 @@ def _search(workspace: Workspace) -> list[str]:
 
 def _is_a_filter(workspace: Workspace, path: str) -> bool:
     exact_readers = [found for found in readers(workspace, path) if found.reference.is_exact]
-    source = workspace.source(path) if matching_by(workspace, exact_readers, path.rpartition("/")[2]) else None
-    return bool(source) and not any(
-        " " in line.rpartition(" :: ")[2] for line in _LINE.findall(source.text if source else "")
-    )
+    source = workspace.source(path) if exact_readers else None
+    lines = _LINE.findall(source.text) if source else []
+    if lines and all(_NODE.match(line) for line in lines):
+        return True
+    is_passed = source and matching_by(workspace, exact_readers, path.rpartition("/")[2])
+    return bool(is_passed) and not any(" " in line.rpartition(" :: ")[2] for line in lines)
+
+
+def _is_like(entry: str, neighbours: list[str]) -> bool:
+    """False if most lines have fields, which a bare name lacks. Parameters in brackets are part of a name."""
+    bare = [re.sub(r"\[.*\]|::| \(\w+\)$", "", line) for line in (entry, *neighbours)]
+    own, *others = ({*_BETWEEN_FIELDS.findall(line.replace("\t", " "))} for line in bare)
+    return all(2 * sum(sign in signs for signs in others) <= len(others) for sign in set().union(*others) - own)
 
 
 def _add(lines: Brackets, prefix: str, entry: str, note: str) -> str | None:
     source = lines.source
-    if re.search(r"^#|\s#", entry):
+    neighbours = [source.text[start:end] for start, end in lines.spans if not prefix and "//" not in entry]
+    if re.search(r"^#|\s#", entry) or not _is_like(entry, neighbours):
         return None
     if lines.spans:
         return source.spliced(*lines.add(prefix + entry, note))
@@ -98,12 +117,14 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
     pointed = path in workspace.named_files or rule_matching.describing(workspace.rules, path)
     if name == "CMakeLists.txt" or not (pointed or path in workspace.learned(_search)):
         return []
+    if workspace.parsed(read_records, path):
+        return []
     found = list(_LINE.finditer(source.text))
     lines = Brackets(source, 0, len(source.text), tuple(line.span(1) for line in found), comma="")
     targets = any(re.match("-?(//|@)", line[1]) for line in found)
     prefix = "-" if targets and (not says_skip(name) or any(line[1].startswith("-") for line in found)) else ""
     folder = _FOLDER.search(path)
-    if not targets and not pointed and not says_skip(name) and not folder:
+    if not targets and not pointed and not (says_skip(name) or says_failure(name)) and not folder:
         return []
     reach, chosen, is_one_suite = reach_of(workspace, path), ALWAYS, False
     if folder and not any(rule.platforms for rule in rule_matching.describing(workspace.rules, path)):
@@ -126,9 +147,14 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
     slots = [Slot(reach, partial(_add, lines, prefix))]
     mechanism = "bazel-target-pattern" if targets else "text-list"
     home = _home(workspace, items) if is_one_suite else None
-    return [
-        NameList(source, "", mechanism, matching, reach, items, lambda *_: slots, home=home, read_when=when & chosen)
-    ]
+    names = NameList(
+        source, "", mechanism, matching, reach, items, lambda *_: slots, home=home, read_when=when & chosen
+    )
+    if effect_of(workspace, path, mentions) is Effect.SKIP:
+        return [names]
+    # Any list that stops the test comes before one that only forgives it.
+    matching = matching_of(workspace, path, "", globs)
+    return [replace(names, matching=matching, effect=Effect.EXPECT_FAILURE, preference=Preference.FALLBACK)]
 
 
 MECHANISM = ListMechanism(("text-list", "bazel-target-pattern"), "text", _NAMES, _search, _read)
