@@ -87,17 +87,26 @@ def parse(name: str, framework: Framework) -> TestId | None:
 
 
 def _python(name: str) -> TestId | None:
-    """pytest prints `pkg/test_a.py::Class::test_b[id]`, and unittest prints `pkg.test_a.Class.test_b`."""
+    """pytest prints `pkg/test_a.py::Class::test_b[id]`, and unittest prints `pkg.test_a.Class.test_b`.
+
+    The path of a class ends in the class, and that of a whole file is empty.
+    """
     node, _, parameter = name.partition("[")
     file, *path = node.split("::")
     if not file.endswith(".py"):
         parts = re.split(r"::|\.", node)
-        first = next((at for at, part in enumerate(parts) if part.lstrip("_")[:1].isupper()), len(parts) - 1)
-        modules, path = [part for part in parts[:first] if part != "__main__"], parts[first:]
-        file = "/".join(modules) + ".py" if modules else ""
-    if not path or not path[-1].startswith("test") or not all(map(str.isidentifier, path)):
+        modules = [at for at, part in enumerate(parts[:-1]) if re.fullmatch(r"test_\w+|[a-z_]\w*_test", part)]
+        after = modules[-1] + 1 if modules else 0
+        classes = (at for at, part in enumerate(parts) if at >= after and part.lstrip("_")[:1].isupper())
+        first = next(classes, len(parts) - 1)
+        folders, path = [part for part in parts[:first] if part != "__main__"], parts[first:]
+        file = "/".join(folders) + ".py" if folders else ""
+        if not all(map(str.isidentifier, parts)):
+            return None
+    is_class = bool(path) and path[-1][:1].isupper() and not parameter and (bool(file) or "Test" in path[-1])
+    if path and not (is_class or path[-1].startswith("test")):
         return None
-    return TestId(Framework.PYTEST, file, tuple(path), parameter.removesuffix("]"))
+    return TestId(Framework.PYTEST, file.removeprefix("./"), tuple(path), parameter.removesuffix("]"))
 
 
 def glob_matches(pattern: str, name: str) -> bool:

@@ -2,9 +2,12 @@
 
 import difflib
 import hashlib
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
+from bot import platforms
+from bot.commands import model, prose
 from bot.commands.markdown import Utterance, utterances
 from bot.commands.model import Invalid
 from bot.commands.table import BY_NAME, Spec
@@ -30,6 +33,16 @@ class Call:
             raise Invalid("unknown_command", word=self.said.word[:40], meant=_meant(self.said.word))
         links = filter(is_web_address, self.said.rest.replace(",", " ").split())
         return self.spec.read(replace(self.said, job_urls=tuple(filter(is_job_url, links))), features)
+
+    def possible_platforms(self, command: object) -> list[str]:
+        """The words that stand where a platform would: first, or after `on`. `command` is None if it did not parse."""
+        words = re.findall(r"(?:^|\bon\s)\s*([A-Za-z][\w+,-]*)(?!\S)", self.said.rest)
+        if isinstance(command, model.Selection):
+            if command.platforms:
+                return []
+            words.append(command.doubtful)
+        parts = (part for word in words for part in re.split("[+,]", word))
+        return [part for part in parts if part and not platforms.lookup(part) and not prose.starts_a_reason(part)]
 
 
 def _meant(word: str) -> str:

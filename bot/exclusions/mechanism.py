@@ -84,6 +84,7 @@ class Entry:
     reach: Truth = ALWAYS  # the platforms that read this file at all
     what: str = ""  # the tag, keyword or directive that has the effect
     is_intended: bool = False  # a default or a deliberate limit, which is removed only when its platform is named
+    is_unclear: bool = False  # a requirement whose condition may as well be about platforms, so `enable` points at it
     per_job: bool = False  # it is in a list that some jobs on its platforms may never read
     read_when: Truth = ALWAYS  # the guard around the command that reads its file, such as "only in debug builds"
 
@@ -212,6 +213,10 @@ class Mechanism(Generic[E]):
     def covers(self, workspace: Workspace, entry: E, subject: ResolvedTest) -> bool:
         """True if the entry applies to this test."""
         return self.owns(entry, subject) or any(entry.matching.matches(entry.test, name) for name in subject.names)
+
+    def applied(self, workspace: Workspace, entry: E, subject: ResolvedTest) -> E | None:
+        """The entry as it applies to this test, or None. One for some instances holds only for those."""
+        return entry if self.covers(workspace, entry, subject) else None
 
     def owns(self, entry: E, subject: ResolvedTest) -> bool:
         """True if the entry is for this test alone, so that enabling may remove it."""

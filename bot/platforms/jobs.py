@@ -52,7 +52,7 @@ def _mentions(text: str) -> Iterator[Platform]:
                 if len(phrase) > 1 and ((phrase[0][-1].isdigit() and phrase[1].isdigit()) or not _may_join(phrase)):
                     continue
                 if found := lookup(" ".join(phrase)):
-                    yield from found
+                    yield from (platform for platform in found if not names.CPUS.keys() & {*platform.features})
                     break
         start += length
 

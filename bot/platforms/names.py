@@ -43,14 +43,14 @@ _RTX_PRO = tuple(f"RTX PRO {model}" for model in (2000, 4000, 4500, 5000, 6000))
 PRODUCTS = {
     "gfx900": ("MI25", "Vega10"),
     "gfx906": ("MI50", "MI60", "Vega20"),
-    "gfx908": ("MI100", "Arcturus"),
-    "gfx90a": ("MI200", "MI210", "MI250", "MI250X", "Aldebaran"),
-    "gfx942": ("MI300", "MI300A", "MI300X", "MI308", "MI308X", "MI325", "MI325X", "Aqua Vanjaram"),
-    "gfx950": ("MI350", "MI350X", "MI355", "MI355X", "MI35X"),
+    "gfx908": ("MI100", "Arcturus", "CDNA1"),
+    "gfx90a": ("MI200", "MI210", "MI250", "MI250X", "Aldebaran", "CDNA2"),
+    "gfx942": ("MI300", "MI300A", "MI300X", "MI308", "MI308X", "MI325", "MI325X", "Aqua Vanjaram", "CDNA3"),
+    "gfx950": ("MI350", "MI350X", "MI355", "MI355X", "MI35X", "CDNA4"),
     "gfx1010": ("Navi10",),
     "gfx1011": ("Navi12", "V520"),
     "gfx1012": ("Navi14",),
-    "gfx103X": ("Navi2", "Navi2x"),
+    "gfx103X": ("Navi2", "Navi2x", "RDNA2"),
     "gfx1030": ("Navi21", "Sienna Cichlid", "RX 6800", "RX 6800 XT", "RX 6900 XT"),
     "gfx1031": ("Navi22", "Navy Flounder"),
     "gfx1032": ("Navi23", "Dimgrey Cavefish"),
@@ -63,7 +63,7 @@ PRODUCTS = {
     "gfx1150": ("Strix Point",),
     "gfx1151": ("Strix Halo",),
     "gfx1152": ("Krackan",),
-    "gfx120X": ("Navi4", "Navi4x"),
+    "gfx120X": ("Navi4", "Navi4x", "RDNA4"),
     "gfx1200": ("Navi44", "RX 9060", "RX 9060 XT"),
     "gfx1201": ("Navi48", "RX 9070", "RX 9070 XT", "R9700"),
     "gfx1250": ("MI450", "MI450X", "MI455X"),
@@ -127,7 +127,15 @@ SYSTEMS = {
 
 # Runtimes and toolchains that test suites switch on. A repository can bring more: see `parse`.
 FEATURES = ("level_zero", "opencl", "cpu", "tpu", "vulkan", "directx", "metal", "warp", "lavapipe")
-FEATURE_ALIASES = {"level_zero": ("level0",)}
+# They count as features, but are no part of a job's platform: a job has one only when somebody asks about it.
+CPUS = {
+    "x86_64": ("amd64", "x64"),
+    "aarch64": ("arm64",),
+    "riscv": ("riscv64",),
+    "ppc64le": ("ppc64", "powerpc"),
+    "s390x": (),
+}
+FEATURE_ALIASES = {"level_zero": ("level0",), **CPUS}
 RUNTIMES = ("level_zero", "opencl", "vulkan", "directx", "metal")  # a test runs on one of these at a time
 GRAPHICS = ("vulkan", "directx")  # these drive a GPU without ROCm or CUDA
 

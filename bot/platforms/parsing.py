@@ -38,7 +38,7 @@ def _spellings() -> dict[str, tuple[Platform, ...]]:
         table |= dict.fromkeys((vendor, *aliases), (Platform(vendor),))
     for system, aliases in names.SYSTEMS.items():
         table |= dict.fromkeys((system, *aliases), (Platform(os=system),))
-    table |= {feature: (Platform(features=(feature,)),) for feature in names.FEATURES}
+    table |= {feature: (Platform(features=(feature,)),) for feature in (*names.FEATURES, *names.CPUS)}
     table |= {alias: table[feature] for feature, aliases in names.FEATURE_ALIASES.items() for alias in aliases}
     return table | dict.fromkeys(names.EVERYWHERE, (ALL,))
 

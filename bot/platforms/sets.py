@@ -85,7 +85,8 @@ def shared_machines(left: Platform, right: Platform) -> Platform | None:
     shared = left & right
     if not shared or (shared.gpu and shared.os == "macos"):
         return None
-    return shared if len({*shared.features} & {*names.RUNTIMES}) <= 1 else None
+    one_at_a_time = (names.RUNTIMES, names.CPUS)
+    return shared if all(len({*shared.features} & {*kind}) <= 1 for kind in one_at_a_time) else None
 
 
 def is_about(entry: Platform, asked: Platform) -> bool:

@@ -38,7 +38,8 @@ def platform_of(run: TestRun) -> Platform:
 def with_named_features(platform: Platform, job_name: str, features: Iterable[str]) -> Platform:
     """The platform with those of a repository's own features that the job's name has, such as `clang`."""
     words = f" {' '.join(re.findall(r'[a-z0-9]+', job_name.lower()))} "
-    named = {name for name in features if f" {' '.join(re.findall(r'[a-z0-9]+', name))} " in words}
+    spellings = ((name, spelt) for name in features for spelt in (name, *names.FEATURE_ALIASES.get(name, ())))
+    named = {name for name, spelt in spellings if f" {' '.join(re.findall(r'[a-z0-9]+', spelt))} " in words}
     return Platform(platform.gpu, platform.os, tuple(sorted({*platform.features, *named})))
 
 

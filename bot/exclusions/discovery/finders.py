@@ -12,7 +12,9 @@ _BUILD_SYSTEMS = (Framework.CTEST, Framework.BAZEL, Framework.LIT)
 _CASES_BY_SHAPE = {
     Shape.CASE: (Framework.GTEST, Framework.PYTEST, Framework.CATCH2),
     Shape.FUNCTION: (Framework.PYTEST, Framework.CATCH2),
-    Shape.WORD: (Framework.PYTEST, Framework.CATCH2),
+    Shape.WORD: (Framework.CATCH2, Framework.PYTEST),
+    Shape.PATH: (Framework.PYTEST,),
+    Shape.FILE: (Framework.PYTEST,),
 }
 
 

@@ -9,7 +9,7 @@ from bot.exclusions.conditions import own_words
 from bot.exclusions.conditions.truth import Clause, Truth
 from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, ResolvedTest, message, two_tests
 from bot.exclusions.model import Change, Choice, Job, Plan, Refusal, RefusalKind, Request, Test
-from bot.exclusions.planner.lookup import MAX_NAME, entries_in
+from bot.exclusions.planner.lookup import MAX_NAME, applied, entries_in
 from bot.exclusions.syntax.text import Note, Unreadable
 from bot.exclusions.workspace import Workspace
 from bot.platforms import ALL, Platform, of_job
@@ -45,11 +45,11 @@ class _Reading(NamedTuple):
     @classmethod
     def of(cls, workspace: Workspace, paths: Iterable[str], subject: ResolvedTest) -> "_Reading":
         reading = cls([], Counter())
-        for mechanism, entry in (found for path in paths for found in entries_in(workspace, path, subject.name)):
-            if mechanism.covers(workspace, entry, subject):
-                reading.own.append(entry)
+        for found in (found for path in paths for found in entries_in(workspace, path, subject.name)):
+            if own := applied(workspace, found, subject):
+                reading.own.append(own.entry)
             else:
-                reading.others.update((entry.test, clause) for clause in entry.where.clauses)
+                reading.others.update((found.entry.test, clause) for clause in found.entry.where.clauses)
         return reading
 
     @property

@@ -1,17 +1,15 @@
 """Plans a disable: whether the test is disabled already, which edits could disable it, and which is best."""
 
-import re
 from dataclasses import replace
 
 from bot.exclusions.conditions.truth import Truth
-from bot.exclusions.job_inputs import elsewhere
 from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, Preference, ResolvedTest, message
-from bot.exclusions.model import Choice, RefusalKind, Test
-from bot.exclusions.planner import already_disabled, rank
+from bot.exclusions.model import Choice, Effect, RefusalKind, Test
+from bot.exclusions.planner import already_disabled, rank, refusals
 from bot.exclusions.planner.already_disabled import where_disabled
-from bot.exclusions.planner.builder import PlanBuilder, require_one_test, require_readable_mentions, unreadable
+from bot.exclusions.planner.builder import PlanBuilder, require_one_test, unreadable
 from bot.exclusions.planner.candidates import Collected, candidates_for
-from bot.exclusions.planner.lookup import containers_of, entries_in, resolve
+from bot.exclusions.planner.lookup import applied, containers_of, entries_in, resolve
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import PlatformSet
 from bot.platforms.sets import answers
@@ -19,7 +17,6 @@ from bot.testnames import glob_matches
 
 MAX_EXPANDED = 20  # tests of a pattern that are disabled one by one when no list takes the pattern
 MAX_EDITS = 64  # for one test
-MAX_CITED = 2  # lists that a refusal names
 
 
 def disable(builder: PlanBuilder, test: Test) -> None:
@@ -28,7 +25,7 @@ def disable(builder: PlanBuilder, test: Test) -> None:
     if _went_with_container(builder, subject):
         return
     if test.literal and not subject.definitions and not test.really_ran:
-        raise _not_found(builder.workspace, subject)
+        raise refusals.not_found(builder.workspace, subject)
     for goal in goals(builder, subject):
         _disable_for_job(builder, goal)
 
@@ -76,7 +73,7 @@ def _edit(builder: PlanBuilder, goal: Goal, existing: list[Entry]) -> None:
 
     _repeat_in_named_files(builder, goal, taken)
     if missed := _untouched(unanswered, taken):
-        raise _no_edit(builder.workspace, replace(goal, platforms=missed))
+        raise refusals.no_edit(builder.workspace, replace(goal, platforms=missed))
     if unanswered - _where(taken).certain:
         facts = {"test": goal.subject.name, "asked": unanswered, "platforms": _where(taken).for_output}
         builder.notes.append(message("only_partly", **facts))
@@ -123,10 +120,12 @@ def _repeat_in_named_files(builder: PlanBuilder, goal: Goal, taken: list[Candida
 
 def _take(builder: PlanBuilder, candidate: Candidate, goal: Goal, existing: list[Entry]) -> None:
     subject, there = goal.subject, candidate.where & goal.platforms
+    in_file = entries_in(builder.workspace, candidate.file, subject.name)
     duplicates = [
         entry
-        for mechanism, entry in entries_in(builder.workspace, candidate.file, subject.name)
+        for mechanism, entry in filter(None, (applied(builder.workspace, found, subject) for found in in_file))
         if (entry.mechanism, entry.where) == (candidate.mechanism, candidate.where)
+        and (entry.effect is Effect.SKIP or not candidate.relevance.on_the_definition)
         and mechanism.owns(entry, subject)
         and (not subject.is_pattern or already_disabled.holds_pattern(entry, subject.name))
     ]
@@ -167,32 +166,15 @@ def _without_direct_edit(builder: PlanBuilder, goal: Goal, collected: Collected)
         return
     containers = containers_of(workspace, subject)
     if not containers or workspace.unreadable.keys() & {*goal.request.files}:
-        raise _with_rejections(workspace, goal, _no_edit(workspace, goal), collected)
+        raise refusals.with_rejections(workspace, goal, refusals.no_edit(workspace, goal, collected), collected)
     if len(containers) > 1:
         words = message("two_containers", test=subject.name, files=sorted(subject.files()), containers=containers)
         raise PlanRefused(RefusalKind.AMBIGUOUS, words, *map(Choice, containers))
     if not subject.test.may_widen or any(rejection.may_be_stale for rejection in collected.rejections):
         words = message("only_container", test=subject.name, container=containers[0])
         refused = PlanRefused(RefusalKind.ONLY_WIDER, words, Choice(containers[0]))
-        raise _with_rejections(workspace, goal, refused, collected)
+        raise refusals.with_rejections(workspace, goal, refused, collected)
     _take_container(builder, goal, containers[0])
-
-
-def _with_rejections(workspace: Workspace, goal: Goal, refused: PlanRefused, collected: Collected) -> PlanRefused:
-    """The refusal, followed by the lists that the job does not obey and by where its own list may be kept."""
-    in_name = set(re.findall(r"[\w-]+", goal.job.name.lower() if goal.job else ""))
-    likeliest = sorted(
-        collected.rejections,
-        key=lambda own: (len(in_name & {*re.split("[/.]", own.file.lower())}), own.relevance),
-        reverse=True,
-    )
-    ignored = {own.file: own.because for own in likeliest if own.is_about_job}
-    hints = elsewhere.hints(workspace, goal.job) if goal.job else []
-    if not ignored and not hints:
-        return refused
-    refusal = refused.refusal
-    words = message("with_rejections", refusal=refusal.message, ignored=list(ignored.items())[:MAX_CITED], hints=hints)
-    return PlanRefused(refusal.why, words, *refusal.choices)
 
 
 def _take_container(builder: PlanBuilder, goal: Goal, container: str) -> None:
@@ -200,7 +182,7 @@ def _take_container(builder: PlanBuilder, goal: Goal, container: str) -> None:
     whole_test = resolve(builder.workspace, Test(container, literal=True, really_ran=subject.test.really_ran))
     require_one_test(whole_test)
     if not whole_test.definitions and not subject.test.really_ran:
-        raise _not_found(builder.workspace, whole_test)
+        raise refusals.not_found(builder.workspace, whole_test)
     _disable_for_job(builder, replace(goal, subject=whole_test))
     whole = message("whole_container", container=container)
     builder.changes[first:] = [
@@ -217,25 +199,3 @@ def _went_with_container(builder: PlanBuilder, subject: ResolvedTest) -> bool:
     earlier = [change for change in builder.changes if [change.container] == containers]
     builder.changes += [replace(change, test=subject.name) for change in earlier if change.test == earlier[0].test]
     return bool(earlier)
-
-
-def _not_found(workspace: Workspace, subject: ResolvedTest) -> PlanRefused:
-    # Only the start of the name is looked for, because a generated name has a suffix that its file lacks.
-    require_readable_mentions(workspace, subject.name.rpartition(":")[2][:12])
-    if workspace.has(subject.name):
-        return PlanRefused(RefusalKind.NOT_FOUND, message("whole_file", file=subject.name))
-    if subject.test.really_ran:
-        return PlanRefused(RefusalKind.NOT_FOUND, message("defined_elsewhere", test=subject.name))
-    choices = [Choice(subject.test.container)] if subject.test.container else []
-    words = message("not_found", test=subject.name, literal=subject.test.literal)
-    return PlanRefused(RefusalKind.NOT_FOUND, words, *choices)
-
-
-def _no_edit(workspace: Workspace, goal: Goal) -> PlanRefused:
-    subject, files = goal.subject, goal.request.files
-    if not subject.definitions and (not files or workspace.unreadable):
-        return _not_found(workspace, subject)
-    if problem := next(iter(workspace.unreadable.values()), None):
-        return unreadable(problem)
-    words = message("no_way", test=subject.name, platforms=goal.platforms, files=files)
-    return PlanRefused(RefusalKind.UNSUPPORTED, words)

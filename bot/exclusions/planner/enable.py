@@ -7,6 +7,7 @@ from bot.exclusions.mechanism import Entry, Goal, PlanRefused, ResolvedTest, mes
 from bot.exclusions.model import Choice, Effect, Evidence, RefusalKind, Test
 from bot.exclusions.planner.builder import PlanBuilder, require_one_test, require_readable_mentions
 from bot.exclusions.planner.lookup import Found, entries_for, only_container, resolve
+from bot.exclusions.planner.refusals import mentions
 from bot.platforms import ALL
 from bot.wording import Message
 
@@ -113,11 +114,30 @@ def _handle_container(builder: PlanBuilder, subject: ResolvedTest, *, changed: b
     return True
 
 
+def _require_running(builder: PlanBuilder, subject: ResolvedTest, entries: list[Entry]) -> None:
+    """Refuses when something that is never removed keeps the test from running on an asked platform, or may."""
+    asked = builder.asked.possible
+    for entry in entries:
+        is_certain = any(map(entry.where.certain.covers, asked))
+        is_unread = entry.is_unclear or (entry.effect is Effect.SKIP and not entry.where.is_certain)
+        if (is_certain and entry.effect is Effect.REQUIREMENT) or (
+            is_unread and not is_certain and entry.where & asked
+        ):
+            facts = {"test": subject.name, "platforms": builder.request.platforms, "entry": entry}
+            words = message("needs_more" if is_certain else "may_stay_disabled", **facts)
+            raise PlanRefused(RefusalKind.UNSUPPORTED, words)
+
+
 def _report_nothing_to_do(builder: PlanBuilder, subject: ResolvedTest) -> None:
     elsewhere = [entry for _, entry in entries_for(builder.workspace, subject)]
     require_readable_mentions(builder.workspace, subject.name.rpartition(":")[2])
     earlier = any(change.test == subject.name or change.subject in subject.names for change in builder.changes)
     if not elsewhere and not subject.definitions and not earlier:
-        raise PlanRefused(RefusalKind.NOT_FOUND, message("no_entry", test=subject.name))
+        raise PlanRefused(
+            RefusalKind.NOT_FOUND,
+            message("no_entry", test=subject.name, mentions=mentions(builder.workspace, subject.name)),
+        )
+    if not builder.request.undoing and builder.request.effect is None:
+        _require_running(builder, subject, elsewhere)
     facts = {"test": subject.name, "platforms": builder.request.platforms, "entries": elsewhere[:MAX_CITED]}
     builder.notes.append(message("already_enabled", **facts))

@@ -1,6 +1,5 @@
 """From a test's name to its definitions, to what it runs in, and to the entries that apply to it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -49,22 +48,25 @@ def only_container(workspace: Workspace, subject: ResolvedTest) -> ResolvedTest 
     return resolve(workspace, Test(containers[0], literal=True)) if len(containers) == 1 else None
 
 
-def _read(workspace: Workspace, mechanism: Mechanism[Any], path: str) -> Iterable[Entry]:
-    entries: Iterable[Entry] = mechanism.read(workspace, path)
-    if not workspace.own_words:
-        return entries
-    return (replace(entry, where=own_words.named(entry.where, workspace.own_words)) for entry in entries)
+def _named(workspace: Workspace, entry: Entry) -> Entry:
+    return replace(entry, where=own_words.named(entry.where, workspace.own_words)) if workspace.own_words else entry
+
+
+def applied(workspace: Workspace, found: Found, subject: ResolvedTest) -> Found | None:
+    """The entry as it applies to this test, or None when it does not."""
+    entry = found.mechanism.applied(workspace, found.entry, subject)
+    return Found(found.mechanism, _named(workspace, entry)) if entry else None
 
 
 def entries_for(workspace: Workspace, subject: ResolvedTest | None) -> list[Found]:
     """The entries that apply to this test, or all entries when no test is given."""
-    return [
-        Found(mechanism, entry)
+    found = (
+        Found(mechanism, _named(workspace, entry))
         for mechanism in mechanisms(workspace, subject.name if subject else "")
         for source in workspace.sources(list(dict.fromkeys(mechanism.files(workspace, subject))))
-        for entry in _read(workspace, mechanism, source.path)
-        if not subject or mechanism.covers(workspace, entry, subject)
-    ]
+        for entry in mechanism.read(workspace, source.path)
+    )
+    return list(filter(None, (applied(workspace, own, subject) for own in found)) if subject else found)
 
 
 def entries_with_container(workspace: Workspace, subject: ResolvedTest) -> list[Found]:
@@ -75,4 +77,5 @@ def entries_with_container(workspace: Workspace, subject: ResolvedTest) -> list[
 
 def entries_in(workspace: Workspace, path: str, name: str = "") -> list[Found]:
     """All entries in a file. A test's name spares the mechanisms that cannot hold such a name."""
-    return [Found(kind, entry) for kind in mechanisms(workspace, name) for entry in _read(workspace, kind, path)]
+    kinds = mechanisms(workspace, name)
+    return [Found(kind, _named(workspace, entry)) for kind in kinds for entry in kind.read(workspace, path)]

@@ -37,6 +37,11 @@ def string(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
+def keyword(node: ast.expr, name: str) -> ast.expr | None:
+    """Return the value that a call gives this keyword."""
+    return next((own.value for own in node.keywords if own.arg == name), None) if isinstance(node, ast.Call) else None
+
+
 def last_name(node: ast.expr) -> str:
     """Return the name that an expression ends in: `skipif` for `pytest.mark.skipif(...)`."""
     node = node.func if isinstance(node, ast.Call) else node

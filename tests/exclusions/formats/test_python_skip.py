@@ -71,15 +71,15 @@ def test_the_class_tells_same_named_tests_apart_and_subclasses_are_named():
     body = "    def test_a(self):\n        pass\n"
     files = {PATH: f"import unittest\nclass A(Case):\n{body}class B(Case):\n{body}class C(B):\n    pass\n"}
     assert disable(files, "test_a", "all").why is RefusalKind.AMBIGUOUS
-    assert disable(files, f"{PATH}::C::test_a", "all").why is RefusalKind.UNSUPPORTED
     plan = disable(files, f"{PATH}::B::test_a", "all")
     assert listed(after(files, plan)) == [(f"{PATH}::B::test_a", "all")]
     assert "inherited by `C`" in beyond(plan)
 
 
 @pytest.mark.parametrize("node", ["GadgetTest::test_spins[a.b::c]", "GadgetTestCUDA::test_spins_cuda_float32"])
-def test_an_instance_takes_its_function_and_says_so(node):
-    plan = disable(NAMED, Test(f"test_gadget.py::{node}", literal=True), "rocm")
+def test_a_decorator_takes_every_instance_and_says_so(node):
+    files = NAMED | {"test_gadget.py": NAMED["test_gadget.py"] + "instantiate(GadgetTest, globals())\n"}
+    plan = disable(files, Test(f"test_gadget.py::{node}", literal=True), "rocm")
     assert "every instance of `GadgetTest::test_spins`" in beyond(plan)
 
 
@@ -109,10 +109,6 @@ def test_a_decorator_that_each_branch_imports_is_used(other, usable):
 def test_a_decorator_may_be_named_by_its_platform_alone():
     files = {PATH: "@skip_rocm\ndef test_old(): ...\n@skip_unless_rocm\n@skip_cuda_lt_sm100\ndef test_spins(): ...\n"}
     assert listed(files) == [(f"{PATH}::test_old", "rocm")]
-
-
-def test_a_whole_file_is_refused_with_what_to_name_instead():
-    assert f"`{PATH}` is a file" in str(disable({PATH: "def test_spins(): ...\n"}, PATH, "all").message)
 
 
 SPINS = "\n\ndef test_spins(): ...\n"

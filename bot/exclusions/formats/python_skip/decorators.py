@@ -1,237 +1,218 @@
-"""Skip decorators on pytest and unittest tests."""
+"""Skips in the source of pytest, unittest and absltest tests."""
 
-import ast
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial, reduce
-from operator import and_
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
+from bot.exclusions.conditions import own_words
 from bot.exclusions.conditions.truth import Truth
-from bot.exclusions.discovery.pytest import TEST_FILES, Function, Module, PythonTest, module_at
-from bot.exclusions.formats.python_skip import imports, spellings
-from bot.exclusions.formats.python_skip.meaning import device, devices, disabled_on, meaning, reason
-from bot.exclusions.formats.python_skip.spellings import Spelling
+from bot.exclusions.discovery import pytest_ids
+from bot.exclusions.discovery.pytest import TEST_FILES
+from bot.exclusions.discovery.python_module import Module, PythonTest, module_at
+from bot.exclusions.formats.python_skip import choosing, markers, removal, writing
+from bot.exclusions.formats.python_skip.choosing import Skip
+from bot.exclusions.formats.python_skip.entries import BODY, DECORATOR, MARKER, Skipped, entries, for_test
+from bot.exclusions.formats.python_skip.imports import Import
+from bot.exclusions.formats.python_skip.instances import Kind as CheckKind
+from bot.exclusions.formats.python_skip.sites import Place
+from bot.exclusions.formats.python_skip.spellings import REASON, Kind, Spelling
+from bot.exclusions.formats.python_skip.style import style_of
+from bot.exclusions.formats.python_skip.target import Target
+from bot.exclusions.job_inputs.evidence import ON_DEFINITION, Finding
 from bot.exclusions.mechanism import (
     Candidate,
-    Entry,
     Goal,
     Mechanism,
     PlanRefused,
     Preference,
+    Rejection,
     ResolvedTest,
     cannot_split,
     messages,
     two_tests,
 )
-from bot.exclusions.model import RefusalKind
-from bot.exclusions.syntax.brackets import Brackets
-from bot.exclusions.syntax.python import last_name, span, string
-from bot.exclusions.syntax.text import Note, SourceText, Splice
+from bot.exclusions.model import Choice, Effect, Evidence, RefusalKind
+from bot.exclusions.syntax.python import span
+from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace, is_vendored
-from bot.platforms import ALL, EVERYWHERE, Platform, PlatformSet, mentioned_in
-from bot.testnames import Framework, glob_matches
+from bot.platforms import PlatformSet
+from bot.testnames import Framework
 from bot.wording import Message
 
-_ID = "python-decorator"
+MAX_IDS = 500
+_SIGNS = ("skip", "Skip", "SKIP", "xfail", "xpectedFail")
 
 _message = messages("decorators")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Decorator(Entry):
-    module: Module
-    path: tuple[str, ...]  # of the function or class that it decorates
-    node: ast.expr
+def _entries_of(workspace: Workspace, source: SourceText) -> list[Skipped]:
+    is_worth_parsing = re.search(r"(?i)skip|fail|mark\.|^\s*@.*(requir|need)|return\s*$", source.text, re.MULTILINE)
+    module = module_at(workspace, source.path) if is_worth_parsing else None
+    return entries(module) if module and (module.tests or module.classes) else []
 
 
-def _imports_more(spelling: Spelling, bound: Mapping[str, imports.Import | None]) -> bool:
-    had = {present.module for present in bound.values() if present}
-    return any(needed.module and needed.module not in had for needed in spelling.imports)
-
-
-def _spellings(workspace: Workspace, module: Module, test: PythonTest) -> list[Spelling]:
-    """The decorators that would work on this test, the more customary first."""
-    bound, owner = imports.bindings(module.tree, test.top_line), test.classes[-1] if test.classes else None
-    # A class that pytest does not collect by its name is a `TestCase`, or is mixed into one.
-    is_case = bool(owner and (owner.bases or not owner.name.startswith("Test")))
-    heeds_marks = not is_case or "pytest" in bound  # unittest ignores pytest's marks
-    standard = spellings.standard(pytest=heeds_marks, torch=bound.get("torch") == imports.Import("", "torch"))
-    learned = workspace.learned(spellings.learned, test.file)
-    # `sys.platform` names a system, so no library is worth importing for that.
-    for_systems = (found for found in learned if found.platforms[0].os and not found.platforms[0].gpu)
-    needless = [found for found in for_systems if _imports_more(found, bound)]
+def _meant(module: Module, subject: ResolvedTest) -> list[PythonTest]:
+    """The asked tests as the module has them now. The subject's definitions are those of the unedited file."""
+    asked = [own for own in subject.definitions if isinstance(own, PythonTest) and own.file == module.source.path]
+    present = (module.whole, *module.classes.values(), *module.tests)
     return [
-        spelling
-        for spelling in (*(found for found in learned if found not in needless), *standard, *needless)
-        if all(bound.get(needed.bound, needed) == needed for needed in spelling.imports)
-        and (heeds_marks or not spelling.text.startswith("pytest."))
+        replace(test, generated=own.generated, parameter=own.parameter, heir=own.heir)
+        for own in {own.id.path: own for own in asked}.values()
+        for test in present
+        if test.id.path == own.id.path
     ]
 
 
-def _is_run_by_its_script(module: Module, test: PythonTest) -> bool:
-    """True if a file that knows nothing of pytest calls the function itself, so that no mark is looked at."""
-    others = (node for node in module.tree.body if not (isinstance(node, Function) and node.name.startswith("test")))
-    names = {name for node in others for name in imports.names_in(node)}
-    return not test.classes and test.function.name in names and "pytest" not in module.source.text
-
-
-def _narrowest(options: list[Spelling], platform: Platform) -> Spelling | None:
-    fitting = [spelling for spelling in options if spelling.platforms.covers(platform)]
-    if platform != ALL:  # one GPU is never worth disabling the test everywhere, or on a whole system
-        fitting = [own for own in fitting if own.platforms != EVERYWHERE and (not platform.gpu or own.platforms[0].gpu)]
-    return min(fitting, key=lambda spelling: spelling.platforms.size, default=None)
-
-
-def _decorating(source: SourceText, function: Function, spelling: Spelling, note: str) -> Splice:
-    """The decorator goes right above `def`, so that decorators which make instances pass it on to each."""
-    head, _, argument = spelling.text.partition("(")
-    for node in function.decorator_list:
-        if not note and (listed := devices(node)) and ast.unparse(node).startswith(f"{head}("):
-            end = span(source, listed[-1])[1]
-            return end, end, f", {argument[:-1]}"
-    if spelling.takes_reason:
-        line = f"{spelling.text}{json.dumps(note or 'Disabled', ensure_ascii=False)})"
-    else:
-        line = f"{spelling.text}  # {note}" if note else spelling.text
-    start = span(source, function)[0]
-    return source.lines_before(start, [f"{source.indent(start)}@{line}"])
-
-
-def _decorated(module: Module, tests: list[PythonTest], spelling: Spelling, note: str) -> dict[str, str]:
-    source, top = module.source, tests[0].top_line
-    lacking = [test for test in tests if not spelling.platforms <= _disabled_by_own(source, test.function)]
-    text = source.spliced(*(_decorating(source, test.function, spelling, note) for test in lacking))
-    missing = [needed for needed in spelling.imports if needed.bound not in imports.bindings(module.tree, top)]
-    for added, needed in enumerate(missing, 1):
-        text = imports.added(SourceText(source.path, text), needed, top + added)
-    return {source.path: text}
-
-
-def _disabled_by_own(source: SourceText, function: Function) -> PlatformSet:
-    return PlatformSet.union(disabled_on(source, node) for node in function.decorator_list)
-
-
-def _without(source: SourceText, node: ast.expr, gone: list[ast.expr]) -> str:
-    """The file without some of a decorator's devices, or without the whole decorator when none would be left."""
-    (start, end), listed = span(source, node), devices(node)
-    if len(gone) < len(listed):
-        brackets = Brackets(source, start, end - 1, tuple(span(source, word) for word in listed))
-        return source.spliced(*brackets.remove(listed.index(gone[0])))
-    comments = source.comments_above(start)
-    about = mentioned_in(source.words(comments))
-    is_explained_above = about != ALL and about in disabled_on(source, node)
-    text = source.spliced(source.without_lines(comments[0][0] if is_explained_above else start, end))
-    for name in dict.fromkeys(imports.names_in(node)):
-        text = imports.dropped_if_unused(SourceText(source.path, text), name)
-    return text
-
-
-def _beyond(module: Module, test: PythonTest, subject: ResolvedTest) -> tuple[Message, ...]:
-    found = []
-    if not subject.is_pattern and not subject.name.endswith(test.function.name):
-        found.append(_message("all_instances", test=test.node, parameters=[own.name for own in test.parameters]))
-    if heirs := module.heirs(test):
+def _beyond(target: Target, *, picks_instance: bool) -> tuple[Message, ...]:
+    test, found = target.test, []
+    if (test.generated or test.parameter) and not picks_instance:
+        names = [name for axis in target.axes for name in axis.names]
+        found.append(_message("all_instances", test=test.node, parameters=names))
+    heirs = [heir for heir in target.module.heirs(test) if heir != test.heir]
+    if test.heir and not picks_instance:
+        found.append(_message("shared", test=test.node, heir=test.heir))
+    elif heirs and not test.heir:
         found.append(_message("inherited", test=test.node, heirs=heirs))
     return tuple(found)
 
 
-def _meant(entry: Decorator, subject: ResolvedTest) -> list[PythonTest]:
-    """The functions of the entry's file that the request is about."""
-    if entry.file not in subject.files():
-        return []
-    if subject.is_pattern:
-        return [test for test in entry.module.tests if glob_matches(subject.name, test.name)]
-    return entry.module.named(subject.name)
+def _require_skippable(target: Target, goal: Goal) -> None:
+    test, subject = target.test, goal.subject
+    if target.is_compiled:
+        raise PlanRefused(RefusalKind.UNSUPPORTED, _message("compiled", test=test.node, file=test.file))
+    if not (subject.test.literal or goal.steered) and target.is_run_by_its_script:
+        raise PlanRefused(RefusalKind.UNSUPPORTED, _message("called_directly", test=test.node, file=test.file))
+    if not test.parameter or test.generated or target.choice or subject.test.literal or subject.test.really_ran:
+        return
+    # A fixture or another decorator may add to the ids, but only a typed name can be misspelt.
+    given = {"self", *(name for axis in target.axes for name in axis.names)}
+    decorators = sum(len(holder.decorator_list) for holder in test.holders)
+    ids = pytest_ids.sure_ids(target.axes, MAX_IDS) if {*target.arguments} <= given else []
+    if ids and decorators == len(target.axes) and not any(own in test.parameter for own in ids):
+        choices = (Choice(f"{test.file}::{test.node}[{own}]") for own in ids[:5])
+        words = _message("no_such_instance", test=test.node, parameter=test.parameter, ids=ids)
+        raise PlanRefused(RefusalKind.NOT_FOUND, words, *choices)
 
 
-class Decorators(Mechanism[Decorator]):
-    ids = (_ID,)
+def _candidate(workspace: Workspace, targets: list[Target], skip: Skip, goal: Goal) -> Candidate:
+    target, where = targets[0], skip.spelling.where
+    test, beyond = target.test, _beyond(target, picks_instance=skip.picks_instance)
+    had = [
+        (entry.site.holders, own.where if entry.checks else Truth.union(term.where for term in entry.terms))
+        for entry in workspace.interpreted(_entries_of, test.file) or ()
+        if entry.effect is Effect.SKIP and entry.site.path == test.id.path and (own := for_test(entry, test))
+    ]
+    has_it = {holders: there for holders, there in had if where <= own_words.named(there, workspace.own_words)}
+    lacking = [own for own in targets if own.test.holders not in has_it]
+    code = " ".join(writing.code(target, skip).replace(REASON, "…").split())
+    is_unchecked = skip.picks_instance and (test.generated or (test.parameter and not target.choice))
+    is_seen = goal.subject.test.literal or goal.subject.test.really_ran
+    return Candidate(
+        BODY if skip.place is Place.BODY else DECORATOR,
+        test.file,
+        # Offering the platforms of a skip that already covers these lets the planner see a duplicate.
+        where if lacking else has_it[test.holders],
+        partial(writing.written, workspace, lacking or targets, skip, str(goal.note)),
+        _message("added", code=code, place=skip.place.name, is_unchecked=is_unchecked and not is_seen),
+        beyond=beyond,
+        takes_other_tests=bool(beyond),
+        preference=Preference.LAST_RESORT,
+    )
+
+
+def _by_marker(workspace: Workspace, targets: list[Target], goal: Goal) -> Iterator[Candidate | Rejection]:
+    """A marker that CI leaves out is the repository's custom, but it cannot take one instance alone."""
+    target = targets[0]
+    if not target.heeds_marks or not target.keeps_marks or target.test.is_instance or not target.test.holders:
+        return
+    for name, marker in markers.left_out(workspace).items():
+        found = markers.finding(workspace, name, goal.job)
+        if found.evidence <= Evidence.UNKNOWN:
+            yield Rejection(marker.files[0], name, found.because, is_about_job=True)
+            continue
+        spelling = Spelling(marker.where, f"pytest.mark.{name}", (Import("", "pytest"),), Kind.DECORATOR)
+        candidate = _candidate(workspace, targets, Skip(spelling, Place.DECORATOR), goal)
+        yield replace(
+            candidate, mechanism=MARKER, preference=Preference.CUSTOM, finding=found, per_job=True, place=name
+        )
+
+
+class Skips(Mechanism[Skipped]):
+    ids = (DECORATOR, BODY, MARKER)
 
     def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
         if subject:
             return subject.files(Framework.PYTEST)
-        return workspace.search(["skip"], [path for path in workspace.select(*TEST_FILES) if not is_vendored(path)])
+        paths = [path for path in workspace.select(*TEST_FILES) if not is_vendored(path)]
+        return (
+            workspace.search([*_SIGNS, *(f"mark.{name}" for name in markers.left_out(workspace))], paths)
+            if paths
+            else []
+        )
 
-    def read(self, workspace: Workspace, path: str) -> Iterator[Decorator]:
-        source = workspace.source(path) if path.endswith(".py") else None
-        has_skips = source and re.search(r"(?im)^[^\w\n]*@[\w.]*skip", source.text)  # parsing is slow
-        if not has_skips or not (module := module_at(workspace, path)):
-            return
-        holders: dict[tuple[str, ...], dict[Function | ast.ClassDef, None]] = {}
-        for test in module.tests:
-            for depth, holder in enumerate((*test.classes, test.function), 1):
-                holders.setdefault(test.id.path[:depth], {})[holder] = None
-        for names, twins in holders.items():
-            yield from _decorators(module, names, list(twins))
+    def read(self, workspace: Workspace, path: str) -> list[Skipped]:
+        return (workspace.interpreted(_entries_of, path) or []) if path.endswith(".py") else []
 
-    def owns(self, entry: Decorator, subject: ResolvedTest) -> bool:
-        return any(test.id.path == entry.path and not test.is_inherited for test in _meant(entry, subject))
+    def applied(self, workspace: Workspace, entry: Skipped, subject: ResolvedTest) -> Skipped | None:
+        return next(filter(None, (for_test(entry, test) for test in _meant(entry.module, subject))), None)
 
-    def covers(self, workspace: Workspace, entry: Decorator, subject: ResolvedTest) -> bool:
-        return any(test.id.path[: len(entry.path)] == entry.path for test in _meant(entry, subject))
+    def owns(self, entry: Skipped, subject: ResolvedTest) -> bool:
+        names_class = any(check.kind is CheckKind.CLASS for check in entry.checks)
+        own = (test for test in _meant(entry.module, subject) if test.id.path == entry.site.path)
+        return any(not test.heir or names_class or test.heir.startswith(test.id.path[-2]) for test in own)
 
-    def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate]:
-        subject = goal.subject
-        for path in () if subject.is_pattern else self.files(workspace, subject):
+    def finding(self, workspace: Workspace, entry: Skipped, goal: Goal) -> Finding:
+        marker = entry.site.meaning.marker
+        return markers.finding(workspace, marker, goal.job) if marker else ON_DEFINITION
+
+    def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate | Rejection]:
+        for path in () if goal.subject.is_pattern else self.files(workspace, goal.subject):
             module = module_at(workspace, path)
-            tests = [test for test in module.named(subject.name) if not test.is_inherited] if module else []
-            if not module or not tests:
+            targets = [Target(module, test) for test in _meant(module, goal.subject)] if module else []
+            if len(nodes := list(dict.fromkeys(target.test.node for target in targets))) > 1:
+                raise two_tests(goal.subject.name, [f"{path}::{node}" for node in nodes])
+            if not targets or not (targets[0].test.holders or targets[0].module.tests):
                 continue
-            if len(nodes := list(dict.fromkeys(test.node for test in tests))) > 1:
-                raise two_tests(subject.name, [f"{path}::{node}" for node in nodes])
-            test = tests[0]
-            if not (subject.test.literal or goal.steered) and _is_run_by_its_script(module, test):
-                raise PlanRefused(RefusalKind.UNSUPPORTED, _message("called_directly", test=test.node, file=path))
-            options, beyond = _spellings(workspace, module, test), _beyond(module, test, subject)
-            present = [disabled_on(module.source, node) for node in test.function.decorator_list]
-            for spelling in filter(None, dict.fromkeys(_narrowest(options, asked) for asked in goal.platforms)):
-                apply = partial(_decorated, module, tests, spelling, str(goal.note))
-                how = _message("added", decorator=f"{spelling.text}…)" if spelling.takes_reason else spelling.text)
-                # Offering the platforms of a decorator that already covers these lets the planner see a duplicate.
-                where = Truth.on(next((own for own in present if spelling.platforms <= own), spelling.platforms))
-                yield Candidate(_ID, path, where, apply, how, "", beyond, bool(beyond), Preference.LAST_RESORT)
+            _require_skippable(targets[0], goal)
+            yield from _by_marker(workspace, targets, goal)
+            skips = dict.fromkeys(choosing.narrowest(workspace, targets[0], asked) for asked in goal.platforms)
+            yield from (_candidate(workspace, targets, skip, goal) for skip in skips if skip)
+            if None in skips:
+                yield Rejection(path, "", _message("no_spelling", platforms=goal.platforms), is_about_job=True)
 
-    def remove(self, workspace: Workspace, entry: Decorator, goal: Goal) -> Candidate:
-        module, node = entry.module, entry.node
-        parts = {word: device(string(word) or "") for word in devices(node)} or {node: entry.where.possible}
-        test = next(test for test in module.tests if test.id.path[: len(entry.path)] == entry.path)
-        meant = goal.platforms
-        if not entry.where <= meant:  # where nothing narrower can be written, the wider decorator is what was meant
-            narrowest = (_narrowest(_spellings(workspace, module, test), asked) for asked in goal.platforms)
-            meant |= PlatformSet.union(spelling.platforms for spelling in narrowest if spelling)
-        if not (gone := [part for part, platforms in parts.items() if platforms and platforms <= meant]):
-            raise cannot_split(entry, goal)
-        gone = gone if len(gone) == len(parts) else gone[:1]
-        texts = {entry.file: _without(module.source, node, gone)}
-        freed, beyond = Truth.on(PlatformSet.union(parts[part] for part in gone)), _beyond(module, test, goal.subject)
-        how = _message("removed", decorator=entry.what, device=string(gone[0]) if len(gone) < len(parts) else "")
-        return Candidate(_ID, entry.file, freed, lambda: texts, how, "", beyond, bool(beyond))
-
-
-def _decorators(module: Module, names: tuple[str, ...], twins: list[Function | ast.ClassDef]) -> Iterator[Decorator]:
-    """The skips on one name. Where `if` and `else` each define it, a skip is certain only when both have it."""
-    source = module.source
-    meanings = [{node: meaning(source, node) for node in twin.decorator_list} for twin in twins]
-    skipped = (PlatformSet.union(platforms for platforms, _ in own.values()) for own in meanings)
-    in_every_twin = reduce(and_, skipped)
-    for node, (platforms, effect) in (pair for own in meanings for pair in own.items()):
-        if platforms:
-            is_certain = platforms <= in_every_twin
-            yield Decorator(
-                test="::".join((source.path, *names)),
-                where=Truth.on(platforms) if is_certain else Truth.unknown("this definition is used") & platforms,
-                mechanism=_ID,
-                file=source.path,
-                line=node.lineno,
-                note=Note.read(reason(node) or source.rest_of_line(span(source, node)[1])),
-                effect=effect,
-                what=f"@{last_name(node)}",
-                module=module,
-                path=names,
-                node=node,
+    def remove(self, workspace: Workspace, entry: Skipped, goal: Goal) -> Candidate:
+        module, site, meant = entry.module, entry.site, goal.platforms
+        target = next((Target(module, test) for test in _meant(module, goal.subject)), None)
+        where = {term: own_words.named(term.where, workspace.own_words) for term in entry.terms}
+        if target and not any(own <= meant for own in where.values()):
+            # Where nothing narrower can be written, the wider skip is what was meant.
+            skips = (choosing.narrowest(workspace, target, asked) for asked in meant)
+            meant |= PlatformSet.union(skip.spelling.where.certain for skip in skips if skip)
+        gone = [term for term, own in where.items() if own <= meant]
+        style, everything = style_of(workspace, module.source), site.meaning.terms
+        if all(term in gone for term in everything):
+            text, part = removal.without_site(module, site, style), None
+        else:
+            choices = (choice for term in gone for choice in term.choices)
+            part = next(
+                (own for own in choices if all(term in gone for term in everything if own in term.choices)), None
             )
+            if part is None:
+                raise cannot_split(entry, goal)
+            text, gone = removal.without_choice(module, site, part, style), [own for own in gone if part in own.choices]
+        if text is None:
+            raise PlanRefused(RefusalKind.UNSUPPORTED, _message("by_hand", test=goal.subject.name, entry=entry))
+        texts = {entry.file: removal.tidied(module, text, site, style)}
+        is_exact = entry.is_one_instance or any(check.kind is CheckKind.CLASS for check in entry.checks)
+        beyond = _beyond(target, picks_instance=is_exact) if target else ()
+        if entry.checks and beyond:
+            beyond = (_message("like_instances", conditions=[check.label for check in entry.checks]),)
+        how = _message(
+            "removed", what=entry.what, part=module.source.text[slice(*span(module.source, part))] if part else ""
+        )
+        freed = Truth.union(where[term] for term in gone)
+        return Candidate(entry.mechanism, entry.file, freed, lambda: texts, how, "", beyond, bool(beyond))
 
 
-MECHANISM = Decorators()
+MECHANISM = Skips()

@@ -1,15 +1,17 @@
-"""Adds the import that a decorator needs, and takes it away with the decorator's last use."""
+"""Adds the import that a skip needs, and takes it away with its last use."""
 
 import ast
 import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from bot.exclusions.formats.python_skip.style import Style, formatted
 from bot.exclusions.syntax.brackets import Brackets
 from bot.exclusions.syntax.python import parse
-from bot.exclusions.syntax.text import SourceText
+from bot.exclusions.syntax.text import SourceText, Splice
+from bot.exclusions.workspace import Workspace
 
 _Statement = ast.Import | ast.ImportFrom
 _Key = tuple[bool | str, ...]
@@ -85,14 +87,28 @@ def _names(source: SourceText, statement: _Statement) -> Brackets | None:
     return None if continued or statement.names[0].name == "*" else Brackets(source, spans[0][0], spans[-1][1], spans)
 
 
+def _section(workspace: Workspace, style: Style, imported: Import) -> int:
+    """The place of the import's block among isort's: future, standard, third-party, first-party, relative."""
+    module = imported.module or imported.name.partition(" ")[0]
+    top = module.partition(".")[0]
+    if not top or top == "__future__" or top in sys.stdlib_module_names:
+        return 4 if not top else int(top != "__future__")
+    homes = [f"{style.root}{folder}{module.replace('.', '/')}" for folder in ("", "src/")]
+    is_here = any(workspace.has(f"{home}.py") or home in workspace.learned(_folders) for home in homes)
+    return 3 if top in style.first_party or (is_here and top not in style.third_party) else 2
+
+
+def _folders(workspace: Workspace) -> set[str]:
+    paths = workspace.select("*.py")
+    return {path[: slash.start()] for path in paths for slash in re.finditer("/", path)}
+
+
 def _by_module(imported: Import) -> _Key:
-    module = imported.module or imported.name
-    return module.partition(".")[0] not in sys.stdlib_module_names, module.startswith("."), module.lower()
+    return ((imported.module or imported.name).lower(),)
 
 
 def _plain_imports_first(imported: Import) -> _Key:
-    *section, module = _by_module(imported)
-    return *section, bool(imported.module) and imported.module != "__future__", module
+    return bool(imported.module), *_by_module(imported)
 
 
 def _by_name(imported: Import) -> _Key:
@@ -109,39 +125,96 @@ def _habit(runs: list[list[Import]], *orders: Callable[[Import], _Key]) -> Calla
     return min(orders, key=lambda key: sum(key(left) > key(right) for run in runs for left, right in pairwise(run)))
 
 
-def added(source: SourceText, new: Import, line: int) -> str:
+def _is_blank(source: SourceText, line: int) -> bool:
+    return 0 < line < len(source.line_starts) and not source.rest_of_line(source.line_starts[line - 1]).strip()
+
+
+def added(workspace: Workspace, source: SourceText, new: Import, line: int, style: Style) -> str:
     """Return the file with the import added above this line, where an import sorter would put it."""
     module = parse(source)
     statements = [statement for statement in _statements(module) if statement.lineno < line]
-    runs = [_imports(statement) for statement in statements]
-    order = _habit(runs, _constants_and_classes_first, _by_name)
-    for statement in statements:
+    if not statements:
+        return _as_first(source, module, new)
+    modules = [_imports(statement)[0].module for statement in statements]
+    is_one_a_line = style.one_import_a_line or any(left and left == right for left, right in pairwise(modules))
+    by_module = [list(run) for _, run in groupby((own for each in statements for own in _imports(each)), _module)]
+    by_name = _habit([run for run in by_module if run[0].module], _constants_and_classes_first, _by_name)
+    for statement in () if is_one_a_line or not new.module else statements:
         had = _imports(statement)
-        if new.module and had[0].module == new.module and (names := _names(source, statement)):
-            index = next((at for at, imported in enumerate(had) if order(imported) > order(new)), None)
-            return source.spliced(*names.add(new.name, index=index))
-    order = _habit([[run[0] for run in runs]], _plain_imports_first, _by_module)
-    if earlier := [statement for statement in statements if order(_imports(statement)[0]) <= order(new)]:
-        return source.spliced(source.lines_after(_end(source, earlier[-1]), [str(new)]))
-    first = module.body[0] if ast.get_docstring(module) is None else module.body[1]
+        has_own_line = " " in new.name or all(" " in own.name for own in had)  # as sorters give each `as`
+        if had[0].module == new.module and not has_own_line and (names := _names(source, statement)):
+            index = next((at for at, imported in enumerate(had) if by_name(imported) > by_name(new)), None)
+            return _edited(source, statement, names.add(new.name, index=index), style)
+
+    sections = {statement: _section(workspace, style, _imports(statement)[0]) for statement in statements}
+    section, lines = _section(workspace, style, new), formatted(str(new), "", style)
+    touching = [(left, right) for left, right in pairwise(statements) if (left.end_lineno or 0) + 1 == right.lineno]
+    if any({sections[left], sections[right]} == {2, 3} for left, right in touching):  # the file keeps these together
+        sections, section = {own: 2 if at == 3 else at for own, at in sections.items()}, 2 if section == 3 else section
+    peers = [statement for statement in statements if sections[statement] == section]
+    runs = [[_imports(own)[0] for own in run] for _, run in groupby(statements, sections.get)]
+    order = _habit(runs, _plain_imports_first, _by_module)
+
+    def key(imported: Import) -> _Key:
+        return *order(imported), *(by_name(imported) if imported.module else ())
+
+    earlier = [own for own in peers if key(_imports(own)[0]) <= key(new)]
+    lower = earlier if peers else [own for own in statements if sections[own] < section]
+    gap = [] if peers or any(sections[left] != sections[right] for left, right in touching) else [""]
+    if lower:
+        return source.spliced(source.lines_after(_end(source, lower[-1]), [*gap, *lines]))
+    first = next(own for own in peers or statements)
+    return source.spliced(source.lines_before(_start(source, first), [*lines, *gap]))
+
+
+def _module(imported: Import) -> str:
+    return imported.module
+
+
+def _as_first(source: SourceText, module: ast.Module, new: Import) -> str:
+    first = module.body[0]
+    if ast.get_docstring(module) is not None:
+        return source.spliced(source.lines_after(_end(source, first), ["", str(new)]))
     start = min(_start(source, node) for node in (first, *getattr(first, "decorator_list", ())))
-    return source.spliced(source.lines_before(start, [str(new)]))
+    is_definition = isinstance(first, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    return source.spliced(source.lines_before(start, [str(new), "", *([""] if is_definition else [])]))
 
 
-def dropped_if_unused(source: SourceText, name: str) -> str:
+def _edited(source: SourceText, statement: _Statement, splices: list[Splice], style: Style) -> str:
+    """Return the file with a statement's names changed. It is wrapped if it outgrows its line, and unwrapped."""
+    start, end = _start(source, statement), _end(source, statement)
+    text = source.spliced(*splices)
+    new = text[start : end + len(text) - len(source.text)]
+    was_too_long = len(ast.unparse(statement)) > style.width
+    if "#" in new or (len(one_line := ast.unparse(ast.parse(new))) > style.width) == was_too_long:
+        return text
+    return source.spliced((start, end, source.newline.join(formatted(one_line, "", style))))
+
+
+def _without_statement(source: SourceText, module: ast.Module, statement: _Statement) -> str:
+    """Return the file without an import, and without the blank lines that only set it apart."""
+    first, last = statement.lineno, statement.end_lineno or statement.lineno
+    if statement is module.body[0]:
+        while _is_blank(source, last + 1):
+            last += 1
+    elif _is_blank(source, first - 1) and _is_blank(source, last + 1):
+        first -= 1
+    return source.spliced((source.line_starts[first - 1], source.next_line(source.line_starts[last - 1]), ""))
+
+
+def dropped_if_unused(source: SourceText, name: str, style: Style) -> str:
     module = parse(source)
     if name in names_in(module) or re.search(rf"""["']{name}["']""", source.text):
         return source.text
     for statement in _statements(module):
-        bound, start, end = (
-            [imported.bound for imported in _imports(statement)],
-            _start(source, statement),
-            _end(source, statement),
+        bound = [imported.bound for imported in _imports(statement)]
+        is_alone = (
+            source.starts_line(_start(source, statement)) and not source.rest_of_line(_end(source, statement)).strip()
         )
-        if name not in bound or not source.starts_line(start) or source.rest_of_line(end).strip():
+        if name not in bound or not is_alone:
             continue
         if len(bound) == 1:
-            return source.spliced(source.without_lines(start, end))
+            return _without_statement(source, module, statement)
         if names := _names(source, statement):
-            return source.spliced(*names.remove(bound.index(name)))
+            return _edited(source, statement, names.remove(bound.index(name)), style)
     return source.text

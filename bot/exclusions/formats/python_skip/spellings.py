@@ -1,87 +1,59 @@
-"""How a repository writes a Python skip decorator for a platform."""
+"""How a repository's tests say "on this platform": the conditions and decorators that can be copied."""
 
 import ast
 import builtins
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from os.path import commonprefix
 
+from bot.exclusions.conditions import own_words
+from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.discovery.pytest import TEST_FILES
+from bot.exclusions.discovery.python_module import Module, module_at
+from bot.exclusions.discovery.python_scope import Scope
+from bot.exclusions.formats.python_skip import machines, marks
+from bot.exclusions.formats.python_skip.guards import Context, Part, Role, Term
 from bot.exclusions.formats.python_skip.imports import Import, bindings, names_in
-from bot.exclusions.formats.python_skip.meaning import device, devices, disabled_on, reason
-from bot.exclusions.syntax.python import last_name, parse, span, string
-from bot.exclusions.syntax.text import SourceText, Unreadable
+from bot.exclusions.formats.python_skip.sites import Place, Site, local_names, sites
+from bot.exclusions.model import Effect
+from bot.exclusions.syntax.python import last_name, string
 from bot.exclusions.workspace import Workspace, folder_of, is_vendored
-from bot.platforms import EVERYWHERE, NOWHERE, PlatformSet, exact, names
+from bot.platforms import ALL, Platform, names
 
-_SKIP_LINE = re.compile(r"(?im)^[ \t]*@[\w.]*skip[\w.]*(?:\(\s*)?.*")
-_MAX_SEARCHED, _MAX_PARSED = 1000, 40
-_MAX_EXAMPLES = 2  # per decorator, because the first example may use names that only its own file has
-_TORCH_BUILDS = {"rocm": "hip", "cuda": "cuda"}
-_SYSTEMS = {"linux": "linux", "windows": "win32", "macos": "darwin"}
+REASON = "\0"  # stands for the reason in a spelling's text; no source text has it, because `ast.unparse` escapes it
+MAX_SEARCHED, MAX_PARSED = 1000, 25
+
+_WORDS = {
+    "rocm": r"rocm|hip(?![a-z])|amd|gfx|mi\d\d|[cr]dna|navi",
+    "cuda": r"cuda|nvidia|sm_?\d\d|hopper|blackwell|[ahb][12]00",
+    "intel": r"xpu|intel|pvc|bmg|dg2|sycl",
+    "windows": r"win(dows|32)|\bnt\b",
+    "macos": r"darwin|mac_?os|osx",
+}
+
+
+class Kind(Enum):
+    CONDITION = auto()
+    DECORATOR = auto()
+    CALL = auto()  # a statement such as `skip_if_rocm()`
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """A decorator that could be written."""
-
-    platforms: PlatformSet
-    text: str  # If the decorator takes a reason, the text stops just before it.
+    where: Truth
+    text: str
     imports: tuple[Import, ...] = ()
-    home: str = ""  # the only file in which it works, when it uses names that are made there
-    takes_reason: bool = False
+    kind: Kind = Kind.CONDITION
+    needs_body: bool = False  # it asks the device, which must not happen while tests are collected
+    is_mark: bool = False  # only pytest obeys it
+    only_for: str = ""  # a decorator with code of its own is known to work on a "class", "method" or "function"
+    is_doubtful: bool = False  # it may fail on a machine with no GPU, or hold on another vendor's
 
 
-def _architecture_getter(test: ast.expr) -> ast.expr | None:
-    """Return the `get_gfx()` of `get_gfx() != "gfx950"`, which can then be compared with any architecture."""
-    match test:
-        case ast.Compare(ast.Call(args=[], keywords=[]) as left, [ast.Eq() | ast.NotEq()], [ast.Constant(str(word))]):
-            return left if word in names.ARCHITECTURES["rocm"].split() else None
-    return None
-
-
-def _texts(
-    workspace: Workspace, source: SourceText, node: ast.expr
-) -> Iterator[tuple[PlatformSet, str, list[ast.expr]]]:
-    """Yield the decorators that can be modelled on `node`, each with the parts of `node` that it reuses."""
-
-    def text(part: ast.expr) -> str:
-        own = source.text[slice(*span(source, part))]
-        return ast.unparse(part) if "\n" in own else own
-
-    if not isinstance(node, ast.Call):
-        yield disabled_on(source, node), text(node), [node]
-    elif listed := devices(node):
-        words = [
-            *(string(argument) or "" for argument in listed),
-            *workspace.learned(_vendors_known_to, last_name(node)),
-        ]
-        quote = "'" if text(listed[0]).startswith("'") else '"'
-        yield from ((device(word), f"{text(node.func)}({quote}{word}{quote})", [node.func]) for word in words)
-    elif last_name(node).lower() == "skipif" and node.args:
-        test = node.args[0]
-        yield disabled_on(source, node), f"{text(node.func)}({text(test)}, reason=", [node.func, test]
-        if getter := _architecture_getter(test):
-            for name in names.ARCHITECTURES["rocm"].split():
-                yield exact(name), f'{text(node.func)}({text(getter)} == "{name}", reason=', [node.func, getter]
-    elif not reason(node):
-        yield disabled_on(source, node), text(node), [node]
-    elif len(node.args) + len(node.keywords) == 1 and not (node.args and "arch" in last_name(node).lower()):
-        yield (
-            disabled_on(source, node),
-            f"{text(node.func)}({f'{node.keywords[0].arg}=' if node.keywords else ''}",
-            [node.func],
-        )
-
-
-def _vendors_known_to(workspace: Workspace, decorator: str) -> list[str]:
-    """Return the vendors that are named in the file that defines the decorator."""
-    homes = workspace.sources(
-        workspace.search([f"def {decorator}("], workspace.select("*util*.py", "conftest.py", "*testing*.py"))
-    )
-    return [vendor for vendor in names.VENDORS if any(re.search(f"[\"']{vendor}[\"']", home.text) for home in homes)]
+def kind_of(holders: Sequence[ast.stmt]) -> str:
+    return "class" if isinstance(holders[-1], ast.ClassDef) else "method" if holders[1:] else "function"
 
 
 def _is_from_beside(workspace: Workspace, path: str, needed: Import) -> bool:
@@ -92,69 +64,150 @@ def _is_from_beside(workspace: Workspace, path: str, needed: Import) -> bool:
     )
 
 
-def _spellings_in(workspace: Workspace, source: SourceText, target: str) -> Iterator[Spelling]:
-    try:
-        module = parse(source)
-    except Unreadable:
-        return
-    bound = bindings(module, len(source.line_starts) + 1)
-    for function in (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.ClassDef)):
-        for platforms, text, parts in (
-            found for node in function.decorator_list for found in _texts(workspace, source, node)
-        ):
-            used = sorted({name for part in parts for name in names_in(part) if not hasattr(builtins, name)})
-            if platforms and platforms != EVERYWHERE and all(name in bound for name in used):
-                imports = tuple(needed for name in used if (needed := bound[name]))
-                relative = any(_is_from_beside(workspace, source.path, needed) for needed in imports)
-                local = len(imports) < len(used) or (relative and folder_of(source.path) != folder_of(target))
-                yield Spelling(platforms, text, imports, source.path if local else "", text.endswith(("=", "(")))
+@dataclass(frozen=True)
+class _Donor:
+    """A skip in a nearby file, as a model for one in the target file."""
+
+    module: Module
+    site: Site
+    target: str
+
+    def usable(self, spelling: Spelling, nodes: Sequence[ast.expr], scope: Scope, via: str = "") -> Iterator[Spelling]:
+        """The spelling with the imports of the names in `nodes`, if the target file can have them all."""
+        path, holder = self.module.source.path, self.site.around[0] if self.site.around else None
+        used = sorted({name for node in nodes for name in names_in(node) if not hasattr(builtins, name)})
+        bound = bindings(scope.tree, len(scope.source.line_starts) + 1)
+        inside = local_names(holder) if isinstance(holder, ast.FunctionDef | ast.AsyncFunctionDef) else frozenset()
+        if not used or not all(name in bound and name not in inside for name in used):
+            return
+        if scope is not self.module.scope:  # the names are those of the helper module that defines the mark
+            if not via or any(own and own.module.startswith(".") for own in map(bound.get, used)):
+                return
+            bound = {name: bound[name] or Import(via, name) for name in used}
+        imports = tuple(needed for name in used if (needed := bound[name]))
+        is_near = folder_of(path) == folder_of(self.target)
+        is_relative = any(_is_from_beside(scope.workspace, path, needed) for needed in imports)
+        if path == self.target or (len(imports) == len(used) and (is_near or not is_relative)):
+            yield replace(spelling, imports=imports)
+
+    def conditions(self, term: Term, wanted: Platform) -> Iterator[Spelling]:
+        defined = self.site.meaning.defined
+        scope, via = (defined.scope, defined.module) if defined else (self.module.scope, "")
+        parts = [part for part in term.parts if part.role is not Role.INSTANCE]
+        nodes = [part.node for part in parts if part.node]
+        in_body = self.site.place is Place.BODY
+        if len(nodes) != len(parts) or term.is_shielded:
+            return
+        # AMD's GPUs report capabilities that NVIDIA's have too, so PyTorch's is asked only beside the vendor.
+        is_ambiguous = "torch" in scope.source.text and any(map(machines.is_capability, nodes))
+        if term.names_platform and not term.has(Role.NEED, Role.UNKNOWN):
+            own = Spelling(term.where, _joined(parts), needs_body=in_body, is_doubtful=is_ambiguous)
+            yield from self.usable(own, nodes, scope, via)
+        for at, part in enumerate(parts):
+            before = parts[:at]
+            is_kept = all(own.role is Role.PLATFORM and own.where.certain.covers(wanted) for own in before)
+            if is_kept and part.node and (text := _substituted(part.node, wanted.gpu)):
+                text = " and ".join(filter(None, (_joined(before), text)))
+                own = Spelling(Truth.on([Platform(wanted.gpu)]), text, needs_body=in_body, is_doubtful=in_body)
+                yield from self.usable(own, nodes[: at + 1], scope, via)
+
+    def decorators(self) -> Iterator[Spelling]:
+        site, scope = self.site, self.module.scope
+        node, meaning = site.node, site.meaning
+        head = node.func if isinstance(node, ast.Call) else node
+        # PyTorch's `skipCUDAIfRocm` and `skipXPU` work only in its device-generic classes.
+        if re.match(r"skip(CUDA|XPU|CPU|GPU)", last_name(node)) or meaning.marker or not site.holders:
+            return
+        if any(term.is_requirement or term.has(Role.UNKNOWN, Role.INSTANCE) for term in meaning.terms):
+            return
+        if site.place is Place.BODY and (site.around[1:] or not isinstance(site.statement, ast.Expr)):
+            return
+        binding, standard = scope.resolve(head), marks.definition(node, Context(scope))
+        made_of = ast.unparse(standard.node if standard else binding.node if binding else head)
+        base = Spelling(
+            Truth.union(term.where for term in meaning.terms),
+            "",
+            kind=Kind.CALL if site.place is Place.BODY else Kind.DECORATOR,
+            is_mark="mark." in made_of or "pytest.skip" in made_of,
+            only_for="" if standard or "mark." in ast.unparse(head) else kind_of(site.holders),
+        )
+        if listed := marks.devices(node):
+            words = [*map(string, listed), *scope.workspace.learned(_vendors_known_to, last_name(node))]
+            for word in filter(None, words):
+                where = Truth.on(machines.device(word)) or Truth.unknown(word)
+                yield from self.usable(replace(base, where=where, text=f"{ast.unparse(head)}({word!r})"), [head], scope)
+        elif isinstance(node, ast.Call) and meaning.reason and len(node.args) + len(node.keywords) == 1:
+            name = f"{node.keywords[0].arg}=" if node.keywords else ""
+            is_reason = bool(marks.text_of((*node.args, *(own.value for own in node.keywords))[0]))
+            text = f"{ast.unparse(head)}({name}{REASON})" if is_reason and "arch" not in last_name(node).lower() else ""
+            yield from self.usable(replace(base, text=text or ast.unparse(node)), [head if text else node], scope)
+        elif not meaning.reason or not isinstance(node, ast.Call) or not (node.args or node.keywords):
+            yield from self.usable(replace(base, text=ast.unparse(node)), [node], scope)
 
 
-def _shown(line: str) -> Iterator[tuple[str, PlatformSet]]:
-    """Yield the name of a decorator and its platforms, judging by its first line."""
-    for ending in ("", ")"):
-        try:
-            node = parse(source := SourceText("", line + ending)).body[0]
-        except Unreadable:
-            continue
-        if isinstance(node, ast.Expr):
-            if isinstance(node.value, ast.Call) and any(map(_architecture_getter, node.value.args[:1])):
-                yield "a comparison", exact("rocm")
-            scopes = [device(string(argument) or "") for argument in devices(node.value)] or [
-                disabled_on(source, node.value)
-            ]
-            yield from (
-                (last_name(node.value), platforms) for platforms in scopes if platforms not in (NOWHERE, EVERYWHERE)
-            )
-        return
+def _joined(parts: Sequence[Part]) -> str:
+    nodes = [_negation(part.node) if part.is_negated else part.node for part in parts if part.node]
+    return ast.unparse(ast.BoolOp(ast.And(), nodes) if nodes[1:] else nodes[0]) if nodes else ""
 
 
-def learned(workspace: Workspace, path: str) -> list[Spelling]:
-    """Return the spellings in this test file and the files nearest to it, nearest first."""
-    paths = [file for file in workspace.select(*TEST_FILES) if not is_vendored(file)]
-    paths = sorted({path, *paths}, key=lambda file: (-len(commonprefix([file, path])), file))[:_MAX_SEARCHED]  # noqa: RUF071
-    holding = {*workspace.search(["skip"], paths)}
-    seen: Counter[tuple[str, PlatformSet]] = Counter()
-    donors = []
-    for source in workspace.sources([file for file in paths if file in holding]):
-        # Parsing is slow, so a file is used only if nearer files have too few examples of one of its decorators.
-        shown = {example for line in _SKIP_LINE.findall(source.text) for example in _shown(" ".join(line.split())[1:])}
-        if any(seen[example] < _MAX_EXAMPLES for example in shown):
-            donors.append(source)
-            seen.update(shown)
-    spellings = (spelling for source in donors[:_MAX_PARSED] for spelling in _spellings_in(workspace, source, path))
-    return [spelling for spelling in dict.fromkeys(spellings) if spelling.home in ("", path)]
+def _negation(node: ast.expr) -> ast.expr:
+    opposite = {ast.Eq: ast.NotEq, ast.In: ast.NotIn}.get(type(node.ops[0])) if isinstance(node, ast.Compare) else None
+    if opposite and isinstance(node, ast.Compare):
+        return ast.Compare(node.left, [opposite()], node.comparators)
+    return ast.UnaryOp(ast.Not(), node)
 
 
-def standard(*, pytest: bool, torch: bool) -> Iterator[Spelling]:
-    """Yield the spellings that work in any repository: for everywhere, for each system, and for PyTorch's vendors."""
-    runner, skip, skip_if = (
-        ("pytest", "mark.skip(reason=", "mark.skipif") if pytest else ("unittest", "skip(", "skipIf")
+def _substituted(node: ast.expr, gpu: str) -> str:
+    """`get_gfx() != "gfx950"` shows how to ask for any AMD architecture, and `arch == "sm_80"` for any of NVIDIA's."""
+    compared = machines.comparison(node)
+    prefix = re.match(r"gfx|sm_?(?=\d\d)", compared.value) if compared else None
+    if not compared or not prefix or not gpu.startswith(prefix[0][:2]) or not re.fullmatch(r"\w+", compared.value):
+        return ""
+    is_family, value = gpu.endswith("X"), prefix[0] + re.sub(r"^\D+|X+$", "", gpu)
+    form = "{subject}.startswith({value})" if is_family and "==" in compared.form else compared.form
+    return form.format(subject=ast.unparse(compared.subject), value=repr(value))
+
+
+def _vendors_known_to(workspace: Workspace, decorator: str) -> list[str]:
+    """The vendors that are named in the file that defines the decorator."""
+    homes = workspace.sources(
+        workspace.search([f"def {decorator}("], workspace.select("*util*.py", "conftest.py", "*testing*.py"))
     )
-    yield Spelling(EVERYWHERE, f"{runner}.{skip}", (Import("", runner),), takes_reason=True)
-    for system, word in _SYSTEMS.items():
-        text = f'{runner}.{skip_if}(sys.platform == "{word}", reason='
-        yield Spelling(exact(system), text, (Import("", runner), Import("", "sys")), takes_reason=True)
-    for vendor, word in _TORCH_BUILDS.items() if torch else ():
-        text = f"{runner}.{skip_if}(torch.version.{word} is not None, reason="
-        yield Spelling(exact(vendor), text, (Import("", runner),), takes_reason=True)
+    return [vendor for vendor in names.VENDORS if any(re.search(f"[\"']{vendor}[\"']", home.text) for home in homes)]
+
+
+def _donors(workspace: Workspace, path: str, wanted: Platform) -> list[str]:
+    """The file itself, and the nearest test files that have a skip and mention the platform. Parsing is slow."""
+    parts = filter(None, (wanted.vendor, wanted.os, *wanted.features))
+    words = "|".join(_WORDS.get(part) or "_?".join(map(re.escape, re.split("[_-]", part))) for part in parts)
+    mention = re.compile(
+        rf"(?im)^[ \t]*(?:@|if |elif |or |and |\w*skip|(?:not )?[\w.]+[(,]).*(?:{words}|skip_?on_?dev)"
+    )
+    paths = [file for file in workspace.select(*TEST_FILES) if not is_vendored(file) and file != path]
+    paths = sorted(paths, key=lambda file: (-len(commonprefix([file, path])), file))[:MAX_SEARCHED]  # noqa: RUF071
+    holding = {*workspace.search(["skip", "Skip", "xfail"], paths)}
+    seen: dict[str, int] = {}
+    found = [path]
+    for source in workspace.sources([file for file in paths if file in holding]):
+        # A file is worth parsing if it shows a way of asking that nearer files have shown less than twice.
+        shown = {re.sub(r"\s+", "", line)[-40:] for line in mention.findall(source.text)}
+        if any(seen.get(way, 0) < 2 for way in shown) and len(found) <= MAX_PARSED:
+            found.append(source.path)
+            seen |= {way: seen.get(way, 0) + 1 for way in shown}
+    return found
+
+
+def learned(workspace: Workspace, path: str, wanted: Platform) -> list[Spelling]:
+    """The spellings that hold on the wanted platform, from this test file and those nearest to it, nearest first."""
+    found: list[Spelling] = []
+    quiet = replace(workspace, unreadable={})  # a neighbour that does not parse only gives no example
+    for file in _donors(workspace, path, wanted) if wanted != ALL else ():
+        module = module_at(workspace if file == path else quiet, file)
+        for site in sites(module) if module else ():
+            assert module
+            donor, is_standard = _Donor(module, site, path), site.meaning.condition is not None
+            if site.meaning.effect is Effect.SKIP and not is_standard:
+                found += donor.decorators()
+            found += (own for term in site.meaning.terms for own in donor.conditions(term, wanted))
+    named = (replace(own, where=own_words.named(own.where, workspace.own_words)) for own in dict.fromkeys(found))
+    return [own for own in named if own.where.certain.covers(wanted) and ALL not in own.where.certain]

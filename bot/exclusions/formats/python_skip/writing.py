@@ -1,0 +1,142 @@
+"""Writes a skip into a Python file."""
+
+import ast
+import textwrap
+from collections.abc import Sequence
+
+from bot.exclusions.discovery.python_module import Function, Holder
+from bot.exclusions.formats.python_skip import imports, marks
+from bot.exclusions.formats.python_skip.choosing import Skip, imports_of
+from bot.exclusions.formats.python_skip.guards import Context
+from bot.exclusions.formats.python_skip.sites import Place, is_skip
+from bot.exclusions.formats.python_skip.spellings import REASON, Kind
+from bot.exclusions.formats.python_skip.style import Style, formatted, literal, style_of
+from bot.exclusions.formats.python_skip.target import Target
+from bot.exclusions.syntax.python import brackets, span
+from bot.exclusions.syntax.text import SourceText, Splice
+from bot.exclusions.workspace import Workspace
+
+NOTE_ABOVE = "Disabled: "  # begins a reason that is too long for the end of its decorator's line
+
+
+def code(target: Target, skip: Skip, step: str = "    ") -> str:
+    """The skip's source, with `REASON` in the place of the reason."""
+    spelling = skip.spelling
+    if spelling.kind is not Kind.CONDITION:
+        return spelling.text
+    if skip.place is Place.BODY:
+        picker = target.picker[0] if skip.picks_instance else []
+        condition = " and ".join(filter(None, [spelling.text, *picker]))
+        stop = (
+            f"{target.case}.skipTest"
+            if target.case
+            else "pytest.skip"
+            if target.heeds_marks
+            else "raise unittest.SkipTest"
+        )
+        return f"if {condition}:\n{step}{stop}({REASON})" if condition else f"{stop}({REASON})"
+    if target.heeds_marks:
+        return f"pytest.mark.{f'skipif({spelling.text}, ' if spelling.text else 'skip('}reason={REASON})"
+    return f"unittest.{f'skipIf({spelling.text}, ' if spelling.text else 'skip('}{REASON})"
+
+
+def _lines(text: str, note: str, indent: str, style: Style) -> list[str]:
+    """The formatted lines of a decorator or a statement. One that takes no reason gets it as a comment."""
+    lines = formatted(text.replace(REASON, literal(note or "Disabled", indent, style)), indent, style)
+    if REASON in text or not note:
+        return lines
+    if len(lines) == 1 and len(f"{lines[0]}  # {note}".expandtabs(4)) <= style.width:
+        return [f"{lines[0]}  # {note}"]
+    room = max(style.width - len(indent.expandtabs(4)) - 2, 20)
+    above = textwrap.wrap(NOTE_ABOVE + note, room, break_long_words=False, break_on_hyphens=False)
+    return [*(f"{indent}# {line}" for line in above), *lines]
+
+
+def _start(source: SourceText, node: ast.stmt) -> int:
+    """Where a statement begins, with its decorators and the comments right above it."""
+    start = min(span(source, own)[0] for own in (node, *getattr(node, "decorator_list", ())))
+    return next(iter(source.comments_above(start)), (start,))[0]
+
+
+def _as_decorator(source: SourceText, holder: Holder, text: str, note: str, style: Style) -> Splice:
+    """It goes right above `def`, so that decorators which make instances pass it on to each."""
+    head, _, argument = text.partition("(")
+    for node in holder.decorator_list:
+        if not note and (listed := marks.devices(node)) and ast.unparse(node).startswith(f"{head}("):
+            start, end = span(source, listed[-1])
+            return end, end, ", " + argument[:-1].replace("'", source.text[start])
+    start = span(source, holder)[0]
+    return source.lines_before(start, _lines(f"@{text}", note, source.indent(start), style))
+
+
+def _in_body(target: Target, function: Function, text: str, note: str, style: Style) -> Splice:
+    """It follows the docstring and the test's other skips, which may make sure that there is a GPU to ask."""
+    source, context = target.module.source, Context(target.module.scope)
+    body = function.body[ast.get_docstring(function) is not None :]
+    first = next((statement for statement in body if not is_skip(statement, context)), None)
+    lines = _lines(text, note, source.indent(span(source, function.body[0])[0]), style)
+    if not first:
+        return source.lines_after(span(source, function.body[-1])[1], lines)
+    start = _start(source, first)
+    is_apart = first is function.body[0] or not source.rest_of_line(source.line_start(start - 1)).strip()
+    return source.lines_before(start, [*lines, *([""] if isinstance(first, Holder) and is_apart else [])])
+
+
+def _on_case(target: Target, text: str, note: str, style: Style) -> Splice:
+    source, (_, case) = target.module.source, target.choice[0]
+    start, end = span(source, case.node)
+    values = ", ".join(source.text[slice(*span(source, value))] for value in case.values)
+    indent = source.indent(start)
+    mark = text.replace(REASON, literal(note or "Disabled", indent + style.step, style))
+    # The comma after the item counts towards the line's length.
+    lines = formatted(f"pytest.param({values}, marks={mark})", indent + " ", style)
+    return start, end, source.newline.join(indent + line[len(indent) + 1 :] for line in lines).removeprefix(indent)
+
+
+def _for_file(target: Target, skip: Skip, text: str, note: str, style: Style) -> Sequence[Splice]:
+    source, body = target.module.source, target.module.tree.body
+    mark = text.replace(REASON, literal(note or "Disabled", style.step, style))
+    for statement in body:
+        match statement:
+            case ast.FunctionDef("setUpModule") if skip.place is Place.BODY:
+                return [_in_body(target, statement, text, note, style)]
+            case ast.Assign([ast.Name("pytestmark")], value) if skip.place is Place.PYTESTMARK:
+                had = (
+                    brackets(source, value).spans if isinstance(value, ast.List | ast.Tuple) else [span(source, value)]
+                )
+                listed = ", ".join([*(source.text[start:end] for start, end in had), mark])
+                return [
+                    (*span(source, statement), source.newline.join(formatted(f"pytestmark = [{listed}]", "", style)))
+                ]
+    if skip.place is Place.BODY:  # both unittest and pytest call it before the file's tests
+        lines = ["def setUpModule():", *_lines(text, note, style.step, style)]
+    else:
+        lines = _lines(f"pytestmark = {text}", note, "", style)
+    first = next(statement for statement in body if statement.lineno == target.module.top_line(target.test))
+    before = body[: body.index(first)][-1:]
+    if before and skip.place is Place.PYTESTMARK and not isinstance(before[0], Holder):
+        return [source.lines_after(span(source, before[0])[1], ["", *lines])]
+    return [source.lines_before(_start(source, first), [*lines, "", ""])]
+
+
+def _splices(target: Target, skip: Skip, note: str, style: Style) -> Sequence[Splice]:
+    text, test = code(target, skip, style.step), target.test
+    if not test.holders:
+        return _for_file(target, skip, text, note, style)
+    if skip.place is Place.PARAMETER:
+        return [_on_case(target, text, note, style)]
+    if skip.place is Place.BODY and test.function:
+        return [_in_body(target, test.function, text, note, style)]
+    return [_as_decorator(target.module.source, test.holders[-1], text, note, style)]
+
+
+def written(workspace: Workspace, targets: Sequence[Target], skip: Skip, note: str) -> dict[str, str]:
+    """The file with the skip on each definition of the test, and with the imports that it needs."""
+    source, first = targets[0].module.source, targets[0]
+    style = style_of(workspace, source)
+    text = source.spliced(*(splice for target in targets for splice in _splices(target, skip, note, style)))
+    line = first.module.top_line(first.test)
+    for needed in (own for own in imports_of(first, skip) if own.bound not in first.bound):
+        longer = imports.added(workspace, SourceText(source.path, text), needed, line, style)
+        text, line = longer, line + longer.count("\n") - text.count("\n")
+    return {source.path: text}
