@@ -32,6 +32,7 @@ TABLE: tuple[Row, ...] = (
     Row("cmake.keywords", _CMAKE),
     Row("cmake.disabled_property", _CMAKE),
     Row("cmake.labels", _CMAKE),
+    Row("cmake.selected_labels", _CMAKE),
     Row("makefile.variables", ("Makefile",)),
     Row("shell.arguments", ("*.sh", "*bazelrc"), labels=True),
     Row("text_list.lines", (), labels=True),
