@@ -119,3 +119,8 @@ def test_a_variable_below_the_include_skips_nothing(tmp_path):
     files = MAKEFILES | {"tests/spins/Makefile": "NAME = spins\ninclude ../rules.mk\nUNSUPPORTED = gfx942\n"}
     assert listed(files, "spins") == []
     assert make_runs(judges.write(tmp_path, disabled(files, "spins", "gfx942")), "gfx942") == {"folds"}
+
+
+def test_excludes_for_a_missing_device_are_a_requirement():
+    config = 'if not config.has_tensor_cores:\n    config.excludes = ["spins.ir"]\n'
+    assert listed(EXCLUDES | {"test/Other/lit.local.cfg": config}) == listed(EXCLUDES)

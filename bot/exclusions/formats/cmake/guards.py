@@ -22,7 +22,8 @@ MAX_FAMILY = 3  # architectures, as in gfx94X
 _BUILT_IN = {"UNIX": EVERYWHERE - exact("windows"), "WIN32": exact("windows"), "LINUX": exact("linux")}
 _SYSTEM_GUARDS = {"windows": "WIN32", "macos": "APPLE", "linux": 'CMAKE_SYSTEM_NAME STREQUAL "Linux"'}
 # The values of CMAKE_SYSTEM_PROCESSOR come from `uname -m`, or from PROCESSOR_ARCHITECTURE on Windows.
-_PROCESSORS = {"aarch64": "aarch64|arm64|ARM64", "x86_64": "x86_64|amd64|AMD64", "riscv": "riscv", "ppc64le": "ppc64le"}
+_PROCESSORS = {"aarch64": "aarch64|arm64|ARM64", "x86_64": "x86_64|amd64|AMD64", "riscv": "riscv", "ppc64le": "ppc64"}
+_PROCESSORS |= {"s390x": "s390x"}
 _TARGET_LISTS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 _CHOICE_WORDS = {"use", "opt", "optimise", "optimize", "tune", "tuned", "force", "emulate"}
 

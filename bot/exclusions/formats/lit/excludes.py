@@ -25,6 +25,7 @@ class Holder(NamedTuple):
 
     node: Literal | ast.Expr
     where: Truth
+    is_requirement: bool = False  # a condition on its way says what is missing, as in `if not config.has_pvc`
 
     @property
     def items(self) -> Sequence[ast.expr]:
@@ -51,6 +52,7 @@ class Config:
     variables: dict[str, list[Holder]] = field(default_factory=dict)
     unsupported: list[Unsupported] = field(default_factory=list)
     parents: dict[ast.stmt, ast.If] = field(default_factory=dict)
+    is_negated: bool = False  # the statement that is being followed is under a condition that says what is missing
     forgets_inherited: bool = False  # it replaces the names that the folders above exclude
 
     @property
@@ -68,12 +70,13 @@ class Config:
             case ast.Call(ast.Attribute(holder, "union" | "copy"), arguments):
                 parts = [holder, *arguments]
             case _:
-                return [Holder(own.node, own.where & where) for own in self.variables.get(ast.unparse(node), [])]
+                return [own._replace(where=own.where & where) for own in self.variables.get(ast.unparse(node), [])]
         return [holder for part in parts for holder in self._holders(part, where)][:_MAX_HOLDERS]
 
     def _extend(self, target: ast.expr, holders: list[Holder]) -> None:
         name = ast.unparse(target)
-        self.variables[name] = [*self.variables.get(name, []), *holders][:_MAX_HOLDERS]
+        new = (holder._replace(is_requirement=holder.is_requirement or self.is_negated) for holder in holders)
+        self.variables[name] = [*self.variables.get(name, []), *new][:_MAX_HOLDERS]
 
     def _assign(self, target: ast.expr, value: ast.expr, where: Truth) -> None:
         name, new = ast.unparse(target), self._holders(value, where)
@@ -82,19 +85,23 @@ class Config:
             new = [holder for holder in new if holder.node not in old]
         else:
             self.forgets_inherited |= name == _EXCLUDES
-            kept = (Holder(own.node, own.where - where) for own in self.variables.get(name, []))
+            kept = (own._replace(where=own.where - where) for own in self.variables.get(name, []))
             self.variables[name] = [holder for holder in kept if holder.where]
         self._extend(target, new)
 
     def follow(self, body: Sequence[ast.stmt], where: Truth, *, is_negated: bool = False) -> None:
         for statement in body:
+            self.is_negated = is_negated
             match statement:
                 case ast.If(test, inside, otherwise):
                     self.parents |= dict.fromkeys([*inside, *otherwise], statement)
                     condition, terms = conditions.parse(self.source, test), _Terms(cuda_may_be_rocm=False)
-                    lacks = is_negated or bool(re.search(r"\bnot\b|!=", ast.unparse(test)))
-                    self.follow(inside, where & evaluate(condition, terms), is_negated=lacks)
-                    self.follow(otherwise, where & evaluate(Not(condition), terms), is_negated=True)
+                    holds, fails = evaluate(condition, terms), evaluate(Not(condition), terms)
+                    lacks = bool(re.search(r"\bnot\b|!=", ast.unparse(test)))
+                    self.follow(inside, where & holds, is_negated=is_negated or (lacks and bool(fails)))
+                    is_chain = len(otherwise) == 1 and isinstance(otherwise[0], ast.If)
+                    needs = bool(holds) and not lacks and not is_chain
+                    self.follow(otherwise, where & fails, is_negated=is_negated or needs)
                 case ast.Assign([ast.Attribute(ast.Name("config"), "unsupported")], ast.Constant(True)):
                     self.unsupported.append(Unsupported(statement, where, is_negated))
                 case ast.Assign([target], value):

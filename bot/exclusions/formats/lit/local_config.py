@@ -116,6 +116,7 @@ class LocalConfig(Mechanism[Excluded]):
                         line=item.lineno,
                         note=_note(config.source, holder.node, at, name),
                         matching=Matching.GLOB if test.endswith("/*") else Matching.EXACT,
+                        effect=Effect.REQUIREMENT if holder.is_requirement else Effect.SKIP,
                         what="config.excludes",
                         node=holder.node,
                         index=at,
@@ -176,7 +177,7 @@ def _candidates(workspace: Workspace, config: Config, test: str, goal: Goal) -> 
     source, name = config.source, test.rpartition("/")[2]
     beside = [path for path in workspace.learned(suites.candidates) if folder_of(path) == folder_of(test)]
     marked = len(workspace.search(["UNSUPPORTED:"], beside))
-    for holder in reversed(config.excludes):
+    for holder in (own for own in reversed(config.excludes) if not own.is_requirement):
         names = (python.string(item) or "" for item in holder.items)
         held = [own for one in names for own in workspace.learned(_excluded_by, source.path, one) if "*" not in own]
         is_waiting = not holder.items and "local" in source.path.rpartition("/")[2]
