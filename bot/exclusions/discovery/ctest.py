@@ -3,7 +3,7 @@
 import re
 
 from bot.exclusions.discovery.cmake_project import cmake_files, commands_of
-from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, read_folder
+from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Folder, Registration, read_folder
 from bot.exclusions.discovery.cmake_reading.names import likely_folders, registered_as
 from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.discovery.definition import Definition, Finder
@@ -40,25 +40,21 @@ def registrations(workspace: Workspace, name: str) -> list[Command]:
     return list(dict.fromkeys([*sites, *(command for command in plain if not (sites and command.function))]))
 
 
-def program_sources(workspace: Workspace, test: Registration) -> list[str]:
-    programs = read_folder(workspace, test.list_file).programs
+def program_sources(workspace: Workspace, test: Registration, folder: Folder | None = None) -> list[str]:
+    folder = folder or read_folder(workspace, test.list_file)
+    programs = folder.programs
     words = (word for argument in test.arguments for word in _TARGET.findall(argument))
     named = next((programs[word] for word in words if programs.get(word)), [])
     # Where another project's function builds the program, the call's own arguments name its sources.
     given = (folder_of(test.list_file) + value for value in test.site.values)
     paths = named or [path for path in given if workspace.has(path)][: 1 if test.site.name == "add_test" else None]
-    is_shared = not named and len({own.name for own in tests_of(workspace, test)}) > 1
+    is_shared = paths and not named and len(folder.names_from(test.site)) > 1
     wanted = (path for path in paths if path.endswith(_SOURCES) and (not is_shared or _stem(path) in test.name))
     return list(dict.fromkeys(wanted))
 
 
 def _stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]
-
-
-def tests_of(workspace: Workspace, test: Registration) -> list[Registration]:
-    """All that the same call registers."""
-    return [own for own in read_folder(workspace, test.list_file).tests if own.site is test.site]
 
 
 def sources_of(workspace: Workspace, name: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What one CMakeLists.txt may register, given what the folders above it define."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from fnmatch import fnmatchcase
@@ -72,6 +73,10 @@ class Folder:
     keywords: dict[Command, dict[str, Keyword]] = field(default_factory=dict)  # that each call's functions parse
     below: dict[str, _State] = field(default_factory=dict)  # at each `add_subdirectory`, and under "" at the end
 
+    def names_from(self, site: Command) -> set[str]:
+        """All that one call registers."""
+        return {test.name for test in self.tests if test.site is site}
+
 
 def _as_tree(workspace: Workspace, source: SourceText) -> list[Statement]:
     return statements(commands_of(workspace, source.path))
@@ -81,7 +86,7 @@ def _statements(workspace: Workspace, path: str) -> list[Statement]:
     return (workspace.interpreted(_as_tree, path) or []) if path else []
 
 
-def _defining_files(workspace: Workspace) -> dict[str, list[str]]:
+def defining_files(workspace: Workspace) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for source in workspace.sources(workspace.learned(cmake_files)):
         for name in _DEFINITION.findall(source.text):
@@ -131,7 +136,7 @@ class _Reader(Machine):
             self.each(command, self._add_program)
         elif _MAY_REGISTER.match(command.name):
             # Functions are global, so another folder may have defined it.
-            path = self._nearest(self.workspace.learned(_defining_files).get(command.name, []))
+            path = self._nearest(self.workspace.learned(defining_files).get(command.name, []))
             own = (one for one in _statements(self.workspace, path) if one.command.name in ("function", "macro"))
             self.functions = {"".join(one.command.values[:1]).lower(): one for one in own} | self.functions
             if command.name in self.functions:
@@ -229,11 +234,12 @@ def _above(workspace: Workspace, path: str) -> list[str]:
     return list(filter(workspace.has, paths))
 
 
-def _read(workspace: Workspace, path: str, edits: tuple[tuple[str, str], ...]) -> Folder:
-    parents = [workspace.learned(_read, parent, ()).below for parent in _above(workspace, path)]
+def _read(workspace: Workspace, path: str, edits: tuple[tuple[str, str], ...], ignored: frozenset[int]) -> Folder:
+    parents = [workspace.learned(_read, parent, (), frozenset()).below for parent in _above(workspace, path)]
     start = next((below[path] for below in parents if path in below), parents[0][""] if parents else _State({}, {}))
     edited = workspace.after(dict(edits))
     reader = _Reader(edited, path, start)
+    reader.ignored = {command for command in commands_of(edited, path) if command.start in ignored}
     try:
         reader.run(_statements(edited, path))
     except RecursionError:
@@ -248,7 +254,14 @@ def list_file_of(workspace: Workspace, path: str) -> str:
     return beside if workspace.has(beside) else next(iter(_above(workspace, path)), path)
 
 
-def read_folder(workspace: Workspace, list_file: str) -> Folder:
-    """Follows a CMakeLists.txt as it is now. The folders above it are followed as they were before any edit."""
+def read_folder(workspace: Workspace, list_file: str, ignored: Iterable[Command] = ()) -> Folder:
+    """Follows a CMakeLists.txt as it is now, but for the `ignored` calls. The folders above it are read unedited."""
     edits = tuple(sorted((path, text) for path, text in workspace.edited.items() if is_cmake(path)))
-    return workspace.learned(_read, list_file, edits)
+    return workspace.learned(_read, list_file, edits, frozenset(command.start for command in ignored))
+
+
+def other_calls(workspace: Workspace, list_file: str, name: str) -> list[Command]:
+    """If a call spells out this test, the other calls of the same function. Ignoring them saves time."""
+    calls = [own for own in commands_of(workspace, list_file) if "test" in own.name and not own.function]
+    naming = {call.name for call in calls if name in call.values[:2]}
+    return [call for call in calls if call.name in naming and name not in call.values]

@@ -68,6 +68,7 @@ class Machine:
         self.calls: list[Command] = []  # the calls and includes that lead to the current command, outermost first
         self.handlers: dict[str, Callable[[Command, list[str]], None]] = {}
         self.steps = 0
+        self.ignored: set[Command] = set()  # calls that are not followed
         self._mattering: dict[Statement, bool] = {}
         self._passed_over: set[Statement] = set()
         self._journal: list[tuple[int, str, Value | None]] = []  # the earlier values, to go back before a branch
@@ -218,7 +219,7 @@ class Machine:
 
     def call(self, command: Command) -> None:
         definition, before = self.functions[command.name], self.steps
-        if len(self.calls) >= MAX_CALL_DEPTH or definition in self._passed_over:
+        if len(self.calls) >= MAX_CALL_DEPTH or definition in self._passed_over or command in self.ignored:
             return
         self.each(command, self._enter)
         if self.steps - before > MAX_HELPER_STEPS and not self._matters(definition):

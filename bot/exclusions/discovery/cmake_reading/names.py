@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from bot.exclusions.discovery.cmake_project import cmake_files, in_view
-from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, read_folder
+from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, defining_files, other_calls, read_folder
 from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import exact
@@ -15,6 +15,8 @@ _MAX_ODDS = 4  # against a folder that is still followed
 _MAX_HOLES = 3
 _MAX_NAME = 300  # with holes; matching takes time to the power of their number
 _WORD = re.compile(r"[a-z][a-z0-9]+")
+_TEST_CALL = re.compile(r"test\w{0,40} ?\(")
+_CALL = re.compile(r"(?m)^[ \t]*(\w+) ?\(")
 _PLAIN_WORDS = {"test", "tests"}
 
 
@@ -24,7 +26,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _list_files(workspace: Workspace) -> dict[str, str]:
-    """Each CMakeLists.txt with the text from which its tests may get their names, in lower case."""
+    """Each CMakeLists.txt that may add tests, with the text from which they may get their names, in lower case."""
     texts = {source.path: source.text.lower() for source in workspace.sources(workspace.learned(cmake_files))}
     found = {path: [path.lower(), text] for path, text in texts.items() if path.rpartition("/")[2] == LIST_FILE}
     globbing = {path for path in found if "glob" in texts[path]}
@@ -36,7 +38,15 @@ def _list_files(workspace: Workspace) -> dict[str, str]:
             found[owner].append(path.lower())
         if owner in found and owner != path and path in texts:
             found[owner].append(texts[path])
-    return {path: "\n".join(parts) for path, parts in found.items()}
+    defined = workspace.learned(defining_files)
+    testing = {path for path, text in texts.items() if _TEST_CALL.search(text)}
+    wrappers = {name for name, paths in defined.items() if testing.intersection(paths)}
+    joined = ((path, "\n".join(parts)) for path, parts in found.items())
+    return {path: text for path, text in joined if _TEST_CALL.search(text) or wrappers.intersection(_CALL.findall(text))}
+
+
+def _all_scripts(workspace: Workspace) -> str:
+    return "\n".join(source.text for source in workspace.sources(workspace.learned(cmake_files))).lower()
 
 
 def likely_folders(workspace: Workspace, name: str) -> list[str]:
@@ -45,6 +55,7 @@ def likely_folders(workspace: Workspace, name: str) -> list[str]:
     words = _words(name) | {name.lower()}
     holders = {word: [path for path, text in texts.items() if word in text] for word in words}
     missing = [word for word in _words(name) if not holders[word] and not exact(word)]
+    missing = [word for word in missing if word not in workspace.learned(_all_scripts)] if missing[1:] else []
     # A name may join two words, or hold a computed number. More than one strange word means that it is not made here.
     if len([word for word in missing if word.isalpha()]) > 1:
         return []
@@ -86,7 +97,7 @@ def registered_as(workspace: Workspace, name: str, list_files: Iterable[str] = (
     """The registrations that may have this name. Those that leave the least of it to the configuration win."""
     found: dict[int, list[Registration]] = {}
     for path in list_files or workspace.learned(likely_folders, name):
-        for test in read_folder(workspace, path).tests:
+        for test in read_folder(workspace, path, other_calls(workspace, path, name)).tests:
             filled = fillings(test.name, name)
             if filled is not None and (not filled or _is_plausible(workspace, test, filled)):
                 found.setdefault(len("".join(filled)), []).append(test)

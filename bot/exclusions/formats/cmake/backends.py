@@ -18,6 +18,7 @@ from bot.exclusions.formats.cmake.wrappers import Call
 from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, PlanRefused, Preference, ResolvedTest, messages
 from bot.exclusions.model import RefusalKind
 from bot.exclusions.syntax.brackets import comment_above, named_note, without_comment_above
+from bot.exclusions.syntax.cmake import Command
 from bot.exclusions.syntax.text import Splice
 from bot.exclusions.workspace import Workspace
 from bot.platforms import Platform
@@ -121,7 +122,15 @@ class Backends(Mechanism[Marked]):
     def _is_ours(self, mark: Mark) -> bool:
         """False for a flag of one GPU or system that comes with a default and an opposite, as `GFX908_DISABLED` may."""
         is_narrow = any(own.os or own.gpu != own.vendor for own in mark.where.possible)
-        return bool(mark.value) or not (is_narrow and self._is_read_elsewhere.fullmatch(mark.keyword))
+        # HIP_DISABLED and the like choose a backend, and do not name a GPU.
+        is_other = is_narrow or mark.keyword.endswith("_DISABLED")
+        return bool(mark.value) or not (is_other and self._is_read_elsewhere.fullmatch(mark.keyword))
+
+    def _may_have_marks(self, command: Command) -> bool:
+        flags = (Mark(word, "", where) for word in command.words if (where := wrappers.flag_meaning(word)))
+        return not command.function and (
+            any(map(wrappers.takes_platforms, command.words)) or any(map(self._is_ours, flags))
+        )
 
     def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
         if subject:
@@ -131,7 +140,7 @@ class Backends(Mechanism[Marked]):
     def read(self, workspace: Workspace, path: str) -> Iterator[Marked]:
         builtin = ("set", "list", "if", "elseif", "option", "set_tests_properties", "set_property")
         own = (command for command in commands_of(workspace, path) if command.name not in builtin)
-        for call in wrappers.calls_in(workspace, path) if any(map(wrappers.may_leave_out, own)) else ():
+        for call in wrappers.calls_in(workspace, path) if any(map(self._may_have_marks, own)) else ():
             command = call.command
             for at, mark in (pair for pair in _marks(call) if self._is_ours(pair[1])):
                 note = named_note(command.source, command.start, str(mark))
@@ -157,7 +166,7 @@ class Backends(Mechanism[Marked]):
             }
             calls = [
                 own
-                for own in wrappers.calls_in(workspace, path)
+                for own in wrappers.calls_in(workspace, path, name)
                 if any(fillings(t, name) is not None for t in own.variants)
             ]
             # The test would stay in the configurations that take another call.

@@ -11,7 +11,7 @@ from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.discovery import ctest
 from bot.exclusions.discovery.cmake_project import cmake_files, commands_of
 from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, read_folder
-from bot.exclusions.discovery.cmake_reading.names import likely_folders
+from bot.exclusions.discovery.cmake_reading.names import likely_folders, registered_as
 from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.formats.cmake.guards import condition_of, guards
 from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, PlanRefused, ResolvedTest, messages
@@ -63,11 +63,11 @@ def _is_alone(workspace: Workspace, block: Block, test: Registration) -> bool:
     words = {word for own in test.arguments for word in re.findall(r"[\w.+-]+", own)}
     builds = (own for own in commands_of(workspace, test.site.source.path) if "add_executable" in own.name)
     is_built = not any(own.blocks and not own.function and words & {*own.values[:1]} for own in builds)
-    return is_only_test and is_built and test.site in block.children and len(_names(workspace, test)) == 1
+    return is_only_test and is_built and test.site in block.children
 
 
-def _names(workspace: Workspace, test: Registration) -> set[str]:
-    return {own.name for own in ctest.tests_of(workspace, test)}
+def _calls(workspace: Workspace, path: str) -> list[Command]:
+    return [own for own in commands_of(workspace, path) if not own.function and _REGISTERS.fullmatch(own.name)]
 
 
 def _without(block: Block, part: Expr) -> tuple[Splice, ...]:
@@ -86,15 +86,18 @@ def _without(block: Block, part: Expr) -> tuple[Splice, ...]:
 
 
 def _guarded(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]:
-    calls = (own for own in commands_of(workspace, source.path) if not own.function and _REGISTERS.fullmatch(own.name))
-    if not any(_negated(workspace, block) for call in calls for block in call.blocks):
+    calls = _calls(workspace, source.path)
+    guarded = {ctest.name_of(call) for call in calls if any(_negated(workspace, block) for block in call.blocks)}
+    if not guarded:
         return
+    folder = read_folder(workspace, source.path, (call for call in calls if ctest.name_of(call) not in guarded))
     by_name: dict[str, dict[Command, Registration]] = {}
-    for test in read_folder(workspace, source.path).tests:
+    for test in folder.tests:
         by_name.setdefault(test.name, {})[test.site] = test
     for name, (test, *others) in ((name, own.values()) for name, own in by_name.items() if HOLE not in name):
         for block in test.site.blocks if not others and test.site.source.path == source.path else ():
             for part, where in _negated(workspace, block).items():
+                is_safe = len(folder.names_from(test.site)) == 1 and _is_alone(workspace, block, test)
                 yield Unregistered(
                     test=name,
                     where=where,
@@ -105,7 +108,7 @@ def _guarded(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]
                     what=f"if({CMAKE.render(part)})",
                     is_intended=True,
                     source=source,
-                    splices=_without(block, part) if _is_alone(workspace, block, test) else (),
+                    splices=_without(block, part) if is_safe else (),
                 )
 
 
@@ -119,14 +122,18 @@ def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistere
         commands(SourceText(source.path, text))
     except Unreadable:
         return
-    live, revived = (
-        {test.name for test in read_folder(workspace, source.path).tests},
-        workspace.after({source.path: text}),
-    )
-    for test in {test.name: test for test in read_folder(revived, source.path).tests}.values():
+    revived = workspace.after({source.path: text})
+    calls = _calls(revived, source.path)
+    named = {ctest.name_of(call) for call in calls if call.source.line(call.start) in marks}
+    folder = read_folder(revived, source.path, (call for call in calls if ctest.name_of(call) not in named))
+    live = {test.name for test in folder.tests if test.site.source.line(test.site.start) not in marks}
+    for test in {test.name: test for test in folder.tests}.values():
         line = test.site.source.line(test.site.start)
         if test.site.source.path == source.path and line in marks and test.name not in live and HOLE not in test.name:
-            is_safe = len(_names(revived, test)) == 1 and ctest.program_sources(revived, test)
+            # Another kind of call may register the name as well.
+            if registered_as(workspace, test.name, [source.path]):
+                continue
+            is_safe = len(folder.names_from(test.site)) == 1 and ctest.program_sources(revived, test, folder)
             trailing = test.site.source.rest_of_line(test.site.end).strip()
             yield Unregistered(
                 test=test.name,

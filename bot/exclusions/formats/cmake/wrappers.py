@@ -9,7 +9,7 @@ from operator import and_
 from bot.exclusions.conditions.terms import platforms_of_value
 from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.discovery.cmake_project import commands_of
-from bot.exclusions.discovery.cmake_reading.folder import Keyword, Registration, list_file_of, read_folder
+from bot.exclusions.discovery.cmake_reading.folder import Keyword, Registration, list_file_of, other_calls, read_folder
 from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.syntax.cmake import Command
 from bot.exclusions.workspace import Workspace
@@ -45,10 +45,6 @@ def flag_meaning(keyword: str) -> Truth | None:
 
 def value_meaning(value: str) -> Truth:
     return Truth.on(platforms_of_value(value)) or Truth.unknown(value)
-
-
-def may_leave_out(command: Command) -> bool:
-    return not command.function and any(takes_platforms(word) or flag_meaning(word) for word in command.words)
 
 
 def _words(name: str) -> Counter[str]:
@@ -105,9 +101,10 @@ class Call:
         return range(first, min(last, first + 1) if self.keywords[keyword] is Keyword.ONE_VALUE else last)
 
 
-def calls_in(workspace: Workspace, path: str) -> list[Call]:
+def calls_in(workspace: Workspace, path: str, focus: str = "") -> list[Call]:
     """The calls in a file that register tests through functions with keywords."""
-    folder, tests = read_folder(workspace, list_file_of(workspace, path)), dict[Command, list[Registration]]()
+    list_file, tests = list_file_of(workspace, path), dict[Command, list[Registration]]()
+    folder = read_folder(workspace, list_file, other_calls(workspace, list_file, focus))
     for test in folder.tests:
         if test.site.source.path == path and test.site in folder.keywords:
             tests.setdefault(test.site, []).append(test)
