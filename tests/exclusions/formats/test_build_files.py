@@ -124,3 +124,21 @@ def test_a_variable_below_the_include_skips_nothing(tmp_path):
 def test_excludes_for_a_missing_device_are_a_requirement():
     config = 'if not config.has_tensor_cores:\n    config.excludes = ["spins.ir"]\n'
     assert listed(EXCLUDES | {"test/Other/lit.local.cfg": config}) == listed(EXCLUDES)
+
+
+def test_a_test_joins_and_leaves_the_label_that_ci_selects(tmp_path):
+    label = "add_test(NAME folds COMMAND true)\nset_property(TEST folds APPEND PROPERTY LABELS cuda)\n"
+    files = project(SPINS + label) | {"ci/cuda.sh": "ctest -L cuda\n"}
+    on = enabled(files, "spins", "cuda")
+    assert by_script(judges.write(tmp_path, on), "cuda") == {"spins", "folds"}
+    assert disabled(on, "spins", "cuda") == files
+    assert listed(files) == []
+
+
+def test_a_cpu_architecture_is_guarded_by_the_processor(tmp_path):
+    root = judges.write(tmp_path, disabled(project(SPINS), "spins", "aarch64"))
+    runs = [
+        judges.ctest_runs(root, "-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_SYSTEM_PROCESSOR={cpu}")
+        for cpu in ("aarch64", "x86_64")
+    ]
+    assert runs == [set(), {"spins"}]

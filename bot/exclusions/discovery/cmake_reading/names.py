@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from bot.exclusions.discovery.cmake_project import cmake_files, in_view
-from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, defining_files, other_calls, read_folder
+from bot.exclusions.discovery.cmake_reading.folder import (
+    LIST_FILE,
+    Registration,
+    defining_files,
+    other_calls,
+    read_folder,
+)
 from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import exact
@@ -42,7 +48,9 @@ def _list_files(workspace: Workspace) -> dict[str, str]:
     testing = {path for path, text in texts.items() if _TEST_CALL.search(text)}
     wrappers = {name for name, paths in defined.items() if testing.intersection(paths)}
     joined = ((path, "\n".join(parts)) for path, parts in found.items())
-    return {path: text for path, text in joined if _TEST_CALL.search(text) or wrappers.intersection(_CALL.findall(text))}
+    return {
+        path: text for path, text in joined if _TEST_CALL.search(text) or wrappers.intersection(_CALL.findall(text))
+    }
 
 
 def _all_scripts(workspace: Workspace) -> str:

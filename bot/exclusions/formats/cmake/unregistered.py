@@ -11,7 +11,7 @@ from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.discovery import ctest
 from bot.exclusions.discovery.cmake_project import cmake_files, commands_of
 from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Registration, read_folder
-from bot.exclusions.discovery.cmake_reading.names import likely_folders, registered_as
+from bot.exclusions.discovery.cmake_reading.names import likely_folders
 from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.formats.cmake.guards import condition_of, guards
 from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, PlanRefused, ResolvedTest, messages
@@ -125,14 +125,13 @@ def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistere
     revived = workspace.after({source.path: text})
     calls = _calls(revived, source.path)
     named = {ctest.name_of(call) for call in calls if call.source.line(call.start) in marks}
-    folder = read_folder(revived, source.path, (call for call in calls if ctest.name_of(call) not in named))
+    # A live call with a computed name may register the same test.
+    others = (call for call in calls if ctest.name_of(call) not in named and "${" not in ctest.name_of(call))
+    folder = read_folder(revived, source.path, others)
     live = {test.name for test in folder.tests if test.site.source.line(test.site.start) not in marks}
     for test in {test.name: test for test in folder.tests}.values():
         line = test.site.source.line(test.site.start)
         if test.site.source.path == source.path and line in marks and test.name not in live and HOLE not in test.name:
-            # Another kind of call may register the name as well.
-            if registered_as(workspace, test.name, [source.path]):
-                continue
             is_safe = len(folder.names_from(test.site)) == 1 and ctest.program_sources(revived, test, folder)
             trailing = test.site.source.rest_of_line(test.site.end).strip()
             yield Unregistered(
