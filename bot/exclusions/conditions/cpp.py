@@ -3,7 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from bot.exclusions.conditions.expression import Atom, Compare, Constant, Expr, Flag, Not, Operator, Operators, opaque
+from bot.exclusions.conditions.expression import (
+    Atom,
+    Compare,
+    Constant,
+    Expr,
+    Flag,
+    Not,
+    Operator,
+    Operators,
+    Or,
+    joined,
+    opaque,
+)
 from bot.exclusions.conditions.infix import Dialect, Token
 from bot.exclusions.conditions.terms import FILLERS, QUALIFIERS, Terms, platforms_of_name, platforms_of_value, words_of
 from bot.exclusions.conditions.truth import Truth
@@ -13,12 +25,13 @@ _TOKEN = re.compile(r"""(?P<skip>\\$)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\w+|
 _STEP = r"\w++(?:\(\))?"
 _FLAG = re.compile(rf"(?:::)?(?:{_STEP}(?:\.|->|::))*(\w+)(?:\(\))?")
 _CALL = re.compile(r"(.*?)(\w+) ?\(((?:[^()]|\((?:[^()]|\(\))*\))*)\)")
+_ONE_OF = re.compile(r"([\w:]*Is(?:One|Any)Of)\( ?\{([^{}()]*)\}\)")
 _ARGUMENT = re.compile(r'(?:"(?:[^"\\]|\\.)*"|\([^()]*\)|[^,])+')
 # A string, a member of an enum, or an empty object that serves as a tag.
 VALUE = re.compile(r'"((?:[^"\\]|\\.)*)"|(?:\w*::)+(\w+)(?:\{\})?|(k[A-Z]\w*|[A-Z][A-Z\d_]+)')
 _ASKS = {"is", "on", "runs", "running", "matches", "match", "feature", "equals", "using", "uses"}
 _SEARCHES = {"starts", "startswith", "contains", "strstr", "prefix"}
-_BOUNDS = {"least", "most", "above", "below", "newer", "older", "later", "before", "after", "supported", "available"}
+BOUNDS = {"least", "most", "above", "below", "newer", "older", "later", "before", "after", "supported", "available"}
 _PREDEFINED = {
     "windows": "_WIN32 _WIN64 WIN32 _MSC_VER",
     "linux": "__linux__ __linux __gnu_linux__",
@@ -44,7 +57,7 @@ def _call(text: str, whole: str, result: str | None) -> Expr | None:
     name, words, arguments = found[2], {*words_of(found[2])}, _ARGUMENT.findall(found[3])
     strings = [argument for argument in arguments if argument.strip().startswith('"')]
     values = [value for argument in strings or arguments if (value := value_in(argument)) is not None]
-    if len(values) != 1 or words & (_BOUNDS | QUALIFIERS - {"has"}):
+    if len(values) != 1 or words & (BOUNDS | QUALIFIERS - {"has"}):
         return None
     search = Compare(found[1] + found[3], Operator.MATCHES, values[0], text=whole)
     if name in ("find", "rfind", "strstr") and result and result.endswith(("npos", "nullptr", "NULL")):
@@ -62,6 +75,10 @@ def _atom(tokens: Sequence[Token], text: str) -> Expr:
         return Constant(text in ("true", "1"), text=text)
     if found := _FLAG.fullmatch(text):
         return Flag(found[1], text=text)
+    if (found := _ONE_OF.fullmatch(text)) and all(values := [value_in(own) or "" for own in found[2].split(",")]):
+        calls = (f"{found[1]}({{{own.strip()}}})" for own in found[2].split(","))
+        pairs = zip(values, calls, strict=True)
+        return joined(Or, [Compare(found[1], Operator.EQUALS, value, text=call) for value, call in pairs])
     sides = re.split(r" ?([=!]=) ?", text)
     if len(sides) != 3:
         return _call(text, text, None) or opaque(text)

@@ -11,7 +11,6 @@ from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace
 from bot.testnames import Framework, TestId, glob_matches
 
-_MACROS = re.compile(r"\b(?>\w*?(?:TEST_CASE|SCENARIO))\w*+")
 _SCENARIO = "Scenario: "  # what the runner puts before a scenario's name
 _STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 
@@ -38,8 +37,9 @@ def _definition(call: MacroCall) -> Case | None:
 
 
 def _read(source: SourceText) -> list[Case]:
+    found = [*macro_calls(source, "TEST_CASE"), *macro_calls(source, "SCENARIO")]
     # googletest has macros such as INSTANTIATE_TEST_CASE_P and TYPED_TEST_CASE, which define no test.
-    calls = (call for call in macro_calls(source, _MACROS) if not re.search(r"TYPED_|_P$", call.name))
+    calls = (call for call in found if not re.search(r"TYPED_|_P$", call.name))
     return list(filter(None, map(_definition, calls)))
 
 

@@ -12,7 +12,8 @@ _FILLER = re.compile(r"[^a-z0-9]|tests?")
 _TEST_PATH = re.compile(r"(?i)test|catch|spec|check")
 
 
-def _test_files(workspace: Workspace) -> list[str]:
+def likely_tests(workspace: Workspace) -> list[str]:
+    """The sources whose paths suggest tests, or all if there are none."""
     paths = workspace.select(*(f"*{suffix}" for suffix in SUFFIXES))
     return list(filter(_TEST_PATH.search, paths)) or paths
 
@@ -23,7 +24,7 @@ def _squeezed(text: str) -> str:
 
 def holding(workspace: Workspace, *words: str) -> list[str]:
     """The test sources that hold all of these words."""
-    return _holding(workspace, workspace.learned(_test_files), words)
+    return _holding(workspace, workspace.learned(likely_tests), words)
 
 
 def _holding(workspace: Workspace, paths: list[str], words: tuple[str, ...]) -> list[str]:
@@ -37,7 +38,7 @@ def likeliest_first(workspace: Workspace, *words: str) -> Iterator[list[str]]:
     The first round spares a large repository the download of all its tests. A small one is searched at once, so that
     a second test of the same name is seen.
     """
-    paths = workspace.learned(_test_files)
+    paths = workspace.learned(likely_tests)
     if len(paths) > MAX_LIKELY and (hint := _squeezed(words[0])):
         stems = ((path, _squeezed(path.rpartition("/")[2].partition(".")[0])) for path in paths)
         if likely := [path for path, stem in stems if len(stem) > 3 and (stem in hint or hint in stem)]:

@@ -13,8 +13,11 @@ from bot.exclusions.workspace import Workspace
 from bot.testnames import Framework, TestId, glob_matches
 
 DISABLED = "DISABLED_"
+MAYBE = "MAYBE_"  # a macro that stands for the name, with the other prefix on some platforms
 
-_MACROS = re.compile(r"\b(?:\w*TEST(?:_[FP])?|(?:INSTANTIATE|REGISTER)_\w+_P)\b")
+# A project's own macro, such as `XLA_TEST_F` or `TEST_F_WITH_RETRY`, takes the suite and the case first too.
+_DEFINES_A_CASE = re.compile(r"(?!\w*(?:TEST_CASE|TEST_SUITE))(?:\w*_)?G?TEST(?:_\w+)?")
+_PLAIN_MACRO = re.compile(r"\w*TEST(?:_[FP])?")
 _CASE_NAME = re.compile(r"(\w+)|\w+\(\s*(\w+)\s*\)")  # a macro may wrap the name, as in `MAYBE(Backward)`
 
 
@@ -66,12 +69,19 @@ def _glob(macro: str, suite: str, case: str) -> str:
     return f"*/{suite}.{case}/*" if macro.endswith("_P") else ""
 
 
+def _is_case(call: MacroCall) -> bool:
+    if len(call.arguments) < 2 or not call.argument(0).isidentifier():
+        return False
+    is_plain = len(call.arguments) == 2 and _PLAIN_MACRO.fullmatch(call.name)
+    return bool(is_plain or (call.body and _DEFINES_A_CASE.fullmatch(call.name)))
+
+
 def _read(source: SourceText) -> _File:
     file = _File([], set())
     instantiations: dict[str, list[MacroCall]] = {}
     registered: dict[tuple[str, str], Span] = {}
     tests = []
-    for call in macro_calls(source, _MACROS):
+    for call in macro_calls(source, "TEST"):
         if call.name.startswith("INSTANTIATE_"):
             # An empty prefix is no argument, so the suite comes first then.
             has_prefix = not re.match(r"\w+\s*\(\s*,", source.text[call.start : call.start + 200])
@@ -82,12 +92,14 @@ def _read(source: SourceText) -> _File:
             registered |= {(call.argument(0), source.text[slice(*span)]): span for span in call.arguments[1:]}
         elif "FRIEND" in call.name:
             file.friends.add((call.argument(0), call.argument(1)))
-        elif len(call.arguments) == 2 and call.argument(0).isidentifier():
+        elif _is_case(call):
             tests.append(call)
     for call in tests:
         if named := _CASE_NAME.fullmatch(source.text, *call.arguments[1]):
             written = call.argument(0), named[named.lastindex or 0]
             suite, case = _without_prefix(written)
+            if f"define {case} " in source.text or f"define {case}\t" in source.text:
+                case = case.removeprefix(MAYBE)
             calls = tuple(instantiations.get(written[0], ()))
             definition = Case(
                 TestId(Framework.GTEST, source.path, (suite, case)),

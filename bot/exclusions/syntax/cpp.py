@@ -5,6 +5,7 @@ through any statement. So comments, strings and directives are blanked out, and 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -168,13 +169,23 @@ class MacroCall:
         return self.source.text[slice(*self.arguments[index])] if index < len(self.arguments) else ""
 
 
-def macro_calls(source: SourceText, names: re.Pattern[str]) -> list[MacroCall]:
-    """Return the calls of the macros whose names match, leaving out comments, strings, `#define` and `#if 0`."""
-    if not names.search(source.text):
+def _names_with(text: str, part: str) -> Iterator[Span]:
+    """Yield the words that hold `part`. Searching for a literal is many times faster than matching every word."""
+    end = 0
+    for found in re.finditer(rf"{part}\w*", text):
+        start = found.start()
+        while start > end and (text[start - 1].isalnum() or text[start - 1] == "_"):
+            start -= 1
+        yield start, (end := found.end())
+
+
+def macro_calls(source: SourceText, part: str) -> list[MacroCall]:
+    """Return the calls whose names hold `part`, leaving out comments, strings, `#define` and `#if 0`."""
+    if part not in source.text:
         return []
     code = code_of(source)
     return [
-        MacroCall(source, found[0], found.start(), code.arguments(brackets), code.group(brackets[1], "{"))
-        for found in names.finditer(code.masked)
-        if (brackets := code.group(found.end(), "(")) and not code.is_dead(found.start())
+        MacroCall(source, source.text[start:end], start, code.arguments(brackets), code.group(brackets[1], "{"))
+        for start, end in _names_with(code.masked, part)
+        if (brackets := code.group(end, "(")) and not code.is_dead(start)
     ]

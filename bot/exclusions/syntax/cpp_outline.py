@@ -60,6 +60,7 @@ class Declaration(NamedTuple):
 class Outline:
     def __init__(self, code: Code) -> None:
         self.code = code
+        self._declarations: dict[str, list[Declaration]] = {}
 
     @cached_property
     def macros(self) -> dict[str, list[Macro]]:
@@ -101,7 +102,9 @@ class Outline:
 
     def declarations(self, name: str) -> list[Declaration]:
         """The places where the name follows a type or a keyword, or is a member of an enum."""
-        found = []
+        if name in self._declarations:
+            return self._declarations[name]
+        found = self._declarations[name] = []
         for match in re.finditer(rf"{re.escape(name)}\b(?!\s*::)", self.text):
             before, regions = self.text[max(0, match.start() - 80) : match.start()], self.around(match.start())
             is_member = regions and regions[-1].kind == "enum" and re.search(r"[{,]\s*$", before)

@@ -29,7 +29,7 @@ class Block(Statement):
 
 @dataclass(frozen=True)
 class If(Statement):
-    condition: Span  # without its brackets
+    condition: Span  # without its brackets, and without a statement before it
     then: Statement
     otherwise: Statement | None
 
@@ -65,7 +65,9 @@ def _statement(code: Code, start: int, limit: int) -> Statement:
         then = _statement(code, code.next_code(brackets[1]), limit)
         following = _ELSE.match(code.masked, code.next_code(then.span[1]), limit)
         otherwise = _statement(code, code.next_code(following.end()), limit) if following else None
-        return If((start, (otherwise or then).span[1]), (brackets[0] + 1, brackets[1] - 1), then, otherwise)
+        has_lambda = "[" in code.masked[slice(*brackets)]
+        begins = max(brackets[0], -1 if has_lambda else code.masked.rfind(";", *brackets)) + 1
+        return If((start, (otherwise or then).span[1]), (begins, brackets[1] - 1), then, otherwise)
     position, has_block = start, _HEAD_OF_BLOCK.match(code.masked, start)
     while found := _END.search(code.masked, position, limit):
         position = code.closers.get(found.start(), found.end())

@@ -1,12 +1,16 @@
 """Reading and removing skips in C++ sources."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from bot.exclusions import RefusalKind
+from bot.exclusions import Plan, RefusalKind
 from tests.exclusions.cpp_samples import FOLDS, HARNESS, INSTANCES, SPINS, gtest_files, ran
 from tests.exclusions.plans import beyond, disable, enable, enabled, listed
 
 PATH = "test/widget_test.cc"
+PIECES = ["if (OnWindows())", "if (", "else", "GTEST_SKIP();", "SKIP_WHEN(", "IsMI200()", "return;", "/*", "int x = 1;"]
+PIECES += ["\n#ifdef _WIN32\n", "\n#elif\n", "\n#else\n", "\n#endif\n", "||", *'{}();"\n']
 
 
 def folds(skip, header=HARNESS):
@@ -153,3 +157,25 @@ def test_catch2_tags_hide_a_case_or_expect_it_to_fail():
         assert enabled(files, "copies", "all") == {PATH: case("[copy]")}
     assert ran({PATH: case("[copy]")}, "") == {"copies"}
     assert listed({PATH: case("[.][benchmark]")}) == []
+
+
+def test_a_maybe_macro_is_read_and_removed():
+    macro = "#if defined(__APPLE__) || defined(_WIN32)\n#define MAYBE_Spins DISABLED_Spins\n"
+    macro += "#else\n#define MAYBE_Spins Spins\n#endif\n"
+    files = gtest_files(macro + SPINS.replace("Spins", "MAYBE_Spins"))
+    assert listed(files) == [("Widget.Spins", "macos,windows")]
+    assert ran(enabled(files, "Widget.Spins", "macos"), "macos") == {"Widget.Spins"}
+    assert enabled(files, "Widget.Spins", "all") == gtest_files(SPINS)
+
+
+def test_a_case_of_a_projects_own_macro_is_found():
+    files = gtest_files("ACME_TEST_F_RETRYING(Widget, Spins, 3) {\n    SKIP_WHEN(IsMI300());\n}\n")
+    assert listed(files, "Widget.Spins") == [("Widget.Spins", "gfx942")]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=14))
+def test_broken_code_is_read_and_edited_without_an_error(pieces):
+    files = folds(" ".join(pieces))
+    for plan in (enable(files, "Widget.Folds", "windows"), disable(files, "Widget.Folds", "gfx942")):
+        assert not isinstance(plan, Plan) or [edit.path for edit in plan.edits] == [PATH]

@@ -139,3 +139,10 @@ def test_the_formatters_settings_decide_the_layout():
         '        GTEST_SKIP() << "Disabled";',
         "    }",
     ]
+
+
+def test_a_neighbours_build_macro_is_used_unless_it_is_set_for_single_targets():
+    files = gtest_files(SPINS, RAN) | {"test/other_test.cpp": "#if ACME_USE_ROCM\nint lanes = 64;\n#endif\n"}
+    assert ran(disabled(files, "Widget.Spins", "rocm"), "rocm") == set()
+    build = {"test/CMakeLists.txt": "target_compile_definitions(other_test PRIVATE ACME_USE_ROCM)\n"}
+    assert not isinstance(disable(files | build, "Widget.Spins", "rocm"), Plan)

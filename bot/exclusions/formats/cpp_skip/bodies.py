@@ -16,7 +16,6 @@ from bot.exclusions.workspace import Workspace
 
 MAX_BASES = 8
 
-_MAIN = re.compile(r"\bmain\b")
 _RUNS_A_FRAMEWORK = re.compile(r"RUN_ALL_TESTS|Catch::Session|doctest::Context|InitGoogle|RunSpecifiedBenchmarks")
 
 
@@ -82,8 +81,9 @@ def _read(workspace: Workspace, source: SourceText) -> list[Body]:
             )
     if bodies or _RUNS_A_FRAMEWORK.search(source.text):
         return bodies
+    mains = (call for call in macro_calls(source, "main") if call.name == "main")
     stem = PurePosixPath(source.path).name.partition(".")[0]
-    return [Body(Kind.MAIN, stem, source, call.start, call.body) for call in macro_calls(source, _MAIN) if call.body]
+    return [Body(Kind.MAIN, stem, source, call.start, call.body) for call in mains if call.body]
 
 
 def bodies_in(workspace: Workspace, path: str) -> list[Body]:

@@ -14,9 +14,11 @@ from bot.exclusions.formats.cpp_skip.standard import Condition
 from bot.exclusions.syntax.cpp import STRING, code_of
 from bot.exclusions.syntax.cpp_outline import outline_of
 from bot.exclusions.syntax.text import SourceText
-from bot.platforms import Platform
+from bot.exclusions.workspace import Workspace
+from bot.platforms import Platform, names
 
 _ARCHITECTURE = re.compile(r"gfx[\da-f]{3,4}|sm_\d+")
+_SELECTS = re.compile(r"TEST|COMPILING|BACKEND")
 _PREDICATE = re.compile(r"\bbool\s+((?:[Ii]s|[Oo]n|[Rr]unning)\w+)\s*\(\s*\)")
 
 
@@ -98,10 +100,23 @@ def from_declarations(scope: Scope, part: Platform) -> Iterator[Condition]:
                 yield Condition(where, operands=(f"{name}()",))
 
 
+def _is_set_per_target(workspace: Workspace, name: str, path: str) -> bool:
+    """True if the build defines a macro for single targets, so that one test may have it and the next not."""
+    folders = ["/".join([*path.split("/")[:depth], ""]) for depth in range(path.count("/") + 1)]
+    if any(workspace.has(folder + file) for folder in folders for file in ("BUILD", "BUILD.bazel")):
+        return True  # Bazel's `local_defines` and `copts` do not reach other targets
+    lists = workspace.sources([own for folder in folders if workspace.has(own := f"{folder}CMakeLists.txt")])
+    return any(re.search(rf"target_compile_definitions\(\s*\w[^)]*{name}\b", source.text) for source in lists)
+
+
 def _reaches(name: str, scope: Scope, user: SourceText) -> bool:
     """True if the test sees a macro that another file tests. One that no header defines comes from the build."""
     workspace = scope.workspace
-    if user == scope.body.source or any(scope.sources(name, sure=True)):
+    if user == scope.body.source or scope.macros(name, sure=True):
+        return True
+    if _is_set_per_target(workspace, name, scope.body.source.path):
+        return False
+    if any(scope.sources(name, sure=True)):
         return True
     defines = re.compile(rf"#\s*(?:cmake)?define(?:01)?\s+{name}\b")
     headers = [
@@ -120,7 +135,10 @@ def from_directives(scope: Scope, sources: Sequence[SourceText], part: Platform)
             for atom in atoms(directive_condition(code, directive)) if "if" in directive.name[:4] else ():
                 if isinstance(atom, Flag) and not re.match(r"_|WIN32$|CUDART", atom.name):
                     where = Interpreter(scope).truth(atom, is_macro=True)
-                    if where.is_certain and where.certain.covers(part) and _reaches(atom.name, scope, source):
+                    # A build may hold several runtimes at once, so `WITH_VULKAN` does not say which one runs.
+                    is_option = {*part.features} & {*names.RUNTIMES} and not _SELECTS.search(atom.name)
+                    is_apt = where.is_certain and where.certain.covers(part) and not is_option
+                    if is_apt and _reaches(atom.name, scope, source):
                         is_number = (
                             atom.name in atom.text and "defined" not in atom.text and "def" not in directive.name
                         )

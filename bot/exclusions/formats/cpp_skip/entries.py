@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.exclusions.conditions.expression import Not
 from bot.exclusions.conditions.truth import ALWAYS
+from bot.exclusions.discovery.gtest import DISABLED, MAYBE
 from bot.exclusions.formats.cpp_skip import removal
 from bot.exclusions.formats.cpp_skip.bodies import Body, Kind, bodies_in
 from bot.exclusions.formats.cpp_skip.meaning import Interpreter, Meaning, meanings_of
@@ -16,6 +17,7 @@ from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Entry
 from bot.exclusions.model import Effect
 from bot.exclusions.syntax.cpp import STRING, Branch, string_value
+from bot.exclusions.syntax.cpp_outline import outline_of
 from bot.exclusions.syntax.text import Note, SourceText, Splice
 from bot.exclusions.workspace import Workspace
 
@@ -32,7 +34,7 @@ class BodySkip(Entry):
     guards: tuple[Guard, ...] = ()  # those that are written in this file
     skip: Skip | None = None
     branch: Branch | None = None  # the `#if` around the whole test
-    tag: Splice | None = None  # removes a Catch2 tag
+    splices: tuple[Splice, ...] = ()  # remove a Catch2 tag or a `MAYBE_` macro
     is_instance: bool = False
     is_vague: bool = False
     is_variadic: bool = False
@@ -59,7 +61,12 @@ def _entries(plain: BodySkip, meanings: Sequence[Meaning]) -> Iterator[BodySkip]
         entry = replace(plain, test=meaning.instance or plain.test, is_instance=bool(meaning.instance))
         if meaning.disabled:
             is_mixed = meaning.has_requirement or len(meanings) > 1
-            yield replace(entry, where=meaning.disabled, is_vague=meaning.is_vague, has_requirement=is_mixed)
+            yield replace(
+                entry,
+                where=meaning.disabled,
+                is_vague=meaning.is_vague and not meaning.disabled.is_certain,
+                has_requirement=is_mixed,
+            )
         if meaning.needed:
             yield replace(entry, where=meaning.needed, effect=Effect.REQUIREMENT)
 
@@ -71,7 +78,33 @@ def _tags(plain: BodySkip) -> Iterator[BodySkip]:
             fails = "fail" in found[0]
             if fails or not _KEPT_APART.search(f"{literal[1]} {body.test} {body.source.path}"):
                 effect = Effect.EXPECT_FAILURE if fails else Effect.SKIP
-                yield replace(plain, effect=effect, what=found[0] if fails else "[.]", tag=(*found.span(), ""))
+                yield replace(plain, effect=effect, what=found[0] if fails else "[.]", splices=((*found.span(), ""),))
+
+
+def _maybe(plain: BodySkip, scope: Scope) -> Iterator[BodySkip]:
+    """The idiom in which an `#if` defines `MAYBE_Name` as `DISABLED_Name` or as `Name`."""
+    body, source = plain.body, plain.body.source
+    used = re.compile(rf"\b{MAYBE}\w+").search(body.code.masked, body.start, body.braces[0])
+    macros = outline_of(source).macros.get(used[0], []) if used else []
+    for macro in macros:
+        branches = body.code.branches_around(macro.start)
+        if used and branches and macro.body.startswith(DISABLED):
+            chain, guard = branches[-1].chain, branch_guard(body.code, branches[-1])
+            span = chain[0].start, chain[-1].end
+            lines = [own for own in body.code.directives if span[0] <= own.start < span[1]]
+            is_alone = len(lines) == len(chain) + len(macros) == 5 and not body.code.masked[slice(*span)].strip()
+            is_alone = is_alone and len(re.findall(rf"\b{used[0]}\b", body.code.masked)) == 1
+            comments = removal.comments_of(source, span)
+            cuts = (source.without_lines(*own) for own in (*comments, span))
+            entry = replace(
+                plain,
+                line=source.line(macro.start),
+                note=Note.read(source.words(comments or source.comments_above(macro.start, "//"), "//")),
+                what=used[0],
+                guards=(guard,),
+                splices=(*cuts, (used.start(), used.start() + len(MAYBE), "")) if is_alone else (),
+            )
+            yield from _entries(entry, Interpreter(scope).of_guards([guard]))
 
 
 def _of_body(workspace: Workspace, body: Body, bodies: Sequence[Body]) -> Iterator[BodySkip]:
@@ -117,6 +150,8 @@ def _of_body(workspace: Workspace, body: Body, bodies: Sequence[Body]) -> Iterat
         yield from _entries(entry, Interpreter(scope).of_guards([guard], wraps=True))
     if body.kind is Kind.CATCH2:
         yield from _tags(plain)
+    elif body.kind is Kind.GTEST and MAYBE in source.text:
+        yield from _maybe(plain, scope)
 
 
 def _read(workspace: Workspace, source: SourceText) -> list[BodySkip]:

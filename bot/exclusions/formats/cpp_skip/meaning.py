@@ -6,9 +6,9 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from bot.exclusions.conditions import own_words
-from bot.exclusions.conditions.cpp import CPP, CppTerms, MacroTerms
+from bot.exclusions.conditions.cpp import BOUNDS, CPP, CppTerms, MacroTerms
 from bot.exclusions.conditions.evaluate import evaluate
-from bot.exclusions.conditions.expression import And, Atom, Compare, Constant, Expr, Flag, Not, Or
+from bot.exclusions.conditions.expression import And, Atom, Compare, Constant, Expr, Flag, Not, Operator, Or
 from bot.exclusions.conditions.terms import QUALIFIERS, Terms, words_of
 from bot.exclusions.conditions.truth import ALWAYS, NEVER, Truth
 from bot.exclusions.formats.cpp_skip.reading import Guard, Skip
@@ -21,7 +21,6 @@ MAX_DEPTH = 3  # of definitions that are followed
 
 _KINDS = {"platform", "backend", "vendor", "driver", "arch", "architecture", "os", "android", "emulator", "simulator"}
 _NEEDS = QUALIFIERS | {"supported", "unsupported", "available", "missing", "version", "extension", "count", "skipped"}
-_ABILITIES = {"support", "supports", "supported", "has", "have", "available", "least"}
 _CAPABILITY = re.compile(r"(\w+)\.(major|minor) == (\d+)")
 _QUERY = re.compile(r"(?:cuda|hip)GetDeviceProperties\(.*\) == (?:cuda|hip)Success")
 
@@ -84,10 +83,14 @@ def _all_of(parts: Sequence[list[tuple[Literal, ...]]]) -> list[tuple[Literal, .
 def _may_be_a_platform(literal: Literal, *, wraps: bool) -> bool:
     """True for an unknown condition that says what the machine is, and not what it lacks."""
     text, words = literal.atom.text, words_of(literal.atom.text)
+    if isinstance(literal.atom, Compare) and not literal.atom.subject:
+        return True  # an argument of a macro that takes platforms
     if _NEEDS.intersection(words) or re.search(
         r"[<>&]|!=|== ?(?:0|false|nullptr)\b|(?i:param)", text.replace("->", ".")
     ):
         return False
+    if isinstance(literal.atom, Compare) and not _KINDS.intersection(words_of(literal.atom.subject)):
+        return mentioned_in(" ".join(words_of(literal.atom.value))) != ALL and not literal.atom.value.isupper()
     if _KINDS.intersection(words) or mentioned_in(" ".join(words)) != ALL:
         return not text.islower() or words[0] in ("is", "on") or not isinstance(literal.atom, Flag)
     if literal.is_macro:
@@ -98,7 +101,11 @@ def _may_be_a_platform(literal: Literal, *, wraps: bool) -> bool:
 def _is_a_need(literal: Literal) -> bool:
     """True for a condition that says that the machine lacks something, such as `!SupportsFp8()` or `count < 2`."""
     text = literal.atom.text.replace("->", ".")
-    return bool(not literal.holds and _ABILITIES.intersection(words_of(text))) or " < " in text
+    if re.search(r" < |== ?(?:nullptr|NULL)|!= 0", text):
+        return True
+    is_equality = isinstance(literal.atom, Compare) and literal.atom.operator is Operator.EQUALS
+    is_lack = not literal.holds and not literal.is_macro and not is_equality
+    return is_lack and ("least" in text.lower() or not _may_be_a_platform(literal, wraps=False))
 
 
 class Interpreter:
@@ -134,9 +141,12 @@ class Interpreter:
             if literal.holds and truth.is_certain and not isinstance(literal.atom, Constant):
                 is_platform = True
             elif literal.holds and _may_be_a_platform(literal, wraps=wraps):
-                mentioned = mentioned_in(" ".join(words_of(literal.atom.text)))
+                words = words_of(literal.atom.text)
+                mentioned = ALL if BOUNDS.intersection(words) else mentioned_in(" ".join(words))
                 truth, is_platform, is_vague = truth & [mentioned], True, is_vague or mentioned != ALL
-            is_need = is_need or (not truth.is_certain and _is_a_need(literal))
+            is_need = is_need or (
+                not self.truth(literal.atom, is_macro=literal.is_macro).is_certain and _is_a_need(literal)
+            )
             where &= truth
         if (is_platform and not is_need) or where == ALWAYS:
             return Meaning(where, NEVER, instance, is_vague)

@@ -29,7 +29,7 @@ MAX_NESTING = 4  # of macros
 MAX_EXPANSION = 5000  # characters
 
 SKIP_WORDS = re.compile(r"(?i)skip|known_?fail|xfail|disable|unsupported|not[ _]run")
-_MAY_LEAVE = re.compile(r"skip|known_?fail|xfail|disable|unsupported|return ?(?:0|77|exit_success)?;|exit ?\(")
+_HINTS = ("skip", "known_fail", "knownfail", "xfail", "disable", "unsupported", "return", "exit")
 _BUILT_IN = ("GTEST_SKIP", "GTEST_SKIP_", "SKIP")
 _LEAVES = re.compile(r"(?:return|(?:std::)?exit)\b ?\(?(|0|77|EXIT_SUCCESS|\w*(?i:skip)\w*)\)? ?;")
 _PRINTS = re.compile(
@@ -122,13 +122,22 @@ def _guessed(code: Code, call: Call) -> tuple[Guard, ...]:
     return ()
 
 
+def _may_leave(code: Code, span: Span) -> bool:
+    """A quick test that spares most code the parsing. Some suites have `RETURN_IF_SKIP` in every test."""
+    text = code.masked[slice(*span)].lower().replace("return_if_skip", "")
+    return any(hint in text for hint in _HINTS)
+
+
 class Reader:
     def __init__(self, scope: Scope, code: Code, depth: int = 0) -> None:
         self._scope, self._code, self._depth = scope, code, depth
 
     def skips(self, body: Block) -> Iterator[Skip]:
         for skip in self._walk(body, Skip(body.span)):
-            if not skip.is_silent or not _CHECKS.search(self._code.masked, body.span[0], skip.span[0]):
+            before = self._code.masked[body.span[0] : skip.span[0]]
+            # A skip at the end of a test that returns when it has done its work means that no way to do it was found.
+            is_fallback = not skip.guards and not skip.inner and "return;" in before
+            if not is_fallback and not (skip.is_silent and _CHECKS.search(before)):
                 branches = self._code.branches_around(skip.span[0])
                 guards = (branch_guard(self._code, branch) for branch in branches if branch.span[0] > body.span[0])
                 yield replace(skip, guards=(*guards, *skip.guards))
@@ -136,18 +145,19 @@ class Reader:
     def _walk(self, holder: Statement, around: Skip) -> Iterator[Skip]:
         statements = inside(holder)
         around = replace(around, parents=(*around.parents, holder)) if isinstance(holder, Block) else around
-        for at, statement in enumerate(statements):
+        last = max((at for at, own in enumerate(statements) if _may_leave(self._code, own.span)), default=-1)
+        for at, statement in enumerate(statements[: last + 1]):
             if isinstance(statement, Block):
                 yield from self._walk(statement, around)
             elif isinstance(statement, If):
                 yield from self._branches(statement, around)
             elif variable := variable_in(self._code, statement):
                 around = replace(around, variables=(*around.variables, variable))
-            else:
+            elif _may_leave(self._code, statement.span):
                 yield from self._leaving(statements, at, around)
 
     def _branches(self, statement: If, around: Skip) -> Iterator[Skip]:
-        if not _MAY_LEAVE.search(self._code.bare[slice(*statement.span)].lower()):
+        if not _may_leave(self._code, statement.span):
             return
         condition = condition_at(self._code, statement.condition)
         for branch, guard in ((statement.then, condition), (statement.otherwise, Not(condition))):
@@ -195,8 +205,10 @@ class Reader:
 
     def _through(self, call: Call, skip: Skip) -> Iterator[Skip]:
         """The skips inside a project's macro or helper."""
-        arguments, guessed = [self._code.text(span) for span in call.arguments], _guessed(self._code, call)
         macros = self._scope.macros(call.name) or self._as_macros(call.name)
+        if any("IsSkipped" in macro.body for macro in macros):
+            return  # it passes on a skip that a helper has made
+        arguments, guessed = [self._code.text(span) for span in call.arguments], _guessed(self._code, call)
         if not macros and guessed and call.name.isupper():
             yield replace(skip, call=call, inner=guessed)
         for macro in macros:
@@ -227,5 +239,4 @@ class Reader:
 
 def skips_in(scope: Scope) -> list[Skip]:
     body = scope.body
-    may_skip = _MAY_LEAVE.search(body.code.bare[slice(*body.braces)].lower())
-    return list(Reader(scope, body.code).skips(body.block)) if may_skip else []
+    return list(Reader(scope, body.code).skips(body.block)) if _may_leave(body.code, body.braces) else []

@@ -125,10 +125,14 @@ def _joined_again(body: Body, splices: Sequence[Splice], style: Style) -> list[S
     """Puts a body that is left empty, or with one short statement, on one line if the formatter would."""
     source, (start, end) = body.source, body.braces
     rest = SourceText("", source.text[:end]).spliced(*splices)[start + 1 : -1].strip()
-    line = source.text[source.line_start(start) : start] + f"{{ {rest} }}"
+    head = len(source.text[:start].rstrip())
+    line = source.text[source.line_start(head) : head] + f" {{ {rest} }}"
     is_short = style.joins_functions and style.limit and style.fits(line) and re.fullmatch(r"[^;\n#/{]*;", rest)
-    if source.starts_line(start) or (rest and not is_short):
+    if source.starts_line(start) != style.wraps_functions or (rest and not is_short):
         return list(splices)
+    if style.wraps_functions:
+        is_bare = is_short and source.text[head - 1] == ")" and body.code.bare[head - 1] == ")"
+        return [(head, end, f" {{ {rest} }}")] if is_bare else list(splices)
     return [(start + 1, end - 1, f" {rest} " if rest else "")]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from bot import testnames
 from bot.exclusions.conditions.expression import Expr, Not
-from bot.exclusions.discovery import gtest
+from bot.exclusions.discovery import cpp_sources, gtest
 from bot.exclusions.formats.cpp_skip import removal
 from bot.exclusions.formats.cpp_skip.bodies import Body, Kind, bodies_in
 from bot.exclusions.formats.cpp_skip.choice import Chooser
@@ -84,7 +84,7 @@ def _without_platforms(workspace: Workspace, entry: BodySkip, goal: Goal) -> lis
     interpreter = Interpreter(Scope(workspace, entry.body), entry.skip.variables if entry.skip else ())
     for spans, guards in _lists_of_operands(entry):
         truths = [interpreter.truth(guard.condition, is_macro=guard.is_macro) for guard in guards]
-        drops = [bool(truth) and truth <= goal.platforms for truth in truths]
+        drops = [bool(truth) and truth.is_certain and truth <= goal.platforms for truth in truths]
         style = style_for(workspace, entry.body.source)
         if drops and (splices := removal.without_operands(entry.body.code, spans, drops.__getitem__, style)):
             return splices
@@ -95,8 +95,8 @@ def _without_entry(workspace: Workspace, entry: BodySkip) -> list[Splice] | None
     body, source = entry.body, entry.body.source
     if entry.skip:
         return removal.without_skip(body, entry.skip, style_for(workspace, source))
-    if entry.tag:
-        return [entry.tag]
+    if entry.splices:
+        return list(entry.splices)
     chain = entry.branch.chain if entry.branch else ()
     return [source.without_lines(own.start, own.end) for own in chain] if len(chain) == 2 else None
 
@@ -107,7 +107,7 @@ class Skips(Mechanism[BodySkip]):
     def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
         if subject:
             return subject.files(Framework.GTEST, Framework.CATCH2) or main_files(workspace, subject)
-        paths = (path for path in workspace.tree.paths() if path.endswith(SUFFIXES) and "test" in path.lower())
+        paths = workspace.learned(cpp_sources.likely_tests)
         return workspace.search(_CLUES, [path for path in paths if not is_vendored(path)])
 
     def read(self, workspace: Workspace, path: str) -> Iterable[BodySkip]:
@@ -161,12 +161,12 @@ class Skips(Mechanism[BodySkip]):
         )
 
     def remove(self, workspace: Workspace, entry: BodySkip, goal: Goal) -> Candidate:
-        if entry.is_vague and ALL not in goal.platforms and not goal.request.force:
-            raise _by_hand(entry, goal, "not_understood")
         if entry.obstacle:
             raise _by_hand(entry, goal, entry.obstacle)
         where, splices = entry.where, None
         if entry.where <= goal.platforms and not entry.has_requirement:
+            if entry.is_vague and ALL not in goal.platforms and not goal.request.force:
+                raise _by_hand(entry, goal, "not_understood")
             splices = _without_entry(workspace, entry)
         elif splices := _without_platforms(workspace, entry, goal):
             where &= goal.platforms

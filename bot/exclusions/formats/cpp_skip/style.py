@@ -43,6 +43,7 @@ class Style:
     pointer: str = "* "
     joins_blocks: bool = False
     joins_functions: bool = False
+    wraps_functions: bool = False  # a function's opening brace has a line of its own
 
     def fits(self, line: str) -> bool:
         return not self.limit or len(line.expandtabs(4)) <= self.limit
@@ -146,6 +147,7 @@ def style_for(workspace: Workspace, source: SourceText) -> Style:
         pointer=own.pointer if options.get("DerivePointerAlignment") else pointer,
         joins_blocks=options.get("AllowShortBlocksOnASingleLine") in (True, "Always")
         and options.get("AllowShortIfStatementsOnASingleLine") not in (None, False, "Never"),
-        joins_functions=options.get("AllowShortFunctionsOnASingleLine", "All") in ("All", True)
-        and braces in (None, "Attach"),
+        joins_functions=options.get("AllowShortFunctionsOnASingleLine", "All") in ("All", True),
+        wraps_functions=braces not in (None, "Attach", "Custom")
+        or (braces == "Custom" and bool(_nested(options, "BraceWrapping", "AfterFunction"))),
     )

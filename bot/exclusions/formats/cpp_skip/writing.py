@@ -152,10 +152,13 @@ class Writer:
         first, last = position + len(rest) - len(rest.lstrip()), position + len(rest.rstrip())
         new = "".join(source.newline + line for line in lines)
         closing = source.newline + source.indent(body.start)
+        moves_brace = self._style.wraps_functions and not source.starts_line(start) and position == start + 1
+        brace = [(len(source.text[:start].rstrip()), start, closing)] if moves_brace else []
         if not rest.strip():
             return [(position, end - 1, new + closing)]
         is_shared = not source.starts_line(end - 1)
         return [
+            *brace,
             (position, first, new + source.newline + self._indent),
             *([(last, end - 1, closing)] if is_shared else []),
         ]
