@@ -3,7 +3,7 @@
 import re
 
 from bot.exclusions.discovery.cmake_project import cmake_files, commands_of
-from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Folder, Registration, read_folder
+from bot.exclusions.discovery.cmake_reading.folder import LIST_FILE, Folder, Registration, other_calls, read_folder
 from bot.exclusions.discovery.cmake_reading.names import likely_folders, registered_as
 from bot.exclusions.discovery.cmake_reading.values import HOLE
 from bot.exclusions.discovery.definition import Definition, Finder
@@ -59,9 +59,11 @@ def _stem(path: str) -> str:
 
 def sources_of(workspace: Workspace, name: str) -> list[str]:
     """The C and C++ source files of the program that a CTest test runs."""
-    return list(
-        dict.fromkeys(path for test in registered_as(workspace, name) for path in program_sources(workspace, test))
-    )
+    found: list[str] = []
+    for test in registered_as(workspace, name):
+        folder = read_folder(workspace, test.list_file, other_calls(workspace, test.list_file, name))
+        found += program_sources(workspace, test, folder)
+    return list(dict.fromkeys(found))
 
 
 def running(workspace: Workspace, source_file: str) -> list[str]:

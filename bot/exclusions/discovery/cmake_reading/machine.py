@@ -131,7 +131,11 @@ class Machine:
 
     def each(self, command: Command, handle: Callable[[Command, list[str]], None]) -> None:
         """Handles the command once for each argument list that it may have."""
-        self._one_of([partial(handle, command, own) for own in expansions(command.words, self.variables)])
+        # Arguments that differ only after the test's name, such as its flags, would multiply at each level of calls.
+        distinct: dict[tuple[str, ...], list[str]] = {}
+        for own in expansions(command.words, self.variables):
+            distinct.setdefault(tuple(own[: own.index("COMMAND") + 2] if "COMMAND" in own else own), own)
+        self._one_of([partial(handle, command, own) for own in distinct.values()])
 
     def _branches(self, first: Statement) -> Iterator[Callable[[], Jump | None]]:
         branch: Statement | None = first
