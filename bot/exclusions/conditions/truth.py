@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from bot.platforms import ALL, EVERYWHERE, Platform, PlatformSet
@@ -20,6 +20,11 @@ class Clause(NamedTuple):
 
     def covers(self, other: "Clause") -> bool:
         return self.unknowns <= other.unknowns and self.platform.covers(other.platform)
+
+
+@lru_cache(maxsize=2**12)  # "not gfx942" has some forty clauses, and a file repeats such a condition many times
+def _widest(clauses: tuple[Clause, ...]) -> tuple[Clause, ...]:
+    return tuple(own for own in clauses if not any(other is not own and other.covers(own) for other in clauses))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +45,7 @@ class Truth:
 
     @classmethod
     def union(cls, truths: Iterable["Truth"]) -> "Truth":
-        clauses = list(dict.fromkeys(clause for truth in truths for clause in truth.clauses))
-        return cls(tuple(own for own in clauses if not any(other != own and other.covers(own) for other in clauses)))
+        return cls(_widest(tuple(dict.fromkeys(clause for truth in truths for clause in truth.clauses))))
 
     @classmethod
     def from_output(cls, platforms: Iterable[Platform]) -> "Truth":

@@ -4,7 +4,8 @@ import ast
 import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
+from operator import and_
 from typing import NamedTuple
 
 from bot.exclusions.conditions.truth import ALWAYS, Truth
@@ -59,10 +60,10 @@ class Term:
     def has(self, *roles: Role) -> bool:
         return any(part.role in roles for part in self.parts)
 
-    @property
+    @cached_property
     def where(self) -> Truth:
         """Where it holds, for the instances that it is about."""
-        return reduce(lambda truth, part: truth & part.where, self.parts, ALWAYS)
+        return reduce(and_, [part.where for part in self.parts if part.where is not ALWAYS] or [ALWAYS])
 
     @property
     def checks(self) -> tuple[Check, ...]:
@@ -153,6 +154,11 @@ def _of_atom(node: ast.expr, context: Context, *, negated: bool) -> list[Term]:
     return [Term((Part(role, Truth.unknown(f"not {text}" if negated else text), node, negated),))]
 
 
+@lru_cache(maxsize=2**10)
+def _negated(truth: Truth, label: str) -> Truth:
+    return truth.negated(label)
+
+
 def _on_platform(node: ast.expr, truth: Truth, *, negated: bool) -> Part:
     if not negated:
         return Part(Role.PLATFORM, Truth.on(truth.certain), node)
@@ -161,7 +167,7 @@ def _on_platform(node: ast.expr, truth: Truth, *, negated: bool) -> Part:
         role = Role.PLATFORM
     elif all(platform.gpu in names.VENDORS for platform in truth.certain):
         role = Role.OTHER_VENDORS
-    return Part(role, truth.negated(ast.unparse(node)), node, is_negated=True)
+    return Part(role, _negated(truth, ast.unparse(node)), node, is_negated=True)
 
 
 def _asks_for_platform(node: ast.expr) -> bool:

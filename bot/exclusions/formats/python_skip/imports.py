@@ -186,6 +186,9 @@ def _edited(source: SourceText, statement: _Statement, splices: list[Splice], st
     text = source.spliced(*splices)
     new = text[start : end + len(text) - len(source.text)]
     was_too_long = len(ast.unparse(statement)) > style.width
+    wrapped = (own for own in _statements(parse(source)) if own.end_lineno != own.lineno)
+    if was_too_long and any(len(ast.unparse(own)) <= style.width for own in wrapped):  # the file wraps short ones too
+        return text
     if "#" in new or (len(one_line := ast.unparse(ast.parse(new))) > style.width) == was_too_long:
         return text
     return source.spliced((start, end, source.newline.join(formatted(one_line, "", style))))

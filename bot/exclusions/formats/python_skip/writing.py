@@ -78,8 +78,9 @@ def _in_body(target: Target, function: Function, text: str, note: str, style: St
     if not first:
         return source.lines_after(span(source, function.body[-1])[1], lines)
     start = _start(source, first)
-    is_apart = first is function.body[0] or not source.rest_of_line(source.line_start(start - 1)).strip()
-    return source.lines_before(start, [*lines, *([""] if isinstance(first, Holder) and is_apart else [])])
+    follows_gap = not source.rest_of_line(source.line_start(source.line_start(start) - 1)).strip()
+    needs_gap = follows_gap or (isinstance(first, Holder) and first is function.body[0])
+    return source.lines_before(start, [*lines, *([""] if needs_gap else [])])
 
 
 def _on_case(target: Target, text: str, note: str, style: Style) -> Splice:
