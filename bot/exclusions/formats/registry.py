@@ -52,6 +52,7 @@ TABLE: tuple[Row, ...] = (
     Row("test_categories.categories", ("test_categories*",)),
     Row("yaml_list.lists", _YAML),
     Row("yaml_list.groups", _YAML),
+    Row("test_table.fields", ("*.py", *_YAML)),
     Row("gtest_skip.prefix", _CPP),
     Row("cpp_skip.skips", _CPP),
     Row("python_skip.decorators", ("*.py",)),

@@ -70,7 +70,7 @@ def _references(workspace: Workspace, source: SourceText, words: list[str]) -> l
     if (parsed := workspace.learned(_parsed_references, source)) is not None:
         return parsed
     lines = (line for line in source.text.splitlines() if any(word in line for word in words))
-    return plain_uses(workspace, SourceText(source.path, "\n".join(lines))).references
+    return workspace.learned(plain_uses, SourceText(source.path, "\n".join(lines))).references
 
 
 def _search_words(path: str) -> Iterator[str]:

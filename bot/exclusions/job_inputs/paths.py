@@ -71,8 +71,12 @@ def _parts(word: str) -> list[str]:
 
 def _shared_end(parts: Sequence[str], path: str) -> int:
     """How many parts the word and the path share, if one is the end of the other. Otherwise zero."""
-    pairs = list(zip(reversed(parts), reversed(path.split("/")), strict=False))
-    return len(pairs) if all(fnmatchcase(name, pattern) for pattern, name in pairs) else 0
+    names = path.split("/")
+    count = min(len(parts), len(names))
+    for pattern, name in zip(parts[-count:], names[-count:], strict=True):
+        if pattern != name and not ("*" in pattern and fnmatchcase(name, pattern)):
+            return 0
+    return count
 
 
 def _by_name(workspace: Workspace, parts: list[str], near: str) -> list[str]:
@@ -93,8 +97,11 @@ def _by_name(workspace: Workspace, parts: list[str], near: str) -> list[str]:
 
 def files_named(workspace: Workspace, word: str, script: str) -> list[Match]:
     """The files that a word of this script may name. A relative path is tried from the script's folder and the root."""
-    near, parts = folder_of(script), _parts(word) if may_hold_path(word) else []
-    if not parts:
+    return workspace.learned(_files_named, word, folder_of(script)) if may_hold_path(word) else []
+
+
+def _files_named(workspace: Workspace, word: str, near: str) -> list[Match]:
+    if not (parts := _parts(word)):
         return []
     for start in (near, "") if "*" not in word.removeprefix("*/") and re.search(r"[./]", word) else ():
         if workspace.has(path := posixpath.normpath(start + word.removeprefix("*/"))):

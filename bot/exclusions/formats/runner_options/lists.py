@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.exclusions.conditions.truth import Truth
+from bot.exclusions.discovery import finders
 from bot.exclusions.formats.runner_options.options import GTEST, KINDS, Command, Kind, Name, commands_in, is_anchored
 from bot.exclusions.formats.runner_options.scripts import scripts_in
 from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import Item, NameList, Slot
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference, ResolvedTest
+from bot.exclusions.model import Test
 from bot.exclusions.syntax.brackets import comment_above, named_note, without_comment_above
 from bot.exclusions.syntax.text import SourceText, Splice
 from bot.exclusions.workspace import Workspace, is_vendored
@@ -96,24 +98,32 @@ class _Group:
     def items(self) -> Iterator[Item]:
         for command in self.commands:
             for name in command.names(self.kind):
-                if not _is_run_elsewhere(self.workspace, self.kind, name.text, command, self.where):
+                # `--ignore` also keeps pytest out of folders such as `build`, which hold no tests.
+                is_test = self.kind.matching is not Matching.BELOW or re.search(
+                    r"(^|/)test_[^/]*$|_test\.py$", name.text
+                )
+                if is_test and not _is_run_elsewhere(self.workspace, self.kind, name.text, command, self.where):
                     note = named_note(self.source, self._anchor(command), name.text)
                     yield Item(name.text, self.where, name.offset, note, partial(self._without, command, name))
 
     def runs(self, subject: ResolvedTest) -> bool:
         return any(_runs(self.workspace, self.kind, command, subject) for command in self.commands)
 
-    def _add(self, entry: str, note: str) -> str | None:
+    def _add(self, commands: list[Command], entry: str, note: str) -> str | None:
         splices: list[Splice] = []
-        for command in self.commands:
+        for command in commands:
             added = command.addition(self.kind, entry)
             if not added or not command.script.survives(self.source.spliced(*added), entry):
                 return None
             splices += [*comment_above(self.source, self._anchor(command), entry, note), *added]
         return self.source.spliced(*splices)
 
-    def slots(self, _: PlatformSet, __: str) -> list[Slot]:
-        return [Slot(self.where, self._add)]
+    def slots(self, _: PlatformSet, name: str) -> list[Slot]:
+        subject = ResolvedTest(Test(name), partial(self.workspace.learned, finders.find_case, name))
+        running = (
+            own for own in self.commands if len(self.commands) > 1 and _runs(self.workspace, self.kind, own, subject)
+        )
+        return [Slot(self.where, partial(self._add, list(running) or self.commands))]
 
 
 def _anchored(entry: str) -> str:
@@ -145,7 +155,9 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
             items,
             group.slots,
             # The option of a job that is not about a GPU leaves the test running in all other jobs.
-            Preference.FALLBACK if items and (is_for_a_gpu or not commands[0].script.node) else Preference.LAST_RESORT,
+            Preference.FALLBACK
+            if items and (is_for_a_gpu or kind.matching is Matching.NODE)
+            else Preference.LAST_RESORT,
             home="",
             respell=_anchored if kind.framework is Framework.CTEST and not is_whole else str,
             runs=group.runs,

@@ -74,10 +74,10 @@ class Command:
         return self.words[0].start
 
     def is_for(self, kind: Kind) -> bool:
-        is_quoted_text = self.words[0].raw in ("echo", "printf", "pip", "pip3", "uv") and "run" not in (
+        only_names_it = self.words[0].raw in ("echo", "printf", "pip", "pip3", "uv") and "run" not in (
             w.raw for w in self.words
         )
-        return not is_quoted_text and self._arguments(kind) is not None
+        return not only_names_it and self._arguments(kind) is not None
 
     def _arguments(self, kind: Kind) -> tuple[Word, ...] | None:
         """The words after the runner's name. An earlier `-E` or `-k` belongs to `sudo` or `timeout`."""

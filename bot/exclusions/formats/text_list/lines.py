@@ -43,12 +43,14 @@ def _search(workspace: Workspace) -> list[str]:
 
     A name such as `compat_exclude.v2` does not mention tests, so its reader must also pass a filter to a test runner.
     """
-    for_tests = list(filter(_is_named_for_tests, workspace.select(*_NAMES)))
+    # `broken.demo.expected.txt` is the output of the test `broken.demo`.
+    for_tests = [path for path in workspace.select(*_NAMES) if _is_named_for_tests(path) and ".expected" not in path]
     named = ((path, path.rpartition("/")[2]) for path in workspace.select("*skip*", "*exclu*", "*disabled*", "*xfail*"))
     others = [
         path for path, name in named if (says_skip(name) or says_failure(name)) and not _NOT_FOR_TESTS.search(name)
     ]
     others = sorted({*others} - {*for_tests}, key=lambda path: (path.count("/"), path))[:_MAX_OTHERS]
+    workspace.sources(others)
     return [
         *(path for path in for_tests if not is_vendored(path) and readers(workspace, path)),
         *(path for path in others if not is_vendored(path) and _is_a_filter(workspace, path)),
@@ -56,13 +58,13 @@ def _search(workspace: Workspace) -> list[str]:
 
 
 def _is_a_filter(workspace: Workspace, path: str) -> bool:
-    exact_readers = [found for found in readers(workspace, path) if found.reference.is_exact]
-    source = workspace.source(path) if exact_readers else None
+    source = workspace.source(path)
     lines = _LINE.findall(source.text) if source else []
-    if lines and all(_NODE.match(line) for line in lines):
-        return True
-    is_passed = source and matching_by(workspace, exact_readers, path.rpartition("/")[2])
-    return bool(is_passed) and not any(" " in line.rpartition(" :: ")[2] for line in lines)
+    has_nodes = bool(lines) and all(_NODE.match(line) for line in lines)
+    if not has_nodes and any(" " in line.rpartition(" :: ")[2] for line in lines):
+        return False
+    exact_readers = [found for found in readers(workspace, path) if found.reference.is_exact]
+    return bool(exact_readers and (has_nodes or matching_by(workspace, exact_readers, path.rpartition("/")[2])))
 
 
 def _is_like(entry: str, neighbours: list[str]) -> bool:

@@ -1,0 +1,1 @@
+"""Tables of tests in Python and YAML, whose records have a field that disables them."""

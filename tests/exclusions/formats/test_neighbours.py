@@ -1,0 +1,144 @@
+"""Lists whose new entry must have its neighbours' form: expectation files, YAML maps, runner options and tables."""
+
+import random
+
+import pytest
+import yaml
+
+from bot.exclusions import Plan, Refusal, RefusalKind, Test, list_exclusions
+from bot.exclusions.lists.records import read_records
+from bot.exclusions.model import Evidence, Job
+from bot.exclusions.syntax.text import SourceText
+from bot.platforms import parse
+from bot.tree import MemoryTree
+from tests import judges
+from tests.exclusions import list_samples as samples
+from tests.exclusions.plans import after, beyond, disable, disabled, enable, enabled, listed
+
+CI = ".github/workflows/ci.yaml"
+BRUSH = "TEST_P(Brush, Dries) {}\nTEST_P(Brush, Smears) {}\n"
+FORMS = {
+    "7 NVIDIA : A.B = SKIP": "41 NVIDIA : C.D = SKIP",
+    "crbug.com/7 [ nvidia ] A.B [ Skip ]": "crbug.com/41 [ nvidia ] C.D [ Skip ]",
+    "full:nvidia/A.B SKIP (slow)": "full:nvidia/C.D SKIP (41)",
+    "A.B,Skip": "# 41\nC.D,Skip",
+    "skip: A.B": "# 41\nskip: C.D",
+    "--drop A.B now\n--drop A.C now": "# 41\n--drop C.D now",
+}
+
+
+@pytest.mark.parametrize(("old", "new"), FORMS.items())
+def test_a_new_line_has_the_fixed_text_of_its_neighbours(old, new):
+    path = "tests/expectations.txt"
+    assert disabled({path: f"{old}\n"}, "C.D", "nvidia", files=(path,), tracker="41") == {path: f"{old}\n{new}\n"}
+
+
+@pytest.mark.parametrize("line", FORMS)
+def test_a_rewritten_line_reads_back_as_its_values_or_is_refused(line):
+    record, dice = read_records(SourceText("", line))[0], random.Random(14)  # noqa: S311 (test data)
+    names = ["a" + "".join(dice.choices("ab./:, #=[]()", k=dice.randint(1, 6))) for _ in range(200)]
+    written = {name: new for name in names if (new := record.rewritten({"name": name}))}
+    assert 20 < len(written) < len(names)
+    assert all(record.form.pattern.fullmatch(new)["name"] == name for name, new in written.items())
+
+
+def test_a_bare_name_is_never_added_to_lines_with_unknown_fields():
+    files = {"tests/off.txt": "a.demo|3|slow\nb.demo|1|hangs\n"}
+    assert "reads like the others" in str(disable(files, "c.demo", "all", files=("tests/off.txt",)).message)
+
+
+def test_an_instance_is_written_as_the_file_writes_instances():
+    text = "7 NVIDIA OPENGL : Brush.Dries/* = SKIP\n8 AMD VULKAN : Brush.Dries/* = SKIP\n"
+    files = {"tests/brush_test.cpp": BRUSH, "tests/expectations.txt": text}
+    plan = disable(files, "Brush.Smears/ES3_Vulkan", "nvidia")
+    off = after(files, plan)
+    assert off["tests/expectations.txt"] == text + "0 NVIDIA VULKAN : Brush.Smears/* = SKIP\n"
+    assert "other instances" in beyond(plan) and "`0` stands in" in str(plan.changes[0].how)
+    assert listed(off, "Brush.Smears/ES3_OpenGL") == []
+    assert enabled(off, "Brush.Smears/ES3_Vulkan", "nvidia") == files
+
+
+def test_a_file_that_forbids_conflicts_gets_no_second_line_for_one_machine():
+    files = {"tests/expectations.txt": "# tags: [ win linux ]\n[ win ] a/b [ Failure ]\n[ win ] a/c [ Skip ]\n"}
+    assert isinstance(disable(files, "a/b", "windows", files=(*files,)), Refusal)
+    assert isinstance(disable(files, "a/b", "linux", files=(*files,)), Plan)
+
+
+def test_expected_failures_are_never_said_to_be_skipped():
+    path = "tests/expected-failures.txt"
+    files = {path: "tests/a.demo\n", "tests/a.demo": "", "tests/b.demo": "", "ci/run.sh": f"run --xfails {path}\n"}
+    how = str(disable(files, "tests/b.demo", "all").changes[0].how)
+    assert "still runs" in how and "skip" not in how
+    assert listed(files) == [("tests/a.demo", "all")]
+    assert list_exclusions(MemoryTree(files), expected_failures=False) == []
+
+
+def test_a_list_for_an_outside_suite_takes_a_test_of_the_same_file():
+    files = {"ci/skips.txt": "spec/test_a.py::test_b[x]\n", "ci/run.sh": "pytest --skips-file ci/skips.txt spec\n"}
+    assert disabled(files, "spec/test_a.py::test_b[y]", "all")["ci/skips.txt"].endswith("test_b[y]\n")
+
+
+def test_a_nested_skip_section_has_platforms_and_other_conditions():
+    text = (
+        "slack:\n  - heron\nskip:\n  all:\n    - otter\n    - mole\n  device:\n    cuda: []\n  training:\n    - vole\n"
+    )
+    files = {"bench/zoo.yaml": text, "bench/run.py": 'load("zoo.yaml")\n'}
+    files |= {f"bench/models/{name}/__init__.py": "" for name in ("heron", "otter", "mole")}
+    assert listed(files) == [("mole", "all"), ("otter", "all"), ("vole", "if training")]
+    assert yaml.safe_load(disabled(files, "heron", "cuda")["bench/zoo.yaml"])["skip"]["device"] == {"cuda": ["heron"]}
+    assert disable(files, "herron", "cuda").why is RefusalKind.NOT_FOUND
+
+
+def test_an_emptied_map_stays_a_map():
+    text = enabled(samples.REASONS, "Widget.Old", "all")["tests/skipped_tests.yaml"]
+    assert yaml.safe_load(text)["all"] == {}
+
+
+def test_an_option_goes_with_its_last_name(tmp_path):
+    files = enabled(samples.CTEST, "old", "gfx90a")
+    assert samples.run_job(judges.write(tmp_path, files), "gfx90a") == {"spins", "spins_twice", "old", "slow"}
+    assert listed(files) == [("old", "linux+gfx942"), ("slow", "linux+gfx942")]
+
+
+@pytest.mark.parametrize(
+    ("step", "names"),
+    [
+        ('pytest -k "fast and not test_a and not (test_b or test_c)"', ["test_a", "test_b", "test_c"]),
+        ('pytest -k "not test_a or test_b"', []),
+        ("timeout -k 5 60 pytest --deselect 'a.py::test_a[1]' --ignore=build", ["a.py::test_a[1]"]),
+        ("sudo -E ctest -E '^(a|b)$' | grep -E 'c|d'", ["a", "b"]),
+        ('ctest -E "$EXCLUDED|a"', ["a"]),
+        ("ctest -E a && ctest -R a", []),
+        ("./widget --gtest_filter=W*-W.A:W.B", ["W.A", "W.B"]),
+        ("llvm-lit --filter-out 'a/b.cpp|c' test", ["a/b.cpp", "c"]),
+        ("echo pytest -k 'not a'", []),
+    ],
+)
+def test_only_the_names_that_a_runner_leaves_out_are_listed(step, names):
+    assert [name for name, _ in listed({CI: samples.workflow(step, "make")})] == names
+
+
+def test_a_job_obeys_only_the_option_in_its_own_steps():
+    files = samples.CTEST | {CI: samples.CTEST[CI].replace("gfx90a", "gfx942")}
+    [platform] = parse("gfx942")
+    plan = disable(files, Test("spins", jobs=(Job("second", platform, CI),)), "gfx942")
+    assert plan.changes[0].evidence is Evidence.TRACED
+    assert "-E 'old|^spins$'" in after(files, plan)[CI]
+    files[CI] = files[CI].replace(" -E old", "")
+    other = disable(files, Test("spins", jobs=(Job("second", platform, CI),)), "gfx942")
+    assert isinstance(other, Refusal) or CI not in [edit.path for edit in other.edits]
+
+
+def test_the_only_statement_of_a_block_is_not_commented_out():
+    script = "tests/rocm/run.sh"
+    files = samples.SCRIPT | {script: samples.SCRIPT[script].replace("SLOW=1", "if true; then\n") + "fi\n"}
+    assert enable(files, "tests/test_b.py", "rocm").edits
+    assert "by hand" in str(disable(files, "tests/test_c.py", "rocm").message)
+
+
+def test_a_yaml_table_gets_the_field_that_a_neighbour_has():
+    files = {"tests/cases.yaml": "- name: night\n  skip: true\n- name: day\n  size: 2\n"}
+    off = disabled(files, "day", "all")
+    assert yaml.safe_load(off["tests/cases.yaml"])[1] == {"name": "day", "size": 2, "skip": True}
+    assert enabled(off, "day", "all") == files
+    assert listed({"tests/cases.py": 'A = [Op("a", skip_gradcheck=True), Op("b")]\n'}) == []
