@@ -35,7 +35,7 @@ def test_a_new_line_has_the_fixed_text_of_its_neighbours(old, new):
 
 @pytest.mark.parametrize("line", FORMS)
 def test_a_rewritten_line_reads_back_as_its_values_or_is_refused(line):
-    record, dice = read_records(SourceText("", line))[0], random.Random(14)  # noqa: S311 (test data)
+    record, dice = read_records(SourceText("", line))[0], random.Random(14)
     names = ["a" + "".join(dice.choices("ab./:, #=[]()", k=dice.randint(1, 6))) for _ in range(200)]
     written = {name: new for name in names if (new := record.rewritten({"name": name}))}
     assert 20 < len(written) < len(names)
@@ -142,3 +142,19 @@ def test_a_yaml_table_gets_the_field_that_a_neighbour_has():
     assert yaml.safe_load(off["tests/cases.yaml"])[1] == {"name": "day", "size": 2, "skip": True}
     assert enabled(off, "day", "all") == files
     assert listed({"tests/cases.py": 'A = [Op("a", skip_gradcheck=True), Op("b")]\n'}) == []
+
+
+def test_a_parameter_matrix_is_refused_with_a_pointer_to_its_blocks():
+    text = "Tests:\n- name: graft\n  size: [1, 2]\n- name: graft\n  size: [3]\n  not_on: gfx1100\n"
+    words = str(disable({"tests/graft.yaml": text}, "quick/graft.run/f32_2", "gfx942").message)
+    assert "lines 2 and 4" in words and "`not_on`" in words
+
+
+def test_a_command_after_another_is_under_the_conditions_around_both():
+    script = 'if [ "$GPU" = gfx942 ]; then\n  cd build && ctest -E old\nfi\n'
+    assert listed({"ci/test.sh": script}) == [("old", "gfx942")]
+
+
+def test_a_script_in_a_folder_of_its_own_is_for_some_machines_only():
+    files = {path.replace("rocm", "quartz"): text for path, text in samples.SCRIPT.items()} | {"tests/run.sh": ""}
+    assert listed(files) == [("tests/test_b.py", "if quartz")]

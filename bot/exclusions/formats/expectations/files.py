@@ -138,7 +138,7 @@ class _File:
         tickets = (_ticket(tracker, like) for record in self.models[::-1] if (like := record.field("ticket")))
         ticket = next(filter(None, tickets), self._placeholder)
         # The tracker is repeated in words when its field could not take all of it.
-        words = str(Note(note.reason, "" if ticket == tracker else tracker))
+        words = str(Note(note.reason, "" if ticket.endswith(tracker.removeprefix("https://")) else tracker))
         values = {"name": entry, "tags": form.joint.join(own), "ticket": ticket}
         if any(reasons := [record.field("reason") for record in self.models]):
             only_links = tracker and all(" " not in reason for reason in reasons)

@@ -24,6 +24,8 @@ from bot.testnames import Framework
 _FILES = ("*.sh", "*.bash", "*.yml", "*.yaml")
 _CI_YAML = re.compile(r"^\.github/workflows/|gitlab-ci|azure-?pipelines|(^|/)\.(buildkite|circleci|gitlab|azure|ci)/")
 _LITERALS = ("ctest", "CTEST", "pytest", "PYTEST", "py.test", "--deselect", "--filter-out", "--gtest_filter")
+# `--ignore=build` and `-k "not distributed"` choose a kind of run, and disable no test.
+_NAMES_A_TEST = {Matching.BELOW: r"(^|/)test_[^/]*$|_test\.py$", Matching.SUBSTRING: r"^test|[A-Z_\[]"}
 _DISCOVERS = ("gtest_discover_tests", "gtest_add_tests", "catch_discover_tests")
 
 
@@ -98,10 +100,7 @@ class _Group:
     def items(self) -> Iterator[Item]:
         for command in self.commands:
             for name in command.names(self.kind):
-                # `--ignore` also keeps pytest out of folders such as `build`, which hold no tests.
-                is_test = self.kind.matching is not Matching.BELOW or re.search(
-                    r"(^|/)test_[^/]*$|_test\.py$", name.text
-                )
+                is_test = re.search(_NAMES_A_TEST.get(self.kind.matching, ""), name.text)
                 if is_test and not _is_run_elsewhere(self.workspace, self.kind, name.text, command, self.where):
                     note = named_note(self.source, self._anchor(command), name.text)
                     yield Item(name.text, self.where, name.offset, note, partial(self._without, command, name))

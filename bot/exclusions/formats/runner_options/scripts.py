@@ -20,6 +20,7 @@ from bot.exclusions.workspace import Workspace
 from bot.platforms import ALL, Platform, mentioned_in, of_job
 
 _SCRIPT_KEYS = ("run", "script", "command", "commands", "bash")
+_SEQUENCE = re.compile(r"(?m)^(?![ \t]*(?:(?:el)?if|test|&&)\b)[^\[\n]*&&")
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 
 
@@ -81,7 +82,11 @@ class Script:
         if not self.is_literal or not re.search(r"\b(if|case)\s|\]\s*(&&|\|\|)", text[: offset - self.start]):
             return ALWAYS
         # `${{ matrix.gpu }}` becomes a variable of the same length, which the shell's grammar can read.
-        shell = SourceText("", _EXPRESSION.sub(lambda found: "$" + re.sub(r"\W", "_", found[0][1:]), text))
+        text = _EXPRESSION.sub(
+            lambda own: ("$" + re.sub(r"\W", "_", own[0][3:-2].strip())).ljust(len(own[0]), "_"), text
+        )
+        # In `cd build && ctest` the first command is a step on the way, and no condition.
+        shell = SourceText("", _SEQUENCE.sub(lambda line: line[0].replace("&&", "; "), text))
         return evaluate(guard_at(shell, parse(shell, "bash"), offset - self.start), Terms())
 
     def survives(self, text: str, entry: str) -> bool:

@@ -19,7 +19,7 @@ from bot.exclusions.syntax.brackets import comment_above, named_note, without_co
 from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.syntax.trees import parse
 from bot.exclusions.workspace import Workspace, folder_of
-from bot.platforms import PlatformSet, mentioned_in
+from bot.platforms import ALL, PlatformSet, mentioned_in
 
 MIN_FILES = 3
 
@@ -76,7 +76,11 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
     if len({*files.values()}) < MIN_FILES or all(run["mark"] for run in files):
         return []
     root, reach = parse(source, "bash"), reach_of(workspace, path)
-    reach = reach & [mentioned_in(folder_of(path).rstrip("/").rpartition("/")[2])] or reach
+    above, _, folder = folder_of(path).rstrip("/").rpartition("/")
+    # Beside `test/run.sh`, the script `test/quartz/run.sh` is for some machines only.
+    is_variant = folder and workspace.has(f"{above}/{path.rpartition('/')[2]}".lstrip("/")) and above
+    own = mentioned_in(folder)
+    reach = reach & (Truth.unknown(folder) if is_variant and own == ALL else Truth.on([own])) or reach
     lines = [
         _Line(file, run, reach & evaluate(guard_at(source, root, run.start("command")), Terms()))
         for run, file in files.items()

@@ -6,11 +6,12 @@ from functools import partial
 
 from bot.exclusions.conditions.terms import platforms_of_name
 from bot.exclusions.conditions.truth import ALWAYS, NEVER, Truth
+from bot.exclusions.formats.test_table import matrices
 from bot.exclusions.formats.test_table.records import Field, Record, tables
 from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import Item, NameList, Slot, reach_of
 from bot.exclusions.matching import Matching
-from bot.exclusions.mechanism import ResolvedTest
+from bot.exclusions.mechanism import Candidate, Goal, Rejection, ResolvedTest
 from bot.exclusions.syntax.brackets import named_note
 from bot.exclusions.syntax.text import Note, SourceText
 from bot.exclusions.workspace import Workspace, is_vendored
@@ -88,6 +89,12 @@ class _Tables(ListMechanism):
         if not subject or subject.is_pattern:
             return workspace.learned(_search)
         return workspace.learned(_holding, (subject.name,)) if re.fullmatch(r"[\w.-]+", subject.name) else []
+
+    def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate | Rejection]:
+        offers = list(super().add(workspace, goal))
+        if not offers and not goal.subject.definitions and (refused := matrices.refusal(workspace, goal.subject)):
+            raise refused
+        return iter(offers)
 
 
 MECHANISM = _Tables(("table-field",), "table", _FILES, _search, _read)
