@@ -80,7 +80,8 @@ print(":".join(name for tags, name, outcome in rows if {*tags.split()} <= here a
 }
 WAIVED = {
     "tests/test_widget.py": FUNCTIONS,
-    "tests/waives.txt": "full:GFX90A/tests/test_widget.py::test_old SKIP (too slow here)\n",
+    "tests/waives.txt": "tests/test_widget.py::test_folds SKIP (wrong sums)\n"
+    "full:GFX90A/tests/test_widget.py::test_old SKIP (too slow here)\n",
     "conftest.py": """\
 import os, re, pytest
 def pytest_collection_modifyitems(items):

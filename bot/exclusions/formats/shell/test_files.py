@@ -101,6 +101,8 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
         alike = [run for run in runs if not run["mark"] and f"/{run['file']}".endswith(f"/{name.rpartition('/')[2]}")]
         if own and len(mentions) <= len(alike):
             yield Slot(Truth.union(line.where for line in own), partial(_comment_out, source, own))
+        # Offering a line that is off already lets the planner report it as a duplicate.
+        yield from (Slot(item.where, lambda *_: None) for item in items if item.text == name)
 
     known = frozenset(running | {item.text for item in items})
     preference = Preference.CUSTOM if items else Preference.FALLBACK

@@ -72,7 +72,8 @@ def _list(source: SourceText, table: list[Record], reach: Truth) -> NameList | N
     def slots(_: PlatformSet, name: str) -> Iterator[Slot]:
         for record in (record for record in table if record.name == name):
             for key, text in models.items():
-                if all(field.key != key for field in record.fields):
+                # A field that is set already is offered too, so that the planner reports it as a duplicate.
+                if all(field.key != key or field.is_set for field in record.fields):
                     yield Slot(reach & _where(key), partial(_add, record, text), text)
 
     known = frozenset(record.name for record in table)
