@@ -59,7 +59,7 @@ def _printed(root, gpu):
     return {*judges.run(PYTHON, "tests/table.py", gpu, cwd=root).split()}
 
 
-def _files_run(root, _):
+def files_run(root):
     return {os.path.relpath(file, root) for file in bash(root, "tests/rocm/run.sh", PYTHON=str(PYTHON)).split()}
 
 
@@ -167,7 +167,6 @@ SAMPLES = [
     Sample("yaml-skip-list", REASONS, "Widget.Spins", _filter_from),
     Sample("yaml-groups", GROUPS, "Widget.Spins", _filter_from),
     Sample("shell-string", STRING, "spins_twice", _ctest_script),
-    Sample("script-line", SCRIPT, "tests/test_c.py", _files_run, "rocm", ""),
     Sample("table-field", TABLE, "day", _printed, "rocm", "cuda"),
     Sample("ctest-exclude", CTEST, "spins", run_job),
     Sample("pytest-keyword", KEYWORD, "test_spins", run_job),

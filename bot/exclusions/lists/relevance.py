@@ -136,10 +136,19 @@ def _takes_undefined(workspace: Workspace, names: NameList, goal: Goal, reasons:
     is_alike = any(reasons) and (reasons.named or not workspace.has(subject.name))
     may_be_for_outside = is_alike or any(rule.base for rule in workspace.rules) or subject.test.really_ran
     return bool(
-        goal.request.force
+        (goal.request.force and _may_be_forced(workspace, names, goal))
         or (subject.is_pattern and reasons.similar_names)
         or (may_be_for_outside and not _homes(workspace, names))
     )
+
+
+def _may_be_forced(workspace: Workspace, names: NameList, goal: Goal) -> bool:
+    """`force` vouches for a name. It says neither which run has a file, nor that all platforms may lose a test."""
+    if workspace.has(goal.subject.name):
+        return False
+    places = [slot.where for slot in names.slots(goal.platforms, goal.subject.name)]
+    is_narrow = any(where != ALWAYS and where.is_certain and where.is_about(goal.platforms) for where in places)
+    return is_narrow or goal.platforms >= ALWAYS or not _homes(workspace, names)
 
 
 def _for_defined(

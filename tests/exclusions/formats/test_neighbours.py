@@ -158,3 +158,10 @@ def test_a_command_after_another_is_under_the_conditions_around_both():
 def test_a_script_in_a_folder_of_its_own_is_for_some_machines_only():
     files = {path.replace("rocm", "quartz"): text for path, text in samples.SCRIPT.items()} | {"tests/run.sh": ""}
     assert listed(files) == [("tests/test_b.py", "if quartz")]
+
+
+def test_a_line_that_is_commented_out_runs_nothing_and_comes_back(tmp_path):
+    off = disabled(samples.SCRIPT, "tests/test_c.py", "rocm", reason="hangs\nexit 1")
+    assert samples.files_run(judges.write(tmp_path, off)) == {"tests/test_a.py"}
+    assert disable(off, "tests/test_c.py", "rocm", force=True).why is RefusalKind.ALREADY
+    assert enabled(off, "tests/test_c.py", "rocm") == samples.SCRIPT

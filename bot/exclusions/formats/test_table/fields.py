@@ -6,6 +6,7 @@ from functools import partial
 
 from bot.exclusions.conditions.terms import platforms_of_name
 from bot.exclusions.conditions.truth import ALWAYS, NEVER, Truth
+from bot.exclusions.discovery.definition import Definition, Finder
 from bot.exclusions.formats.test_table import matrices
 from bot.exclusions.formats.test_table.records import Field, Record, tables
 from bot.exclusions.lists.mechanism import ListMechanism
@@ -16,6 +17,7 @@ from bot.exclusions.syntax.brackets import named_note
 from bot.exclusions.syntax.text import Note, SourceText
 from bot.exclusions.workspace import Workspace, is_vendored
 from bot.platforms import PlatformSet
+from bot.testnames import Framework, TestId
 
 _FILES = ("*.py", "*.yaml", "*.yml")
 _VERBS = ("skip", "skipped", "disable", "disabled", "off")
@@ -85,7 +87,18 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
     return [names for table in found if (names := _list(source, table, reach_of(workspace, source.path)))]
 
 
+class _Records(Finder):
+    framework = Framework.UNKNOWN
+
+    def find(self, workspace: Workspace, name: str) -> Iterator[Definition]:
+        for path in workspace.learned(_holding, (name,)) if re.fullmatch(r"[\w.-]+", name) else ():
+            if any(name in names.known for names in workspace.interpreted(_read, path) or []):
+                yield Definition(TestId(self.framework, path, (name,)), name, path)
+
+
 class _Tables(ListMechanism):
+    finder = _Records()
+
     def files(self, workspace: Workspace, subject: ResolvedTest | None) -> list[str]:
         if not subject or subject.is_pattern:
             return workspace.learned(_search)
