@@ -148,7 +148,7 @@ def _may_be_forced(workspace: Workspace, names: NameList, goal: Goal) -> bool:
         return False
     places = [slot.where for slot in names.slots(goal.platforms, goal.subject.name)]
     is_narrow = any(where != ALWAYS and where.is_certain and where.is_about(goal.platforms) for where in places)
-    return is_narrow or goal.platforms >= ALWAYS or not _homes(workspace, names)
+    return is_narrow or goal.platforms >= ALWAYS
 
 
 def _for_defined(
