@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from bot.cli import checkout, failing_job
 from bot.cli.errors import Refused
-from bot.exclusions import Edit, Plan, Refusal, RefusalKind, Request, patch
+from bot.exclusions import Edit, Effect, Plan, Refusal, RefusalKind, Request, patch
 from bot.platforms import ALL
 from bot.tree import Tree
 
@@ -63,7 +63,10 @@ def run(arguments: argparse.Namespace, verb: str, planner: Planner, reason: str 
         sys.stdout.buffer.write(patch(plan.edits))
     for change in plan.changes:
         where = ", ".join(map(str, change.platforms))
-        print(f"{change.file}:{change.line}: {verb}{'d' if writes else 's'} {change.subject} on {where}", file=report)
+        done = f"{verb}{'d' if writes else 's'} {change.subject}"
+        if change.effect is Effect.EXPECT_FAILURE:
+            done = f"{'marked' if writes else 'marks'} {change.subject} as an expected failure"
+        print(f"{change.file}:{change.line}: {done} on {where}", file=report)
         for words in filter(None, (change.how, change.chain, *change.beyond)):
             print(f"  {words}", file=report)
     for note in plan.notes:

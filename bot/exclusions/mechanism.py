@@ -140,6 +140,7 @@ class Candidate:
     finding: Finding = ON_DEFINITION
     per_job: bool = False  # only the jobs that read its list lose the test
     place: str = ""  # the list and the guard within the file
+    effect: Effect = Effect.SKIP  # of the entry that a disable writes
 
 
 class Rejection(NamedTuple):

@@ -68,6 +68,7 @@ class Request:
     tracker_in_files: bool = True  # False keeps the tracker out, unless the repository's own lint demands it
     effect: Effect | None = None  # an enable removes only entries with this effect, such as a stale XFAIL
     ineffective: tuple[str, ...] = ()  # files in which the edit was tried, and did not stop the test
+    may_expect_failure: bool = True  # a list of expected failures may take the test, where nothing else can
     may_edit_workflows: bool = True  # if not, a workflow file is edited only when nothing else can be
 
 
@@ -115,6 +116,7 @@ class Change:
     evidence: Evidence = Evidence.CONSUMED
     chain: Message | None = None  # one line on how the failing job comes to obey the edit, or that none confirms it
     per_job: bool = False  # it is in a list that only some jobs read, so other jobs on its platforms keep the test
+    effect: Effect = Effect.SKIP  # of the entry that a disable wrote
 
 
 @dataclass(frozen=True)

@@ -143,7 +143,7 @@ GRAPHICS = ("vulkan", "directx")  # these drive a GPU without ROCm or CUDA
 _SYCL = dict.fromkeys(("sycl", "dpcpp", "oneapi"), "intel")
 
 # Words that stand for a platform in build files and scripts, but not in the name of a job.
-IN_FILES = _SYCL | {"msys": "windows", "mingw": "windows", "cygwin": "windows"}
+IN_FILES = _SYCL | {"msys": "windows", "mingw": "windows", "cygwin": "windows", "wsl2": "wsl", "arm": "aarch64"}
 
 # Words that are too short or too common to trust in a job's name, but are clear where a platform is expected.
 TYPED = _SYCL | {"nv": "cuda", "l0": "level_zero"}

@@ -112,6 +112,7 @@ class PlanBuilder:
             evidence=candidate.finding.evidence,
             chain=None if enabling else candidate.finding.because,
             per_job=candidate.per_job,
+            effect=candidate.effect,
         )
         self.changes.append(change)
 

@@ -8,6 +8,7 @@ from bot.exclusions import rule_matching
 from bot.exclusions.conditions import own_words
 from bot.exclusions.formats.registry import mechanisms
 from bot.exclusions.mechanism import Candidate, Goal, PlanRefused, Rejection, message
+from bot.exclusions.model import Effect
 from bot.exclusions.workspace import Workspace
 from bot.platforms.sets import is_about
 from bot.wording import Message
@@ -51,6 +52,8 @@ def _objection(candidate: Candidate, goal: Goal, demand: Demand) -> Message | No
         return message("not_demanded")
     if candidate.file in goal.request.ineffective:
         return Message("exclusions/evidence", "ineffective")
+    if candidate.effect is Effect.EXPECT_FAILURE and not goal.request.may_expect_failure:
+        return message("only_forgives")
     # An entry under an unknown condition may do nothing, so it is written only into a file that was named.
     platforms = candidate.where.possible if goal.steered else candidate.where.certain
     if not any(is_about(own, asked) and own.overlaps(asked) for own in platforms for asked in goal.platforms):
@@ -73,8 +76,8 @@ def candidates_for(workspace: Workspace, goal: Goal) -> Collected:
                 continue
             candidate = replace(offer, where=own_words.named(offer.where, workspace.own_words))
             if because := _objection(candidate, goal, demand):
-                was_tried = offer.file in goal.request.ineffective
-                collected.rejections.append(Rejection(offer.file, offer.place, because, is_about_job=was_tried))
+                is_ignored = offer.file in goal.request.ineffective or because.name == "only_forgives"
+                collected.rejections.append(Rejection(offer.file, offer.place, because, is_about_job=is_ignored))
             else:
                 collected.candidates.append(candidate)
     return collected

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, Preference, ResolvedTest, message
-from bot.exclusions.model import Choice, Effect, RefusalKind, Test
+from bot.exclusions.model import Choice, RefusalKind, Test
 from bot.exclusions.planner import already_disabled, rank, refusals
 from bot.exclusions.planner.already_disabled import where_disabled
 from bot.exclusions.planner.builder import PlanBuilder, require_one_test, unreadable
@@ -13,7 +13,7 @@ from bot.exclusions.planner.lookup import applied, containers_of, entries_in, re
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import PlatformSet
 from bot.platforms.sets import answers
-from bot.testnames import glob_matches
+from bot.testnames import glob_matches, is_named_in
 
 MAX_EXPANDED = 20  # tests of a pattern that are disabled one by one when no list takes the pattern
 MAX_EDITS = 64  # for one test
@@ -125,7 +125,7 @@ def _take(builder: PlanBuilder, candidate: Candidate, goal: Goal, existing: list
         entry
         for mechanism, entry in filter(None, (applied(builder.workspace, found, subject) for found in in_file))
         if (entry.mechanism, entry.where) == (candidate.mechanism, candidate.where)
-        and (entry.effect is Effect.SKIP or not candidate.relevance.on_the_definition)
+        and entry.effect is candidate.effect
         and mechanism.owns(entry, subject)
         and (not subject.is_pattern or already_disabled.holds_pattern(entry, subject.name))
     ]
@@ -136,9 +136,15 @@ def _take(builder: PlanBuilder, candidate: Candidate, goal: Goal, existing: list
         known = sorted({definition.name for definition in subject.definitions})
         covered = message("wildcard_covers", pattern=subject.name, tests=known)
         candidate = replace(candidate, beyond=(covered, *candidate.beyond), takes_other_tests=True)
-    elif not subject.definitions and not subject.test.really_ran and not builder.workspace.has(subject.name):
+    elif not (subject.definitions or subject.test.really_ran or _is_in_file(builder.workspace, candidate, subject)):
         builder.notes.append(message("not_seen", test=subject.name))
     builder.take(candidate, goal, enabling=False)
+
+
+def _is_in_file(workspace: Workspace, candidate: Candidate, subject: ResolvedTest) -> bool:
+    """True if the test is a file, or if the edited file names it already, as a table of tests does."""
+    source = workspace.source(candidate.file)
+    return workspace.has(subject.name) or bool(source and is_named_in(subject.name, source.text))
 
 
 def _require_readable(workspace: Workspace, candidate: Candidate) -> None:

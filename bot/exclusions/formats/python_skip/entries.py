@@ -52,9 +52,12 @@ def _note(module: Module, site: Site) -> Note:
 def _of_site(module: Module, site: Site) -> Iterator[Skipped]:
     groups: dict[tuple[tuple[Check, ...], bool, bool], list[Term]] = {}
     for term in site.meaning.terms:
-        # "Not on the CPU" is how a test says that it needs a GPU.
-        needs_gpu = term.where.possible == exact("cpu") and bool(_IS_A_NEED.search(site.meaning.reason))
-        groups.setdefault((term.checks, term.is_requirement or needs_gpu, term.is_unclear), []).append(term)
+        # "Not on the CPU" may be how a test says that it needs a GPU, and "unless on Linux" that it needs Linux.
+        may_be_need = term.where.possible == exact("cpu") or any(
+            part.is_negated and part.where.possible[0].os for part in term.parts if part.where
+        )
+        is_need = may_be_need and bool(_IS_A_NEED.search(site.meaning.reason))
+        groups.setdefault((term.checks, term.is_requirement or is_need, term.is_unclear), []).append(term)
     for (checks, is_requirement, is_unclear), terms in groups.items():
         machines = Truth.union(term.where for term in terms)
         if not machines or (is_requirement and not machines.certain):

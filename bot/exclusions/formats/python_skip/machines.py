@@ -21,7 +21,8 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
     ast.GtE: operator.ge,
     ast.Gt: operator.gt,
 }
-_PRESENCE = {"has", "have", "available", "torch"}
+# Words that add nothing to a platform's name, as in `HAS_XPU`, `is_compiled_with_rocm` or `IS_HIP_EXTENSION`.
+_PRESENCE = {"has", "have", "available", "torch", "pytorch", "compiled", "built", "extension", "runtime", "machine"}
 
 
 class _DeviceTerms(conditions.PythonTerms):
