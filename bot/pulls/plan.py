@@ -59,6 +59,7 @@ def _planner_requests(repo: Repo, request: ChangeRequest) -> list[Request]:
             effect=Effect.EXPECT_FAILURE if request.stale_xfail else None,
             tracker_in_files=repo.config.trackers.in_files,
             ineffective=ineffective,
+            may_expect_failure=False,  # a tracked disable is proved by the test not running
             may_edit_workflows=_may_edit_workflows(repo),
         )
         for (where, ineffective), targets in alike.items()

@@ -55,7 +55,7 @@ TABLE: tuple[Row, ...] = (
     Row("test_table.fields", ("*.py", *_YAML)),
     Row("gtest_skip.prefix", _CPP),
     Row("cpp_skip.skips", _CPP),
-    Row("python_skip.decorators", ("*.py",)),
+    Row("python_skip.skips", ("*.py",)),
 )
 
 # Nearly every plan reads some of these, one kind after the other. Downloading them all at once is quicker.

@@ -232,5 +232,6 @@ def _candidates(workspace: Workspace, names: NameList, goal: Goal, reasons: Rele
             relevance=reasons,
             size=len(names.items),
             family=f"{family} {names.name}",
+            effect=names.effect,
             place=" under ".join(filter(None, [names.name, slot.guard])),
         )

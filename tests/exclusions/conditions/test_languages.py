@@ -126,8 +126,9 @@ def test_a_condition_means_the_same_in_every_language(name, text, certain, maybe
     files = LANGUAGES[name].files(text)
     truth = Truth.from_output(p for row in list_exclusions(MemoryTree(files)) for p in row.platforms)
     if name == "python decorator" and (maybe or "rocm" in text.partition("not")[2]):
-        # Such a decorator says what its test needs. It is not listed, but a disable knows where it applies.
-        assert not truth
+        # The part that says what the test needs is not listed, but a disable knows where it applies.
+        assert truth.is_certain
+        assert truth.certain <= machines(certain)
         assert all(disable(files, "test_spins", str(p)).why is RefusalKind.ALREADY for p in machines(certain))
     else:
         assert same(truth.certain, machines(certain))

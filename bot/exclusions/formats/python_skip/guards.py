@@ -75,7 +75,8 @@ class Term:
 
     @property
     def is_requirement(self) -> bool:
-        return self.has(Role.NEED) or (self.has(Role.OTHER_VENDORS) and not self.names_platform)
+        is_positive = any(part.role in (Role.PLATFORM, Role.OWN_WORD) and not part.is_negated for part in self.parts)
+        return self.has(Role.NEED) or (self.has(Role.OTHER_VENDORS) and not is_positive)
 
     @property
     def is_unclear(self) -> bool:

@@ -25,7 +25,7 @@ _IS_A_KIND = re.compile(
     r"|need|nightly|weekly|serial|manual|extended|stress|example|internal|experimental|remote|download|optional"
 )
 
-_message = messages("decorators")
+_message = messages("python")
 
 
 class Command(NamedTuple):

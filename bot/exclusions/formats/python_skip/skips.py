@@ -43,7 +43,7 @@ from bot.wording import Message
 MAX_IDS = 500
 _SIGNS = ("skip", "Skip", "SKIP", "xfail", "xpectedFail")
 
-_message = messages("decorators")
+_message = messages("python")
 
 
 def _entries_of(workspace: Workspace, source: SourceText) -> list[Skipped]:
