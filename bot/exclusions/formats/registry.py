@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from bot.exclusions.mechanism import Mechanism
 from bot.exclusions.workspace import Workspace
-from bot.testnames import Shape, shape
+from bot.testnames import Framework, Shape, parse, shape
 from bot.tree import Tree
 
 MAX_USUAL_FILES = 5000
@@ -15,6 +15,12 @@ class Row(NamedTuple):
     module: str  # below bot.exclusions.formats; it has a `MECHANISM`
     files: tuple[str, ...]  # globs, one of which the tree must match; empty for a format that any tree may have
     labels: bool = False  # whether it can hold Bazel labels
+    framework: Framework = Framework.UNKNOWN  # the only one whose tests it can hold
+
+    def may_hold(self, name: str) -> bool:
+        if shape(name) is Shape.LABEL:
+            return self.labels
+        return not name or "*" in name or parse(name, self.framework) is not None
 
     @property
     def mechanism(self) -> Mechanism[Any]:
@@ -55,7 +61,7 @@ TABLE: tuple[Row, ...] = (
     Row("test_table.fields", ("*.py", *_YAML)),
     Row("gtest_skip.prefix", _CPP),
     Row("cpp_skip.skips", _CPP),
-    Row("python_skip.skips", ("*.py",)),
+    Row("python_skip.skips", ("*.py",), framework=Framework.PYTEST),
 )
 
 # Nearly every plan reads some of these, one kind after the other. Downloading them all at once is quicker.
@@ -70,7 +76,7 @@ def usual_files(tree: Tree) -> list[str]:
 
 def mechanisms(workspace: Workspace, name: str = "") -> list[Mechanism[Any]]:
     """The mechanisms that may matter in this tree, for a test of this name or for any test."""
-    rows = (row for row in TABLE if row.labels or shape(name) is not Shape.LABEL)
+    rows = (row for row in TABLE if row.may_hold(name))
     is_told = bool(workspace.rules or workspace.named_files)  # a rule can give any file any syntax
     return [row.mechanism for row in rows if is_told or not row.files or workspace.select(*row.files)]
 

@@ -153,3 +153,9 @@ def test_a_wrapper_that_renames_its_test_gets_no_property(rename):
 def test_a_test_that_depends_on_it_is_named():
     text = BARE.format("") + "add_test(NAME check COMMAND true)\nset_tests_properties(check PROPERTIES DEPENDS spins)\n"
     assert "still runs `check`" in str(disable({"CMakeLists.txt": text}, "spins", "all").changes[0].how)
+
+
+@pytest.mark.parametrize(("default", "is_guard"), [("OFF", True), ("ON", False)])
+def test_a_runtime_that_every_default_build_has_guards_nothing(default, is_guard):
+    plan = disable({"CMakeLists.txt": BARE.format(f'option(TARGET_VULKAN "" {default})')}, "spins", "vulkan")
+    assert ("if(TARGET_VULKAN)" in str(getattr(plan, "edits", ""))) == is_guard

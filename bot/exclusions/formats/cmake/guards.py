@@ -50,6 +50,17 @@ def _first_values(commands: Sequence[Command], *names: str) -> list[str]:
     return [command.values[0] for command in commands if command.name in names and command.values]
 
 
+def _compiled_in(commands: Sequence[Command]) -> set[str]:
+    """The options that say what is compiled in, and not what runs, because every default build has them.
+
+    A project's main GPU vendor may be on by default too, but then it is the only one.
+    """
+    options = (own.values for own in commands if own.name == "option" and own.values[1:] and not own.blocks)
+    on = {values[0]: platforms_of_name(values[0], prefixed=True) for values in options if values[-1].upper() in TRUE}
+    vendors = {platform.vendor for platforms in on.values() for platform in platforms if platform.gpu}
+    return {name for name, platforms in on.items() if platforms and (len(vendors) > 1 or not platforms[0].gpu)}
+
+
 class Guards(Terms):
     """The variables that one CMake file can see."""
 
@@ -63,6 +74,7 @@ class Guards(Terms):
         self._defined = {*_first_values(commands, "option", "set", "cmake_dependent_option")}
         self._defined_in_upper_case = set(map(str.upper, self._defined))
         self._only_options = {*options} - {*_first_values(commands, "set")}
+        self._compiled_in = _compiled_in(commands)
         self._conditions: dict[Command, Expr] = {}
         self._set_under: dict[str, PlatformSet] = {}
         self._learn_assignments(commands)
@@ -103,8 +115,10 @@ class Guards(Terms):
         is_misspelt = name not in self._defined and name.upper() in self._defined_in_upper_case
         # An option such as USE_GFX11 is a choice that a build for that GPU need not make.
         is_choice = name in self._only_options and _CHOICE_WORDS & {*words_of(name)} and _names_a_chip(named)
+        if is_misspelt or is_choice or name in self._compiled_in:
+            return NOWHERE
         own = own_words.named(Truth.unknown(name), self._own_words).certain
-        return NOWHERE if is_misspelt or is_choice else named or own or self._set_under.get(name, NOWHERE)
+        return named or own or self._set_under.get(name, NOWHERE)
 
     def meaning(self, atom: Atom) -> Truth:
         return own_words.named(super().meaning(atom), self._own_words)

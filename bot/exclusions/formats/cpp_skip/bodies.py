@@ -53,7 +53,8 @@ def _set_up(outline: Outline, fixture: str, depth: int = 0) -> Iterator[Span]:
         for found in outline.declarations("SetUp")
         if found.regions[-1:] and found.regions[-1].name == fixture
     ]
-    outside = re.finditer(rf"\b{fixture}(?:<[^<>]*>)?::SetUp\s*\(\s*\)", outline.text)
+    # A pattern that begins with the name is searched far more quickly than one that begins with `\b`.
+    outside = re.finditer(rf"{fixture}(?<!\w{fixture})(?:<[^<>]*>)?::SetUp\s*\(\s*\)", outline.text)
     bodies += [code.group(found.end(), "{") for found in outside]
     yield from filter(None, bodies)
     bases = [base for region in outline.regions if region.name == fixture for base in region.bases]

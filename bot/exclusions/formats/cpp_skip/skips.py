@@ -156,7 +156,8 @@ class Skips(Mechanism[BodySkip]):
             beyond,
             bool(beyond),
             # A `main` gets a skip only where its neighbours have one, so that is how the repository does it.
-            Preference.CUSTOM if body.kind is Kind.MAIN else Preference.LAST_RESORT,
+            # CTest says "everywhere" better, because the program would be counted as a pass.
+            Preference.CUSTOM if body.kind is Kind.MAIN and ALL not in goal.platforms else Preference.LAST_RESORT,
             size=1,  # so that it wins over the prefix, which takes every instance
         )
 
