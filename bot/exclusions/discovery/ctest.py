@@ -84,6 +84,10 @@ class CTestFinder(Finder):
     framework = Framework.CTEST
 
     def find(self, workspace: Workspace, name: str) -> list[Definition]:
+        is_written = workspace.search([name], workspace.learned(cmake_files))
+        return self.find_computed(workspace, name) if is_written else []
+
+    def find_computed(self, workspace: Workspace, name: str) -> list[Definition]:
         commands = registrations(workspace, name) or _written_out(workspace, name)
         return [_definition(name, command) for command in commands]
 
@@ -95,7 +99,7 @@ class CTestFinder(Finder):
         folders = workspace.learned(likely_folders, pattern.replace("*", " "))
         names |= {test.name for path in folders for test in read_folder(workspace, path).tests if HOLE not in test.name}
         literal = sorted(name for name in names if name and "${" not in name and glob_matches(pattern, name))
-        return [definition for name in literal for definition in self.find(workspace, name)]
+        return [definition for name in literal for definition in self.find_computed(workspace, name)]
 
     def containers(self, workspace: Workspace, definition: Definition) -> list[str]:
         is_compiled = definition.id.framework in (Framework.GTEST, Framework.CATCH2)

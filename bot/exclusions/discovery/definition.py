@@ -41,6 +41,10 @@ class Finder:
         """The definitions of the test that the framework's runner prints under this name."""
         raise NotImplementedError
 
+    def find_computed(self, workspace: Workspace, name: str) -> Iterable[Definition]:
+        """Like `find`, for a name that no file spells out. This is slow, so it is the last thing to be tried."""
+        return ()
+
     def matching(self, workspace: Workspace, pattern: str) -> Iterable[Definition]:
         """The tests that a glob covers. A parameterised test counts once."""
         return ()

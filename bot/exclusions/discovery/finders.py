@@ -47,7 +47,8 @@ def find(workspace: Workspace, name: str, framework: Framework, extra: Sequence[
     if shape(name) is Shape.CASE and (cases := find_case(workspace, name)):
         return cases
     finders = [*map(_finder, _BUILD_SYSTEMS), *extra]
-    return [found for finder in finders for found in finder.find(workspace, name)] or find_case(workspace, name)
+    written = [found for finder in finders for found in finder.find(workspace, name)] or find_case(workspace, name)
+    return written or [found for finder in finders for found in finder.find_computed(workspace, name)]
 
 
 def matching(workspace: Workspace, pattern: str, extra: Sequence[Finder] = ()) -> list[Definition]:

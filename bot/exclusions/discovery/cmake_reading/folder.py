@@ -128,12 +128,17 @@ class _Reader(Machine):
             "set_property": self._set_properties,
         }
 
+    @property
+    def results(self) -> int:
+        return len(self.found.tests) + len(self.found.settings)
+
     def _nearest(self, paths: list[str]) -> str:
         return max(paths, key=lambda path: len(shared_folder([path, self.path])), default="")
 
     def call_unknown(self, command: Command) -> None:
         if _BUILDS_PROGRAM.fullmatch(command.name):
-            self.each(command, self._add_program)
+            for arguments in expansions(command.words, self.variables):
+                self._add_program(arguments)
         elif _MAY_REGISTER.match(command.name):
             # Functions are global, so another folder may have defined it.
             path = self._nearest(self.workspace.learned(defining_files).get(command.name, []))
@@ -149,9 +154,9 @@ class _Reader(Machine):
         if name:
             self.found.tests.append(Registration(name, (*self.calls, command), tuple(rest), self.path))
 
-    def _add_program(self, _: Command, arguments: list[str]) -> None:
-        paths = (_in_tree(absolute(item, self.here)) for item in items(";".join(arguments[1:])))
-        self.found.programs.setdefault("".join(arguments[:1]), []).extend(filter(self.workspace.has, paths))
+    def _add_program(self, arguments: list[str]) -> None:
+        sources = self.found.programs.setdefault("".join(arguments[:1]), [])
+        sources += self.workspace.learned(_existing, ";".join(arguments[1:]), self.here)
 
     def _set_properties(self, command: Command, arguments: list[str]) -> None:
         keyword = "PROPERTY" if command.name == "set_property" else "PROPERTIES"
@@ -226,6 +231,10 @@ class _Reader(Machine):
             for call in self.calls:
                 own = self.found.keywords.setdefault(call, {})
                 own.update({word: kind for kind, words in zip(Keyword, kinds, strict=False) for word in items(words)})
+
+
+def _existing(workspace: Workspace, listed: str, folder: str) -> list[str]:
+    return list(filter(workspace.has, (_in_tree(absolute(item, folder)) for item in items(listed))))
 
 
 def _above(workspace: Workspace, path: str) -> list[str]:
