@@ -147,6 +147,11 @@ def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistere
             )
 
 
+def _read(workspace: Workspace, source: SourceText) -> list[Unregistered]:
+    guarded = _guarded(workspace, source) if _NEGATION.search(source.text) else ()
+    return [*guarded, *_commented(workspace, source)]
+
+
 class Registrations(Mechanism[Unregistered]):
     ids = (_ID,)
 
@@ -156,10 +161,8 @@ class Registrations(Mechanism[Unregistered]):
         paths = workspace.learned(likely_folders, subject.name) if subject else workspace.learned(cmake_files)
         return workspace.search(["test", "TEST"], paths)
 
-    def read(self, workspace: Workspace, path: str) -> Iterator[Unregistered]:
-        if path.rpartition("/")[2] == LIST_FILE and (source := workspace.source(path)):
-            yield from _guarded(workspace, source) if _NEGATION.search(source.text) else ()
-            yield from _commented(workspace, source)
+    def read(self, workspace: Workspace, path: str) -> Iterable[Unregistered]:
+        return (workspace.interpreted(_read, path) or ()) if path.rpartition("/")[2] == LIST_FILE else ()
 
     def add(self, workspace: Workspace, goal: Goal) -> Iterable[Candidate]:
         return ()
