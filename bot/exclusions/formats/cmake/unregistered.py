@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.exclusions.conditions.cmake import CMAKE
 from bot.exclusions.conditions.evaluate import evaluate
@@ -112,17 +112,22 @@ def _guarded(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]
                 )
 
 
+def _parses(line: str) -> bool:
+    try:
+        return bool(commands(SourceText("", line + "\n")))
+    except Unreadable:
+        return False
+
+
 def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]:
     """Reads the file as if such lines were live, to learn the names that they would give."""
-    marks: dict[int, Span] = {source.line(own.start()): own.span(1) for own in _COMMENTED.finditer(source.text)}
-    if not marks:
+    lines = (own for own in _COMMENTED.finditer(source.text) if _parses(source.text[own.end(1) : own.end()]))
+    marks: dict[int, Span] = {source.line(own.start()): own.span(1) for own in lines}
+    if not marks or not commands_of(workspace, source.path):
         return
     text = source.spliced(*((*span, "") for span in marks.values()))
-    try:
-        commands(SourceText(source.path, text))
-    except Unreadable:
-        return
-    revived = workspace.after({source.path: text})
+    # A line inside a string or a long comment may break the revived text, which says nothing about the real file.
+    revived = replace(workspace.after({source.path: text}), unreadable={})
     calls = _calls(revived, source.path)
     named = {ctest.name_of(call) for call in calls if call.source.line(call.start) in marks}
     # A live call with a computed name may register the same test.

@@ -26,10 +26,12 @@ _DECIDES = re.compile(r"(?im)^\s*(return|continue|(?!set_|get_)\w*test\w*)\s*\(|
 
 def _subject(keyword: str) -> list[str] | None:
     """What a keyword leaves out, such as `BACKENDS` for `SKIP_BACKENDS`. It is None for any other keyword."""
+    if not (keyword.isupper() and keyword.isidentifier()):
+        return None
     words = keyword.split("_")
     rest = [word for word in words if word not in _OFF | _NEGATIONS | _FILLERS]
     is_off = _OFF.intersection(words) or (words[0] in _NEGATIONS and words[1:])
-    return rest if is_off and keyword.isupper() and keyword.isidentifier() else None
+    return rest if is_off else None
 
 
 def takes_platforms(keyword: str) -> bool:
