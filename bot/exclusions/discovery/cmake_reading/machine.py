@@ -13,7 +13,7 @@ from bot.exclusions.syntax.cmake import Command
 
 MAX_STEPS = 150_000  # for one folder; a command is one step, and more if it handles long values
 MAX_HELPER_STEPS = 100  # a longer function that leads to no test is followed only once
-MAX_IDLE_STEPS = 400  # of a loop in a function, while it has registered no test
+MAX_IDLE_STEPS = 400  # of a function's loop that builds programs, while it has registered no test
 MAX_CALL_DEPTH = 16
 MAX_ROUNDS = 5000  # of one loop
 
@@ -219,9 +219,10 @@ class Machine:
         more = dict.fromkeys(key for rounds in others for own in rounds if (key := tuple(own.items())) not in seen)
         rounds = [*first, *map(dict, more)][:MAX_ROUNDS]
         before = {name: self.variables.get(name, UNSET) for own in rounds[:1] for name in own}
+        builds = self.calls and "add_executable" in _names_in(statement)
         jump, start, results = "", self.steps, self.results
         for own in rounds:
-            if self.steps - start > MAX_IDLE_STEPS and self.results == results and self.calls:
+            if self.steps - start > MAX_IDLE_STEPS and self.results == results and builds:
                 break
             self.variables.update({name: (value,) for name, value in own.items()})
             if (jump := self.run(statement.body)) in ("break", "return"):
