@@ -8,6 +8,7 @@ from bot.exclusions.model import Choice, Effect, Evidence, RefusalKind, Test
 from bot.exclusions.planner.builder import PlanBuilder, require_one_test, require_readable_mentions
 from bot.exclusions.planner.lookup import Found, entries_for, only_container, resolve
 from bot.exclusions.planner.refusals import mentions
+from bot.exclusions.syntax.text import Note
 from bot.platforms import ALL
 from bot.wording import Message
 
@@ -19,9 +20,13 @@ def enable(builder: PlanBuilder, test: Test) -> None:
     subject, files = resolve(builder.workspace, test), builder.request.files
     require_one_test(subject)
     goal, first = builder.goal(subject), len(builder.changes)
-    stuck = _remove_all(builder, goal)
+    other_faults = _other_faults(builder, subject)
+    stuck = _remove_all(builder, goal, other_faults)
     changed = len(builder.changes) > first
 
+    if changed:
+        left = (entry for _, entry in _in_the_way(builder, subject) if _fault(entry) in other_faults)
+        builder.notes += [_still_disabled(subject, entry) for entry in left]
     for entry, refused in stuck:
         if not changed or (_blocks(entry, goal) and not builder.request.force):
             raise refused
@@ -31,6 +36,21 @@ def enable(builder: PlanBuilder, test: Test) -> None:
             builder.notes.append(_still_disabled(subject, entry))
     if not _handle_container(builder, subject, changed=changed) and not changed:
         _report_nothing_to_do(builder, subject)
+
+
+def _fault(entry: Entry) -> tuple[Truth, Note]:
+    return entry.where, entry.note
+
+
+def _other_faults(builder: PlanBuilder, subject: ResolvedTest) -> set[tuple[Truth, Note]]:
+    """The entries for some platforms that outlast one for all, because they give a reason of their own."""
+    request = builder.request
+    if ALL not in request.platforms or request.force or request.files:
+        return set()
+    entries = [entry for _, entry in _in_the_way(builder, subject)]
+    everywhere = {entry.note for entry in entries if entry.reach <= entry.where}
+    narrower = (entry for entry in entries if not entry.reach <= entry.where)
+    return {_fault(entry) for entry in narrower if everywhere and entry.note not in {Note(), *everywhere}}
 
 
 def _still_disabled(subject: ResolvedTest, entry: Entry) -> Message:
@@ -74,13 +94,13 @@ def _blocks(entry: Entry, goal: Goal) -> bool:
     return any((entry.reach & [platform] or Truth.on([platform])) <= entry.where for platform in goal.platforms)
 
 
-def _remove_all(builder: PlanBuilder, goal: Goal) -> list[tuple[Entry, PlanRefused]]:
+def _remove_all(builder: PlanBuilder, goal: Goal, kept: set[tuple[Truth, Note]]) -> list[tuple[Entry, PlanRefused]]:
     """Removes the test's own entries one by one, reading the files again after each. Returns those that must stay."""
     subject, files = goal.subject, goal.request.files
     for _ in range(MAX_ENTRIES):
         stuck = []
         for mechanism, entry in _in_the_way(builder, subject):
-            if files and entry.file not in files:
+            if (files and entry.file not in files) or _fault(entry) in kept:
                 continue
             try:
                 if not mechanism.owns(entry, subject):

@@ -156,3 +156,12 @@ def test_a_name_that_is_not_found_is_refused_with_where_it_occurs():
     files = {"tests/cases.yaml": "cases:\n  - graft_large\n"}
     assert "`graft_large` occurs at `tests/cases.yaml:2`" in str(disable(files, "suite/graft_large/3", "all").message)
     assert "check its spelling" in str(disable(files, "nothing_like_it", "all").message)
+
+
+def test_enabling_everywhere_keeps_a_skip_for_another_fault():
+    files = with_body("if is_hip():\n    pytest.skip('wrong sums')")
+    off = {**files, PATH: files[PATH].replace("def test_a", "@pytest.mark.skip(reason='flaky')\ndef test_a")}
+    plan = enable(off, "test_a", "all")
+    assert after(off, plan) == files
+    assert "stays disabled on ROCm" in str(plan.notes[0])
+    assert listed(enabled(files, "test_a", "all")) == []
