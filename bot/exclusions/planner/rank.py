@@ -109,9 +109,16 @@ def cost(candidate: Candidate, goal: Goal) -> Cost:
 def affordable(candidates: Sequence[Candidate], goal: Goal) -> list[Candidate]:
     """The candidates without those that cost a whole vendor or more, where a skip on the definition costs less."""
     skips = (own for own in candidates if own.preference is Preference.LAST_RESORT and own.relevance.on_the_definition)
-    exact_skips = (skip for skip in skips if goal.platforms <= skip.where.certain and not skip.takes_other_tests)
+    exact_skips = [skip for skip in skips if goal.platforms <= skip.where.certain and not skip.takes_other_tests]
     limit = min((cost(skip, goal) for skip in exact_skips), default=Cost.MORE)
-    return [candidate for candidate in candidates if cost(candidate, goal) <= limit or candidate.relevance.named]
+    cheap = (own for own in candidates if cost(own, goal) <= limit or own.relevance.named)
+    return [own for own in cheap if not (exact_skips and _is_for_some_jobs(own, goal))]
+
+
+def _is_for_some_jobs(candidate: Candidate, goal: Goal) -> bool:
+    """True for one script's option when every platform was asked for, and no job or requester points at the script."""
+    is_option = candidate.preference is Preference.FALLBACK and candidate.per_job and not candidate.relevance.named
+    return is_option and ALL in goal.platforms and not goal.job and ALL not in candidate.where.certain
 
 
 def ranked(workspace: Workspace, candidates: Sequence[Candidate], goal: Goal) -> list[tuple[Rank, Candidate]]:

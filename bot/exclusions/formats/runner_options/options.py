@@ -13,6 +13,7 @@ from bot.exclusions.syntax.text import Span, Splice
 from bot.testnames import Framework
 
 _SPACE = r"(?:\s|\\\r?\n)+"
+_TAKES_VALUE = re.compile(r"-[kmnpcoW]|--(ignore|deselect|junit-?xml|rootdir|cov|[\w-]*(file|dir|path|report))")
 
 
 class Kind(NamedTuple):
@@ -102,10 +103,11 @@ class Command:
     def paths(self) -> list[Word]:
         """The files and folders that pytest is given. A word after an option may be that option's value."""
         words = self._arguments(KEYWORD) or ()
-        takes_value = re.compile(r"-[kmnpcoW]|--(ignore|deselect|junit-?xml|rootdir|cov|[\w-]*(file|dir|path|report))")
-        pairs = zip((None, *words), words, strict=False)
-        free = (word for before, word in pairs if not (before and takes_value.fullmatch(before.raw)))
-        return [word for word in free if re.match(r"(?!-)(.*[/.]|tests?$)", word.text) and not word.text[0].isdigit()]
+        return [
+            word
+            for before, word in zip(("", *(own.raw for own in words)), words, strict=False)
+            if _is_path(word.text, before)
+        ]
 
     def _without(self, option: Option) -> Splice:
         """Removes the option with the space before it, so that no backslash is left on the last line."""
@@ -179,6 +181,13 @@ class Command:
         if needs_quotes and word.is_computed:
             return None
         return [(word.start, word.start, "'"), splice, (word.end, word.end, "'")] if needs_quotes else [splice]
+
+
+def _is_path(word: str, before: str) -> bool:
+    if not re.match(r"[^-\d<>]", word) or _TAKES_VALUE.fullmatch(before) or before.endswith((">", "<")):
+        return False
+    # A plugin's option may take a plain word, as `--dist loadfile` does.
+    return not re.fullmatch(r"--[\w-]+|-r", before) or bool(re.match(r".*[/.]|tests?$", word))
 
 
 def _joined(kind: Kind, value: Word) -> Joined | None:
