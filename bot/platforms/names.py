@@ -146,6 +146,6 @@ _SYCL = dict.fromkeys(("sycl", "dpcpp", "oneapi"), "intel")
 IN_FILES = _SYCL | {"msys": "windows", "mingw": "windows", "cygwin": "windows", "wsl2": "wsl", "arm": "aarch64"}
 
 # Words that are too short or too common to trust in a job's name, but are clear where a platform is expected.
-TYPED = _SYCL | {"nv": "cuda", "l0": "level_zero"}
+TYPED = _SYCL | {"nv": "cuda", "l0": "level_zero", "arm": "aarch64"}
 
 EVERYWHERE = ("all", "everywhere")

@@ -38,6 +38,8 @@ cuda = N(
 )
 if ON == "intel":
     xpu = N(is_available=lambda: True)
+if ON == "npu":
+    npu = N(is_available=lambda: True)
 """,
     "cupy.py": _DEVICE
     + """
@@ -49,6 +51,16 @@ cuda = N(
         getDeviceProperties=lambda _: {"gcnArchName": architecture().encode()},
     ),
 )
+""",
+    "numba/__init__.py": "",
+    "numba/cuda.py": _DEVICE
+    + """
+def is_available():
+    return NVIDIA
+
+
+def get_current_device():
+    return N(compute_capability=capability())
 """,
     "jax.py": _DEVICE
     + """

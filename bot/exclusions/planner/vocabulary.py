@@ -13,7 +13,10 @@ _CODE = ("*.py", "*.c[cu]", "*.cpp", "*.cxx", "*.hip", "*.h", "*.hpp", "*.sh", "
 _WORD = re.compile(r"[a-z][a-z0-9_-]{1,30}")
 # A line on which something is skipped or switched, and the ways to say "this is ..." there.
 _GUARD = re.compile(r"(?i)skip|xfail|disable|unsupported|\b(?:el|else)?if(?:n?def)?\b")
-_ASKS = r"(?i)(?<![a-z])(?:is|on|if|skip|xfail|fail|use|enable|with|build|backends?|platform)[a-z_]{{0,12}}\W{{0,8}}{}"
+_ASKS = (
+    r"(?i)(?<![a-z])(?:is|on|if|skip|xfail|fail|use|enable|with|build|backends?|platform|device|arch|target)"
+    r"[a-z_]{{0,12}}\W{{0,8}}{}"
+)
 
 
 def _is_used(workspace: Workspace, word: str) -> bool:

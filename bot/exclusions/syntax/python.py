@@ -57,3 +57,10 @@ def brackets(source: SourceText, node: ast.List | ast.Set | ast.Tuple | ast.Dict
     else:
         spans = [span(source, item) for item in node.elts]
     return Brackets(source, start + 1, end - 1, tuple(spans))
+
+
+def arguments(source: SourceText, call: ast.Call) -> Brackets:
+    nodes: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+    spans = sorted(span(source, node) for node in nodes)
+    opening = source.text.index("(", span(source, call.func)[1])
+    return Brackets(source, opening + 1, span(source, call)[1] - 1, tuple(spans))

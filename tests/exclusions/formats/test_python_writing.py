@@ -31,6 +31,7 @@ def lost(files, test, on, root, *, run=pytest_runs, gpu="gfx942"):
         ("import cupy as cp", "cp", "gfx942", "gfx942", "gfx90a sm_90 cpu"),
         ("import cupy as cp", "cp", "sm_90", "sm_90", "gfx90a cpu"),
         ("import jax", "jax", "sm_90", "sm_90", "gfx90a sm_80 cpu"),
+        ("import numba.cuda", "numba", "sm_70", "sm_70", "sm_90 cpu"),
         ("import jax", "jax", "rocm", "gfx942", "sm_90"),
     ],
 )

@@ -1,5 +1,6 @@
 """Chooses how to write a skip: the narrowest way to say the platform, in a place where the runner obeys it."""
 
+import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,11 +9,12 @@ from itertools import product
 from typing import NamedTuple
 
 from bot.exclusions.conditions.truth import ALWAYS
-from bot.exclusions.formats.python_skip import queries, spellings
+from bot.exclusions.formats.python_skip import helpers, instances, marks, queries, spellings
 from bot.exclusions.formats.python_skip.imports import Import
 from bot.exclusions.formats.python_skip.sites import Place
 from bot.exclusions.formats.python_skip.spellings import Kind, Spelling, kind_of
 from bot.exclusions.formats.python_skip.target import Target
+from bot.exclusions.syntax.python import keyword
 from bot.exclusions.workspace import Workspace
 from bot.platforms import ALL, Platform, exact
 
@@ -53,13 +55,23 @@ def _for_part(workspace: Workspace, target: Target, part: Platform) -> list[Spel
         # One GPU is never worth disabling the test on a whole system.
         if not part.gpu or all(platform.gpu for platform in own.where.possible)
     ]
-    options = [*learned, *queries.standard(target.module.scope, part)]
-    return sorted(options, key=lambda own: own.is_doubtful)
+    unused = (*helpers.by_argument(target, part), *helpers.by_helper(target, part))
+    options = [*learned, *queries.standard(target.module.scope, part), *unused]
+    return sorted((own for own in options if _means_the_same(target, own)), key=lambda own: own.is_doubtful)
+
+
+def _means_the_same(target: Target, spelling: Spelling) -> bool:
+    """False if the test lacks a neighbour's argument or variable, or if the asked instance has another value."""
+    test = target.test
+    if spelling.value and (test.parameter or test.generated) and not instances.shows(test, spelling.value):
+        return False
+    return all(spellings.origin(target.module, test.holders, name) == own for name, own in spelling.shared)
 
 
 def _both(left: Spelling, right: Spelling) -> Spelling:
     text, needs_body = f"{left.text} and {right.text}", left.needs_body or right.needs_body
-    return Spelling(left.where & right.where, text, left.imports + right.imports, needs_body=needs_body)
+    imports, value = left.imports + right.imports, left.value or right.value
+    return Spelling(left.where & right.where, text, imports, needs_body=needs_body, value=value)
 
 
 def _options(workspace: Workspace, target: Target, platform: Platform) -> list[Spelling]:
@@ -96,8 +108,17 @@ def _placed_condition(target: Target, spelling: Spelling) -> Iterator[Skip]:
     is_obeyed = target.keeps_marks if target.heeds_marks else bool(test.function or target.is_case)
     if target.has_body and (spelling.needs_body or not is_obeyed):
         yield Skip(spelling, Place.BODY)
-    if is_obeyed and not (spelling.needs_body and spelling.is_doubtful):
+    if is_obeyed and not (spelling.needs_body and (spelling.is_doubtful or spelling.value)):
         yield Skip(spelling, Place.DECORATOR)
+
+
+def decorator_for(target: Target, spelling: Spelling) -> ast.Call | None:
+    """The test's own decorator that can take the spelling's keyword."""
+    head, _, rest = spelling.text.partition("(")
+    for node in target.test.holders[-1].decorator_list:
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == head and all(own.arg for own in node.keywords):
+            return node if marks.exclusion_keyword(node) or not keyword(node, rest.partition("=")[0]) else None
+    return None
 
 
 def _placed(target: Target, spelling: Spelling) -> Iterator[Skip]:
@@ -108,6 +129,8 @@ def _placed(target: Target, spelling: Spelling) -> Iterator[Skip]:
             yield Skip(spelling, Place.PYTESTMARK if target.heeds_marks else Place.BODY)
     elif spelling.kind is Kind.CONDITION:
         yield from _placed_condition(target, spelling)
+    elif spelling.kind is Kind.KEYWORD:
+        yield from [Skip(spelling, Place.KEYWORD)] if decorator_for(target, spelling) else []
     elif spelling.kind is Kind.CALL:
         yield from [Skip(spelling, Place.BODY)] if target.has_body and is_obeyed else []
     elif is_obeyed and spelling.only_for in ("", *_WORKS_ON[kind_of(test.holders)]):

@@ -12,9 +12,11 @@ from bot.exclusions.discovery.python_module import Module, PythonTest
 from bot.exclusions.formats.python_skip import instances, removal
 from bot.exclusions.formats.python_skip.guards import Term
 from bot.exclusions.formats.python_skip.instances import Check, Kind
+from bot.exclusions.formats.python_skip.machines import word_of
 from bot.exclusions.formats.python_skip.sites import Place, Site, sites
 from bot.exclusions.mechanism import Entry
 from bot.exclusions.model import Effect
+from bot.exclusions.syntax.brackets import named_note
 from bot.exclusions.syntax.python import last_name, span
 from bot.exclusions.syntax.text import Note
 from bot.platforms import ALL, exact
@@ -44,6 +46,9 @@ def _conditions(checks: tuple[Check, ...]) -> Truth:
 
 def _note(module: Module, site: Site) -> Note:
     source, (start, end) = module.source, span(module.source, site.node)
+    if site.place is Place.KEYWORD:
+        words = (word_of(item) for term in site.meaning.terms for item in term.choices)
+        return next((note for word in words if (note := named_note(source, start, word)) != Note()), Note())
     above = source.words(removal.comments_of(source, start, is_first=True)).removeprefix("Disabled: ")
     trailing = source.rest_of_line(end).strip()
     return Note.read(site.meaning.reason or (trailing if trailing.startswith("#") else above))
@@ -80,7 +85,7 @@ def _of_site(module: Module, site: Site) -> Iterator[Skipped]:
             effect=Effect.REQUIREMENT if is_requirement or is_unclear or is_a_filter else site.meaning.effect,
             reach=where if site.meaning.marker and ALL in where.possible else ALWAYS,
             what=f"@{name}"
-            if site.place is Place.DECORATOR
+            if site.place in (Place.DECORATOR, Place.KEYWORD)
             else f"{name}()"
             if "skip" in name.lower()
             else name or "return",
@@ -114,14 +119,23 @@ def entries(module: Module) -> list[Skipped]:
     return [settled(entry) for entry in found]
 
 
+def _is_for_other_values(term: Term, test: PythonTest, choice: pytest_ids.Choice) -> bool:
+    """True if the term is `device == "cuda"` and the instance is `test_a[cpu]`, which runs on a CUDA machine too."""
+    return any(part.argument and instances.holds(part.argument, test, choice) is False for part in term.parts)
+
+
 def for_test(entry: Skipped, test: PythonTest) -> Skipped | None:
     """The entry as it applies to this test or instance of its own module, or None when it does not."""
     path = entry.site.path
     if test.id.path[: len(path)] != path:
         return None
-    if not entry.checks:
+    if not entry.checks and not test.parameter:
         return entry
     choice = instances.choice_of(test, pytest_ids.axes(entry.module.scope, test.holders))
+    if choice and all(_is_for_other_values(term, test, choice) for term in entry.terms):
+        return None
+    if not entry.checks:
+        return entry
     results = {check: instances.holds(check, test, choice) for check in entry.checks}
     if False in results.values():
         return None

@@ -23,7 +23,6 @@ _NEED = re.compile(
     r"(?i)avail|support|\bha(s|ve)|_ha(s|ve)_|version|count|found|install|enough|memory|capab|exist|import|missing"
     r"|world_size|num_?(gpu|device)|at_?least|or_?(later|newer|older)|less_?than|_(lt|le|ge|gt)_|\blen\(| <=? "
 )
-_MACHINE = re.compile(r"(?i)vendor|backend|device|platform|target|arch|engine|runtime|gpu|accelerator")
 _POSITIVE = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
 
 
@@ -44,6 +43,7 @@ class Part(NamedTuple):
     node: ast.expr | None = None
     is_negated: bool = False
     check: Check | None = None
+    argument: Check | None = None  # where the platform is the value of an argument, as in `device == "cuda"`
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def _combined(pairs: list[tuple[ast.expr, ast.expr]], context: Context, *, is_an
 def _of_atom(node: ast.expr, context: Context, *, negated: bool) -> list[Term]:
     text, used = ast.unparse(node), set(names_in(node))
     arguments = used & context.arguments
-    is_about_machine = all(map(_MACHINE.search, arguments))
+    is_about_machine = all(map(machines.KIND.search, arguments))
     if check := instances.name_check(node, negated=negated):
         return [Term((Part(Role.INSTANCE, check=check),))]
     match node:
@@ -142,9 +142,13 @@ def _of_atom(node: ast.expr, context: Context, *, negated: bool) -> list[Term]:
             # In a helper, `target is not None and target.backend == "hip"` is only about the backend.
             is_precaution = context.depth and negated and not machines.where(context.scope.source, left)
             return [Term()] if is_precaution else terms(left, context, negated=not negated)
-    if is_about_machine and (truth := machines.where(context.scope.source, node)):
-        return [Term((_on_platform(node, truth, negated=negated),))]
     check = instances.argument_check(node, context.arguments, negated=negated)
+    if is_about_machine and (truth := machines.where(context.scope.source, node)):
+        return [Term((_on_platform(node, truth, negated=negated)._replace(argument=check if arguments else None),))]
+    if not negated and (word := machines.torch_device(node)):
+        return [Term((Part(Role.OWN_WORD, Truth.unknown(word), node),))]
+    if arguments and is_about_machine and not negated and _is_asked_word(node, context):
+        return [Term((Part(Role.OWN_WORD, Truth.unknown(text), node, argument=check),))]
     if arguments and (check.argument or not _NEED.search(text)):
         return [Term((Part(Role.INSTANCE, check=check),))]
     is_need, is_global = bool(_NEED.search(text)), not used & context.local_names
@@ -171,11 +175,17 @@ def _on_platform(node: ast.expr, truth: Truth, *, negated: bool) -> Part:
     return Part(role, _negated(truth, ast.unparse(node)), node, is_negated=True)
 
 
+def _is_asked_word(node: ast.expr, context: Context) -> bool:
+    """True for `backend == "quartz"` once somebody has named `quartz` as a platform. Until then it picks instances."""
+    compared = machines.comparison(node)
+    return bool(compared and compared.value.lower() in context.scope.workspace.own_words)
+
+
 def _asks_for_platform(node: ast.expr) -> bool:
     if compared := machines.comparison(node):
-        return bool(_MACHINE.search(ast.unparse(compared.subject))) and compared.value.isidentifier()
+        return bool(machines.KIND.search(ast.unparse(compared.subject))) and compared.value.isidentifier()
     is_flag = not isinstance(node, ast.Call) or not (node.args or node.keywords)
-    return is_flag and bool(re.match(r"_?(is|IS|on|ON|TEST_WITH)[_A-Z]", last_name(node)))
+    return is_flag and bool(re.match(r"_?(is|IS|on|ON|running|RUNNING|TEST_WITH)[_A-Z]", last_name(node)))
 
 
 def returned(function: ast.FunctionDef) -> ast.expr | None:

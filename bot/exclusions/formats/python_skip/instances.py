@@ -80,7 +80,7 @@ def _values(choice: Choice) -> dict[str, ast.expr]:
     return {name: value for pairs in direct for name, value in pairs}
 
 
-def _shows(test: PythonTest, word: str) -> bool:
+def shows(test: PythonTest, word: str) -> bool:
     """True if the instance's name has the word. A number or a flag could belong to any argument."""
     suffix = full_name(test).removeprefix(test.id.path[-1])
     is_telling = bool(re.search(r"[A-Za-z]", word)) and word not in ("True", "False", "None")
@@ -98,12 +98,12 @@ def holds(check: Check, test: PythonTest, choice: Choice) -> bool | None:
         return None
     elif check.case:
         chosen = any(case.node is check.case.node for _, case in choice)
-        return chosen if choice else any(_shows(test, own) for own in check.case.ids)
+        return chosen if choice else any(shows(test, own) for own in check.case.ids)
     elif check.kind is Kind.ARGUMENT and (value := _values(choice).get(check.argument)):
         result = ast.unparse(value) == check.value if _is_plain(value) else None
     elif check.kind is Kind.ARGUMENT:
         written = ast.parse(check.value, mode="eval").body
-        result = _shows(test, last_name(written) or check.value.strip("'\""))
+        result = shows(test, last_name(written) or check.value.strip("'\""))
         return result and not check.is_negated
     return result if result is None else result != check.is_negated
 

@@ -11,9 +11,12 @@ from bot.exclusions.conditions.evaluate import evaluate
 from bot.exclusions.conditions.expression import Compare, Operator
 from bot.exclusions.conditions.terms import FALSE, TRUE, platforms_of_name, words_of
 from bot.exclusions.conditions.truth import NEVER, Truth
-from bot.exclusions.syntax.python import last_name
+from bot.exclusions.syntax.python import last_name, string
 from bot.exclusions.syntax.text import SourceText
 from bot.platforms import NOWHERE, Platform, PlatformSet, exact, names
+
+KIND = re.compile(r"(?i)vendor|backend|device|platform|target|arch|engine|runtime|gpu|accelerator")
+TORCH_DEVICES = ("mps", "npu", "hpu", "mlu", "musa", "mtia")  # PyTorch's device types that are no built-in platforms
 
 _CAPABILITY = re.compile(r"(?i)capabilit|\bcc\b|sm_?version|compute_version|(?<!version)(?<!_info)\W?\bmajor$")
 _COMPARISONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
@@ -35,11 +38,15 @@ _TERMS = _DeviceTerms(cuda_may_be_rocm=True)
 
 
 class Comparison(NamedTuple):
-    """A condition that compares something with a string."""
+    """A condition that compares something with a string, or a machine's kind with an enum's member."""
 
     subject: ast.expr
     value: str
     form: str  # the same condition with `{subject}` and `{value}` in their places
+    enum: str = ""  # `DeviceType` in `DeviceType.metal`
+
+    def spelled(self, value: str) -> str:
+        return f"{self.enum}.{value}" if self.enum else repr(value)
 
 
 def comparison(node: ast.expr) -> Comparison | None:
@@ -48,11 +55,28 @@ def comparison(node: ast.expr) -> Comparison | None:
             return Comparison(left, value, "{subject} == {value}")
         case ast.Compare(ast.Constant(str(value)), [ast.Eq()], [right]):
             return Comparison(right, value, "{subject} == {value}")
+        case ast.Compare(left, [ast.Eq() | ast.Is()], [ast.Attribute(enum, value)]) if KIND.search(ast.unparse(left)):
+            return Comparison(left, value, "{subject} == {value}", ast.unparse(enum))
         case ast.Compare(ast.Constant(str(value)), [ast.In()], [right]):
             return Comparison(right, value, "{value} in {subject}")
         case ast.Call(ast.Attribute(holder, "startswith"), [ast.Constant(str(value))], []):
             return Comparison(holder, value, "{subject}.startswith({value})")
     return None
+
+
+def word_of(node: ast.expr) -> str:
+    """The word in a value such as `"metal"` or `ti.metal`."""
+    return node.attr if isinstance(node, ast.Attribute) else string(node) or ""
+
+
+def torch_device(node: ast.expr) -> str:
+    """The device type that `torch.npu.is_available()` or `hasattr(torch, "npu")` asks for."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Attribute(_, word), "is_available"), []) if word in TORCH_DEVICES:
+            return word
+        case ast.Call(ast.Name("hasattr"), [_, ast.Constant(str(word))]) if word in TORCH_DEVICES:
+            return word
+    return ""
 
 
 def device(word: str) -> PlatformSet:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.exclusions.conditions.truth import Truth
@@ -14,6 +15,7 @@ from bot.exclusions.syntax.python import keyword, last_name, string
 
 _CUSTOM = re.compile(r"(?i)_?(skip|xfail|expected_?fail(?:ure|ed)?)(\w+)")
 _LISTING = re.compile(r"(?i)_?(on|if|for)?_?(devices?|platforms?|backends?|arch(s|es|itectures?)?|targets?|vendors?)")
+_EXCLUDES = re.compile(r"(exclude|skip|disable)d?(_on)?(_(device|platform|backend|arch|target)s?)?")
 _DEVICE_IF = re.compile(r"(CUDA|XPU|CPU|GPU)If(\w*)")  # PyTorch's `skipCUDAIf(condition)` and `skipCUDAIfRocm`
 _WORTH_FOLLOWING = re.compile(r"(?i)skip|fail|broken|disable|exclude|requir|need|only|^not?_")
 _LACK = re.compile(
@@ -36,6 +38,21 @@ def devices(node: ast.expr) -> list[ast.expr]:
     custom = _CUSTOM.fullmatch(last_name(node))
     is_listing = custom and _LISTING.fullmatch(custom[2]) and isinstance(node, ast.Call) and all(map(string, node.args))
     return node.args if is_listing and isinstance(node, ast.Call) else []
+
+
+def exclusion_keyword(node: ast.expr) -> ast.keyword | None:
+    """The argument in which a decorator lists the platforms to leave out, as in `@test(exclude=[ti.metal])`."""
+    keywords = node.keywords if isinstance(node, ast.Call) else []
+    named = (own for own in keywords if _EXCLUDES.fullmatch(own.arg or ""))
+    return next((own for own in named if all(map(machines.word_of, items_of(own.value)))), None)
+
+
+def items_of(node: ast.expr | None) -> Sequence[ast.expr]:
+    return node.elts if isinstance(node, ast.List | ast.Tuple) else [node] if node else []
+
+
+def by_keyword(argument: ast.keyword) -> Meaning:
+    return Meaning([_on(machines.word_of(item)) & Term((), (item,)) for item in items_of(argument.value)])
 
 
 def _reason(node: ast.expr, skipped: int = 0) -> str:
@@ -61,6 +78,11 @@ def _standard(node: ast.expr, context: Context) -> Meaning | None:
     effect = Effect.EXPECT_FAILURE if is_run else Effect.SKIP
     if condition is None:
         return Meaning([Term()], effect, _reason(node))
+    if isinstance(condition, ast.Starred):  # a pair of a condition and a reason, which is named after the condition
+        pair = context.scope.resolve(condition.value)
+        reason = text_of(pair.node.elts[-1]) if pair and isinstance(pair.node, ast.Tuple) and pair.node.elts else ""
+        terms = guards.terms(condition.value, context, negated=name == "skipunless")
+        return Meaning([Term(tuple(part._replace(node=None) for part in own.parts)) for own in terms], effect, reason)
     return Meaning(guards.terms(condition, context, negated=name == "skipunless"), effect, _reason(node, 1), condition)
 
 

@@ -1,14 +1,16 @@
 """Standard conditions for a platform, through the standard library and the GPU stack that a test already uses."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.discovery.python_scope import Scope
 from bot.exclusions.formats.python_skip.imports import Import, bindings
+from bot.exclusions.formats.python_skip.machines import TORCH_DEVICES
 from bot.exclusions.formats.python_skip.spellings import Spelling
 from bot.platforms import Platform, names
 
-STACKS = ("torch", "cupy", "jax")
+STACKS = ("torch", "cupy", "jax", "numba")
 MAX_MODULES = 30  # of the repository, that are looked at for a stack which the test gets through them
 
 _SYSTEMS = {"linux": "linux", "windows": "win32", "macos": "darwin"}
@@ -23,6 +25,8 @@ _QUERIES = {
         "cuda": "{m}.version.cuda and {m}.cuda.is_available()",
         "sm": "{m}.version.cuda and {m}.cuda.is_available() and {m}.cuda.get_device_capability() == ({major}, {minor})",
         "intel": "hasattr({m}, 'xpu') and {m}.xpu.is_available()",
+        **{word: f"hasattr({{m}}, '{word}') and {{m}}.{word}.is_available()" for word in TORCH_DEVICES},
+        "mps": "{m}.backends.mps.is_available()",
     },
     "cupy": {
         "rocm": "{m}.cuda.runtime.is_hip",
@@ -40,6 +44,10 @@ _QUERIES = {
         "cpu": "{m}.default_backend() == 'cpu'",
         "tpu": "{m}.default_backend() == 'tpu'",
     },
+    "numba": {
+        "cuda": "{m}.cuda.is_available()",
+        "sm": "{m}.cuda.is_available() and {m}.cuda.get_current_device().compute_capability == ({major}, {minor})",
+    },
 }
 
 
@@ -50,7 +58,10 @@ def _stacks(scope: Scope) -> dict[str, Import]:
     for current in scopes:
         for imported in filter(None, bindings(current.tree, len(current.source.line_starts) + 1).values()):
             module = imported.module or imported.name.partition(" ")[0]
-            if (top := module.partition(".")[0]) in STACKS:
+            if (top := module.partition(".")[0]) == "numba":  # which is no GPU stack until its `cuda` is imported
+                is_for_cuda = re.search(r"numba(\.| import )cuda", str(imported))
+                found |= {top: Import("", "numba.cuda")} if is_for_cuda else {}
+            elif top in STACKS:
                 is_named_here = current is scope and module == top and not imported.module
                 found[top] = imported if is_named_here else found.get(top, Import("", top))
             elif len(scopes) < MAX_MODULES and (other := current.module(module)) and other not in scopes:

@@ -2,13 +2,17 @@
 
 import ast
 import re
+from collections.abc import Sequence
 
 from bot.exclusions.discovery.python_module import Module
 from bot.exclusions.formats.python_skip import imports
+from bot.exclusions.formats.python_skip.guards import Term
+from bot.exclusions.formats.python_skip.machines import word_of
+from bot.exclusions.formats.python_skip.marks import exclusion_keyword
 from bot.exclusions.formats.python_skip.sites import SET_UPS, Place, Site
 from bot.exclusions.formats.python_skip.style import Style, restyled
-from bot.exclusions.syntax.brackets import Brackets
-from bot.exclusions.syntax.python import keyword, span
+from bot.exclusions.syntax.brackets import Brackets, without_comment_above
+from bot.exclusions.syntax.python import arguments, keyword, span
 from bot.exclusions.syntax.text import SourceText, Span, Splice
 
 _IS_ABOUT_A_SKIP = re.compile(r"(?i)skip|disabl|flak|fail|enable|broken|hang|crash|todo|fixme|issue|bug|https?:|#\d")
@@ -84,6 +88,8 @@ def without_choice(module: Module, site: Site, choice: ast.expr, style: Style) -
                     kept, sign = items[items[0] is choice], "==" if isinstance(test, ast.In) else "!="
                     splices = [(*span(source, node), f"{_text(source, left)} {sign} {_text(source, kept)}")]
                 return _edited(module, site, node, splices, style)
+            case ast.keyword(_, ast.List(items) | ast.Tuple(items) as listed) if choice in items:
+                return _edited(module, site, listed, _items(source, listed, items).remove(items.index(choice)), style)
             case ast.Call(_, arguments) if choice in arguments:
                 return _edited(
                     module, site, node, _items(source, node, arguments).remove(arguments.index(choice)), style
@@ -167,12 +173,22 @@ def _without_parameter_mark(module: Module, site: Site, style: Style) -> str:
     return _edited(module, site, call, [(*span(source, call), item)], style)
 
 
+def _without_keyword(module: Module, site: Site, style: Style) -> str | None:
+    source, call, argument = module.source, site.node, exclusion_keyword(site.node)
+    if not isinstance(call, ast.Call) or not argument:
+        return None
+    given = arguments(source, call)
+    return _edited(module, site, call, given.remove(given.spans.index(span(source, argument))), style)
+
+
 def without_site(module: Module, site: Site, style: Style) -> str | None:
     source = module.source
     if site.place is Place.BODY:
         return _without_statement(source, site)
     if site.place is Place.PARAMETER:
         return _without_parameter_mark(module, site, style)
+    if site.place is Place.KEYWORD:
+        return _without_keyword(module, site, style)
     if isinstance(site.statement, ast.Assign):
         if isinstance(listed := site.statement.value, ast.List | ast.Tuple) and listed.elts[1:]:
             return _without_mark(module, site, listed, style)
@@ -189,8 +205,12 @@ def without_site(module: Module, site: Site, style: Style) -> str | None:
     return source.spliced(source.without_lines(comments[0][0] if comments else start, end))
 
 
-def tidied(module: Module, text: str, site: Site, style: Style) -> str:
-    """The file without the imports that only the skip needed."""
+def tidied(module: Module, text: str, site: Site, gone: Sequence[Term], style: Style) -> str:
+    """The file without the imports and the notes that only the removed alternatives needed."""
+    if site.place is Place.KEYWORD:
+        start, words = span(module.source, site.node)[0], (word_of(item) for term in gone for item in term.choices)
+        notes = (cut for word in words for cut in without_comment_above(module.source, start, word))
+        text = SourceText(module.source.path, text).spliced(*notes)
     tests = (own.test for own in site.around if isinstance(own, ast.If))
     roots = [site.node, *tests, *([site.case[1].node] if site.case else [])]
     for name in dict.fromkeys(name for root in roots for name in imports.names_in(root)):

@@ -21,6 +21,7 @@ _STOPS = re.compile(r"(pytest\.)?(skip|xfail)|.*\.skipTest|(.*\.)?SkipTest|pytes
 class Place(Enum):
     DECORATOR = auto()
     PARAMETER = auto()  # among the marks of a `pytest.param`
+    KEYWORD = auto()  # in an argument of one of the test's decorators
     PYTESTMARK = auto()
     BODY = auto()
 
@@ -53,10 +54,6 @@ def local_names(function: Function) -> frozenset[str]:
         elif isinstance(node, ast.alias):
             found.add(node.asname or node.name.partition(".")[0])
     return frozenset(found)
-
-
-def _listed(node: ast.expr | None) -> Sequence[ast.expr]:
-    return node.elts if isinstance(node, ast.List | ast.Tuple) else [node] if node else []
 
 
 def _skip_call(statement: ast.stmt, context: Context) -> tuple[ast.expr, Meaning] | None:
@@ -126,7 +123,7 @@ def _in_scope(module: Module, holders: tuple[Holder, ...], body: Sequence[ast.st
     for statement in body:
         match statement:
             case ast.Assign([ast.Name("pytestmark")], value):
-                for mark in _listed(value):
+                for mark in marks.items_of(value):
                     if found := marks.meaning(mark, Context(module.scope)):
                         yield Site(Place.PYTESTMARK, holders, mark, found, statement)
             case ast.FunctionDef(name) if name in SET_UPS:
@@ -138,9 +135,11 @@ def _on_holder(module: Module, holders: tuple[Holder, ...]) -> Iterator[Site]:
     for node in holders[-1].decorator_list:
         if found := marks.meaning(node, context):
             yield Site(Place.DECORATOR, holders, node, found)
+        elif (argument := marks.exclusion_keyword(node)) and (found := marks.by_keyword(argument)).terms:
+            yield Site(Place.KEYWORD, holders, node, found)
     for axis in pytest_ids.axes(module.scope, holders[-1:]):
         for case in axis.cases:
-            for mark in _listed(keyword(case.node, "marks")):
+            for mark in marks.items_of(keyword(case.node, "marks")):
                 if found := marks.meaning(mark, context):
                     picked = Term((Part(Role.INSTANCE, check=instances.case_check(case)),))
                     found = found._replace(terms=guards.both(found.terms, [picked]))

@@ -41,13 +41,15 @@ from bot.testnames import Framework
 from bot.wording import Message
 
 MAX_IDS = 500
-_SIGNS = ("skip", "Skip", "SKIP", "xfail", "xpectedFail")
+_SIGNS = ("skip", "Skip", "SKIP", "xfail", "xpectedFail", "exclude=")
 
 _message = messages("python")
 
 
 def _entries_of(workspace: Workspace, source: SourceText) -> list[Skipped]:
-    is_worth_parsing = re.search(r"(?i)skip|fail|mark\.|^\s*@.*(requir|need)|return\s*$", source.text, re.MULTILINE)
+    is_worth_parsing = re.search(
+        r"(?i)skip|fail|mark\.|exclude\w*=|^\s*@.*(requir|need)|return\s*$", source.text, re.MULTILINE
+    )
     module = module_at(workspace, source.path) if is_worth_parsing else None
     return entries(module) if module and (module.tests or module.classes) else []
 
@@ -203,7 +205,7 @@ class Skips(Mechanism[Skipped]):
             text, gone = removal.without_choice(module, site, part, style), [own for own in gone if part in own.choices]
         if text is None:
             raise PlanRefused(RefusalKind.UNSUPPORTED, _message("by_hand", test=goal.subject.name, entry=entry))
-        texts = {entry.file: removal.tidied(module, text, site, style)}
+        texts = {entry.file: removal.tidied(module, text, site, gone, style)}
         is_exact = entry.is_one_instance or any(check.kind is CheckKind.CLASS for check in entry.checks)
         beyond = _beyond(target, picks_instance=is_exact) if target else ()
         if entry.checks and beyond:

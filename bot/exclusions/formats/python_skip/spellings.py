@@ -10,13 +10,14 @@ from os.path import commonprefix
 
 from bot.exclusions.conditions import own_words
 from bot.exclusions.conditions.truth import Truth
+from bot.exclusions.discovery import pytest_ids
 from bot.exclusions.discovery.pytest import TEST_FILES
-from bot.exclusions.discovery.python_module import Module, module_at
+from bot.exclusions.discovery.python_module import Function, Holder, Module, module_at
 from bot.exclusions.discovery.python_scope import Scope
 from bot.exclusions.formats.python_skip import machines, marks
 from bot.exclusions.formats.python_skip.guards import Context, Part, Role, Term
 from bot.exclusions.formats.python_skip.imports import Import, bindings, names_in
-from bot.exclusions.formats.python_skip.sites import Place, Site, local_names, sites
+from bot.exclusions.formats.python_skip.sites import Place, Site, arguments_of, local_names, sites
 from bot.exclusions.model import Effect
 from bot.exclusions.syntax.python import last_name, string
 from bot.exclusions.workspace import Workspace, folder_of, is_vendored
@@ -25,6 +26,8 @@ from bot.platforms import ALL, Platform, names
 REASON = "\0"  # stands for the reason in a spelling's text; no source text has it, because `ast.unparse` escapes it
 MAX_SEARCHED, MAX_PARSED = 1000, 25
 
+# A build may hold several runtimes at once, so `with_metal()` does not say which one a test runs on.
+_BUILT_WITH = re.compile(r"(?i)(?<![a-z])(?<!test_)(with|built|compiled)_")
 _WORDS = {
     "rocm": r"rocm|hip(?![a-z])|amd|gfx|mi\d\d|[cr]dna|navi",
     "cuda": r"cuda|nvidia|sm_?\d\d|hopper|blackwell|[ahb][12]00",
@@ -38,6 +41,7 @@ class Kind(Enum):
     CONDITION = auto()
     DECORATOR = auto()
     CALL = auto()  # a statement such as `skip_if_rocm()`
+    KEYWORD = auto()  # `test(exclude=[ti.metal])`, for a test that has the decorator `test` already
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,25 @@ class Spelling:
     is_mark: bool = False  # only pytest obeys it
     only_for: str = ""  # a decorator with code of its own is known to work on a "class", "method" or "function"
     is_doubtful: bool = False  # it may fail on a machine with no GPU, or hold on another vendor's
+    shared: tuple[tuple[str, str], ...] = ()  # the arguments and variables that the test must have too; see `origin`
+    value: str = ""  # the word with which it compares an argument, so that it skips only the instances that have it
 
 
 def kind_of(holders: Sequence[ast.stmt]) -> str:
     return "class" if isinstance(holders[-1], ast.ClassDef) else "method" if holders[1:] else "function"
+
+
+def origin(module: Module, holders: Sequence[Holder], name: str) -> str:
+    """Where a test's argument or a file's variable gets its value, in words that are alike for two that are alike."""
+    function = holders[-1] if holders else None
+    if isinstance(function, Function) and name in arguments_of(function):
+        axes = (axis for axis in pytest_ids.axes(module.scope, holders) if name in axis.names)
+        lists = [ast.unparse(listed) for axis in axes for listed in axis.decorator.args[1:2]]
+        return "" if name == "self" else f"argument {re.sub(r'^([a-z_]+[.])+', '', ''.join(lists))}"
+    binding = module.scope.resolve(ast.Name(name))
+    is_computed_here = binding and binding.scope is module.scope and isinstance(binding.node, ast.Call)
+    is_hidden = isinstance(function, Function) and name in local_names(function)
+    return f"variable {ast.unparse(binding.node)}" if binding and is_computed_here and not is_hidden else ""
 
 
 def _is_from_beside(workspace: Workspace, path: str, needed: Import) -> bool:
@@ -78,7 +97,12 @@ class _Donor:
         used = sorted({name for node in nodes for name in names_in(node) if not hasattr(builtins, name)})
         bound = bindings(scope.tree, len(scope.source.line_starts) + 1)
         inside = local_names(holder) if isinstance(holder, ast.FunctionDef | ast.AsyncFunctionDef) else frozenset()
-        if not used or not all(name in bound and name not in inside for name in used):
+        if scope is self.module.scope:
+            origins = ((name, origin(self.module, self.site.holders, name)) for name in used)
+            shared = {name: own for name, own in origins if own and (name in inside or path != self.target)}
+            spelling = replace(spelling, shared=tuple(shared.items()), value=spelling.value if inside & {*used} else "")
+            used = [name for name in used if name not in shared]
+        if not (used or spelling.shared) or not all(name in bound and name not in inside for name in used):
             return
         if scope is not self.module.scope:  # the names are those of the helper module that defines the mark
             if not via or any(own and own.module.startswith(".") for own in map(bound.get, used)):
@@ -100,16 +124,30 @@ class _Donor:
             return
         # AMD's GPUs report capabilities that NVIDIA's have too, so PyTorch's is asked only beside the vendor.
         is_ambiguous = "torch" in scope.source.text and any(map(machines.is_capability, nodes))
-        if term.names_platform and not term.has(Role.NEED, Role.UNKNOWN):
+        is_about_build = {*wanted.features} & {*names.RUNTIMES} and _BUILT_WITH.search(_joined(parts))
+        if term.names_platform and not term.has(Role.NEED, Role.UNKNOWN) and not is_about_build:
+            values = (compared.value for node in nodes if (compared := machines.comparison(node)))
             own = Spelling(term.where, _joined(parts), needs_body=in_body, is_doubtful=is_ambiguous)
-            yield from self.usable(own, nodes, scope, via)
+            yield from self.usable(replace(own, value=next(values, "")), nodes, scope, via)
         for at, part in enumerate(parts):
             before = parts[:at]
             is_kept = all(own.role is Role.PLATFORM and own.where.certain.covers(wanted) for own in before)
-            if is_kept and part.node and (text := _substituted(part.node, wanted.gpu)):
-                text = " and ".join(filter(None, (_joined(before), text)))
-                own = Spelling(Truth.on([Platform(wanted.gpu)]), text, needs_body=in_body, is_doubtful=in_body)
+            compared = machines.comparison(part.node) if part.node and is_kept else None
+            if compared and (value := _other_value(scope.workspace, compared, wanted)):
+                text = " and ".join(filter(None, (_joined(before), _with_value(compared, value, wanted))))
+                own = Spelling(Truth.on([wanted]), text, needs_body=in_body, is_doubtful=in_body, value=value)
                 yield from self.usable(own, nodes[: at + 1], scope, via)
+
+    def keywords(self, wanted: Platform) -> Iterator[Spelling]:
+        call, argument = self.site.node, marks.exclusion_keyword(self.site.node)
+        for item in marks.items_of(argument.value) if argument else ():
+            enum = ast.unparse(item.value) if isinstance(item, ast.Attribute) else ""
+            compared = machines.Comparison(ast.Name("backend"), machines.word_of(item), "", enum)
+            value = _other_value(self.module.scope.workspace, compared, wanted)
+            if value and argument and isinstance(call, ast.Call):
+                text = f"{ast.unparse(call.func)}({argument.arg}=[{compared.spelled(value)}])"
+                own = Spelling(Truth.on([wanted]), text, kind=Kind.KEYWORD)
+                yield from self.usable(own, [item], self.module.scope) if enum else [own]
 
     def decorators(self) -> Iterator[Spelling]:
         site, scope = self.site, self.module.scope
@@ -157,15 +195,38 @@ def _negation(node: ast.expr) -> ast.expr:
     return ast.UnaryOp(ast.Not(), node)
 
 
-def _substituted(node: ast.expr, gpu: str) -> str:
-    """`get_gfx() != "gfx950"` shows how to ask for any AMD architecture, and `arch == "sm_80"` for any of NVIDIA's."""
-    compared = machines.comparison(node)
-    prefix = re.match(r"gfx|sm_?(?=\d\d)", compared.value) if compared else None
-    if not compared or not prefix or not gpu.startswith(prefix[0][:2]) or not re.fullmatch(r"\w+", compared.value):
+def _other_value(workspace: Workspace, compared: machines.Comparison, wanted: Platform) -> str:
+    """The value for the wanted platform, where a neighbour compares with one of the same kind.
+
+    `get_gfx() != "gfx950"` shows how to ask for any AMD architecture, and `backend == Backend.cuda` for any backend
+    that the tests name in the same way.
+    """
+    prefix = re.match(r"gfx|sm_?(?=\d\d)", compared.value)
+    if prefix and not compared.enum and re.fullmatch(r"\w+", compared.value):
+        return prefix[0] + re.sub(r"^\D+|X+$", "", wanted.gpu) if wanted.gpu.startswith(prefix[0][:2]) else ""
+    is_a_backend = machines.device(compared.value) or compared.value.lower() in machines.TORCH_DEVICES
+    if wanted.os or not machines.KIND.search(ast.unparse(compared.subject)) or not (is_a_backend or compared.enum):
         return ""
-    is_family, value = gpu.endswith("X"), prefix[0] + re.sub(r"^\D+|X+$", "", gpu)
-    form = "{subject}.startswith({value})" if is_family and "==" in compared.form else compared.form
-    return form.format(subject=ast.unparse(compared.subject), value=repr(value))
+    words = (str(wanted), *names.VENDOR_ALIASES.get(wanted.gpu, ()))
+    cased = [
+        word.upper() if compared.value.isupper() else word.title() if compared.value.istitle() else word
+        for word in words
+    ]
+    lead = f"{compared.enum}." if compared.enum else f"{ast.unparse(compared.subject)} == "
+    return next((word for word in cased if workspace.learned(_is_written, lead, word, bool(compared.enum))), "")
+
+
+def _is_written(workspace: Workspace, lead: str, word: str, is_bare: bool) -> bool:
+    """True if a test has these words, so that the value is known to exist."""
+    spelled = [lead + word] if is_bare else [f'{lead}"{word}"', f"{lead}'{word}'"]
+    whole = re.compile("|".join(rf"\b{re.escape(own)}(?!\w)" for own in spelled))
+    paths = [path for path in workspace.select("*.py") if "test" in path.lower()][:MAX_SEARCHED]
+    return any(whole.search(source.text) for source in workspace.sources(workspace.search(spelled, paths)))
+
+
+def _with_value(compared: machines.Comparison, value: str, wanted: Platform) -> str:
+    form = "{subject}.startswith({value})" if wanted.gpu.endswith("X") and "==" in compared.form else compared.form
+    return form.format(subject=ast.unparse(compared.subject), value=compared.spelled(value))
 
 
 def _vendors_known_to(workspace: Workspace, decorator: str) -> list[str]:
@@ -185,7 +246,7 @@ def _donors(workspace: Workspace, path: str, wanted: Platform) -> list[str]:
     )
     paths = [file for file in workspace.select(*TEST_FILES) if not is_vendored(file) and file != path]
     paths = sorted(paths, key=lambda file: (-len(commonprefix([file, path])), file))[:MAX_SEARCHED]  # noqa: RUF071
-    holding = {*workspace.search(["skip", "Skip", "xfail"], paths)}
+    holding = {*workspace.search(["skip", "Skip", "xfail", "exclude="], paths)}
     seen: dict[str, int] = {}
     found = [path]
     for source in workspace.sources([file for file in paths if file in holding]):
@@ -206,7 +267,9 @@ def learned(workspace: Workspace, path: str, wanted: Platform) -> list[Spelling]
         for site in sites(module) if module else ():
             assert module
             donor, is_standard = _Donor(module, site, path), site.meaning.condition is not None
-            if site.meaning.effect is Effect.SKIP and not is_standard:
+            if site.place is Place.KEYWORD:
+                found += donor.keywords(wanted)
+            elif site.meaning.effect is Effect.SKIP and not is_standard:
                 found += donor.decorators()
             found += (own for term in site.meaning.terms for own in donor.conditions(term, wanted))
     named = (replace(own, where=own_words.named(own.where, workspace.own_words)) for own in dict.fromkeys(found))

@@ -134,6 +134,8 @@ class Target:
         if in_body and function and name in local_names(function):
             return False
         everywhere = imports.bindings(self.module.tree, len(self.module.source.line_starts) + 1)
+        if needed.otherwise and name not in everywhere:
+            return bool(imports.branches_for(self.module.tree, needed))
         had = everywhere.get(name, needed)
         is_same_module = not needed.module and had and not had.module and " " not in had.name + needed.name
         return had == needed or bool(is_same_module) or (name in ("pytest", "unittest", *STACKS) and name in self.bound)

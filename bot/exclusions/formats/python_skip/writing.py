@@ -5,14 +5,15 @@ import textwrap
 from collections.abc import Sequence
 
 from bot.exclusions.discovery.python_module import Function, Holder
-from bot.exclusions.formats.python_skip import imports, marks
-from bot.exclusions.formats.python_skip.choosing import Skip, imports_of
+from bot.exclusions.formats.python_skip import imports, machines, marks
+from bot.exclusions.formats.python_skip.choosing import Skip, decorator_for, imports_of
 from bot.exclusions.formats.python_skip.guards import Context
 from bot.exclusions.formats.python_skip.sites import Place, is_skip
 from bot.exclusions.formats.python_skip.spellings import REASON, Kind
-from bot.exclusions.formats.python_skip.style import Style, formatted, literal, style_of
+from bot.exclusions.formats.python_skip.style import Style, formatted, literal, restyled, style_of
 from bot.exclusions.formats.python_skip.target import Target
-from bot.exclusions.syntax.python import brackets, span
+from bot.exclusions.syntax.brackets import comment_above
+from bot.exclusions.syntax.python import arguments, brackets, span
 from bot.exclusions.syntax.text import SourceText, Splice
 from bot.exclusions.workspace import Workspace
 
@@ -67,6 +68,27 @@ def _as_decorator(source: SourceText, holder: Holder, text: str, note: str, styl
             return end, end, ", " + argument[:-1].replace("'", source.text[start])
     start = span(source, holder)[0]
     return source.lines_before(start, _lines(f"@{text}", note, source.indent(start), style))
+
+
+def _in_keyword(target: Target, skip: Skip, note: str, style: Style) -> Sequence[Splice]:
+    """A keyword has no room for a reason, so that goes above the decorator."""
+    source, call = target.module.source, decorator_for(target, skip.spelling)
+    model = marks.exclusion_keyword(ast.parse(skip.spelling.text, mode="eval").body)
+    assert call and model
+    item, had = marks.items_of(model.value)[0], marks.exclusion_keyword(call)
+    text = ast.unparse(item).replace("'", style.quote)
+    if not had:
+        splices = arguments(source, call).add(f"{model.arg}=[{text}]")
+    elif isinstance(had.value, ast.List):
+        splices = brackets(source, had.value).add(text)
+    else:
+        listed = [source.text[slice(*span(source, own))] for own in marks.items_of(had.value)]
+        splices = [(*span(source, had.value), f"[{', '.join([*listed, text])}]")]
+    start, end = source.text.rindex("@", 0, span(source, call)[0]), span(source, call)[1]
+    edited = source.spliced(*splices)
+    edited = restyled(source, start, end, edited[start : end + len(edited) - len(source.text)], style)
+    new = edited[start : end + len(edited) - len(source.text)]
+    return [*comment_above(source, start, machines.word_of(item), note), (start, end, new)]
 
 
 def _in_body(target: Target, function: Function, text: str, note: str, style: Style) -> Splice:
@@ -124,6 +146,8 @@ def _splices(target: Target, skip: Skip, note: str, style: Style) -> Sequence[Sp
     text, test = code(target, skip, style.step), target.test
     if not test.holders:
         return _for_file(target, skip, text, note, style)
+    if skip.place is Place.KEYWORD:
+        return _in_keyword(target, skip, note, style)
     if skip.place is Place.PARAMETER:
         return [_on_case(target, text, note, style)]
     if skip.place is Place.BODY and test.function:
