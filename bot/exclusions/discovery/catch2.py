@@ -1,4 +1,4 @@
-"""Finds Catch2 and doctest cases."""
+"""Finds the cases that a `TEST_CASE` macro defines: those of Catch2, doctest, Boost.Test and harnesses like them."""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from bot.exclusions.workspace import Workspace
 from bot.testnames import Framework, TestId, glob_matches
 
 _SCENARIO = "Scenario: "  # what the runner puts before a scenario's name
+_PLAIN = re.compile(r"BOOST_\w+|(CATCH_|DOCTEST_)?(TEMPLATE_|TEST_CASE|SCENARIO)\w*")
 _STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 
 
@@ -20,10 +21,44 @@ class Case(Definition):
     call: MacroCall
 
 
+def is_boost(macro: str) -> bool:
+    return macro.startswith("BOOST_")
+
+
+def _suites(source: SourceText, offset: int) -> list[str]:
+    """The Boost.Test suites that are open at this offset."""
+    found: list[str] = []
+    for call in macro_calls(source, "_TEST_SUITE"):
+        if call.start < offset and is_boost(call.name):
+            found = found[:-1] if call.name.endswith("_END") else [*found, call.argument(0)]
+    return found
+
+
+def _boost(call: MacroCall) -> Case | None:
+    at = int(call.name.endswith("_F"))  # BOOST_DATA_TEST_CASE_F takes a fixture first
+    if not call.body or not call.argument(at).isidentifier():
+        return None
+    name, path = "/".join([*_suites(call.source, call.start), call.argument(at)]), call.source.path
+    has_instances = "TEMPLATE" in call.name or "DATA" in call.name
+    parameters = (Parameter(call.argument(at + 1), call.arguments[-1]),) if has_instances else ()
+    return Case(
+        TestId(Framework.CATCH2, path, (name,)), name, path, call.arguments[at], call.body, parameters, call=call
+    )
+
+
+def _is_named(case: Case, name: str) -> bool:
+    """A name may hold ` - ` itself, so only a template is tried without what follows that."""
+    joints = ("<", "/_") if is_boost(case.call.name) else (" - ", "<")
+    return case.name == name or (bool(case.parameters) and name.startswith(tuple(case.name + own for own in joints)))
+
+
 def _definition(call: MacroCall) -> Case | None:
+    if is_boost(call.name):
+        return _boost(call)
     # TEST_CASE_METHOD takes a fixture first. A project's own macro may take the name without quotes.
     at = 1 if call.argument(1).startswith('"') and not call.argument(0).startswith('"') else 0
     written = call.argument(at)
+    written = re.sub(r'"\s*\*\s*doctest::.*', '"', written, flags=re.DOTALL)  # its decorators may hold strings too
     name = re.sub(r"\\(.)", r"\1", "".join(_STRING.findall(written))) if written.startswith('"') else written
     if not name or not (written.startswith('"') or written.isidentifier()):
         return None
@@ -45,7 +80,7 @@ def _read(source: SourceText) -> list[Case]:
 
 def _longest_piece(name: str) -> str:
     """The longest part of a printed name that the source is sure to spell in the same way."""
-    return max(re.split(r'["\\]', name.removeprefix(_SCENARIO)), key=len)
+    return max(re.split(r'["\\/]', name.removeprefix(_SCENARIO).partition("<")[0] or name), key=len)
 
 
 class Catch2Finder(Finder):
@@ -59,12 +94,15 @@ class Catch2Finder(Finder):
             return []
         for paths in cpp_sources.likeliest_first(workspace, _longest_piece(test.path[0])):
             cases = [case for path in paths for case in self.defined_in(workspace, path)]
-            # A name may hold ` - ` itself, so only a template is tried without what follows that.
-            if found := [
-                case for case in cases if case.name == name or (case.parameters and name.startswith(f"{case.name} - "))
-            ]:
+            if found := [case for case in cases if _is_named(case, name)]:
                 return [replace(case, name=name) for case in found]
         return []
+
+    def find_computed(self, workspace: Workspace, name: str) -> list[Case]:
+        """A project's own macro may make one case for each backend, and add the backend to the name."""
+        stem, _, backend = name.rpartition(".")
+        cases = self.find(workspace, stem) if stem and backend.isidentifier() else []
+        return [replace(case, name=name) for case in cases if not _PLAIN.fullmatch(case.call.name)]
 
     def matching(self, workspace: Workspace, pattern: str) -> list[Case]:
         paths = cpp_sources.holding(workspace, *testnames.words_of_glob(pattern))

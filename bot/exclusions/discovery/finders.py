@@ -13,7 +13,7 @@ _CASES_BY_SHAPE = {
     Shape.CASE: (Framework.GTEST, Framework.PYTEST, Framework.CATCH2),
     Shape.FUNCTION: (Framework.PYTEST, Framework.CATCH2),
     Shape.WORD: (Framework.CATCH2, Framework.PYTEST),
-    Shape.PATH: (Framework.PYTEST,),
+    Shape.PATH: (Framework.PYTEST, Framework.CATCH2),
     Shape.FILE: (Framework.PYTEST,),
 }
 
@@ -48,7 +48,8 @@ def find(workspace: Workspace, name: str, framework: Framework, extra: Sequence[
         return cases
     finders = [*map(_finder, _BUILD_SYSTEMS), *extra]
     written = [found for finder in finders for found in finder.find(workspace, name)] or find_case(workspace, name)
-    return written or [found for finder in finders for found in finder.find_computed(workspace, name)]
+    computing = (*finders, _finder(Framework.CATCH2))
+    return written or [found for finder in computing for found in finder.find_computed(workspace, name)]
 
 
 def matching(workspace: Workspace, pattern: str, extra: Sequence[Finder] = ()) -> list[Definition]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.mechanism import Entry, Goal, PlanRefused, ResolvedTest, message, under_wildcard
 from bot.exclusions.model import Choice, Effect, Evidence, RefusalKind, Test
+from bot.exclusions.planner import suspects
 from bot.exclusions.planner.builder import PlanBuilder, require_one_test, require_readable_mentions
 from bot.exclusions.planner.lookup import Found, entries_for, only_container, resolve
 from bot.exclusions.planner.refusals import mentions
@@ -146,6 +147,10 @@ def _require_running(builder: PlanBuilder, subject: ResolvedTest, entries: list[
             facts = {"test": subject.name, "platforms": builder.request.platforms, "entry": entry}
             words = message("needs_more" if is_certain else "may_stay_disabled", **facts)
             raise PlanRefused(RefusalKind.UNSUPPORTED, words)
+    is_edited = any(change.test == subject.name or change.subject in subject.names for change in builder.changes)
+    if not is_edited and (lines := suspects.places(builder.workspace, subject, asked, entries)):
+        facts = {"test": subject.name, "platforms": builder.request.platforms, "lines": lines}
+        raise PlanRefused(RefusalKind.UNSUPPORTED, message("may_be_left_out", **facts, most=MAX_CITED))
 
 
 def _report_nothing_to_do(builder: PlanBuilder, subject: ResolvedTest) -> None:

@@ -6,8 +6,9 @@ from functools import cached_property, reduce
 from typing import NamedTuple
 
 from bot.exclusions.conditions.truth import ALWAYS, Truth
-from bot.exclusions.formats.cpp_skip import custom, standard
+from bot.exclusions.formats.cpp_skip import custom, heads, standard
 from bot.exclusions.formats.cpp_skip.bodies import Kind
+from bot.exclusions.formats.cpp_skip.harness import Harness, harness_of
 from bot.exclusions.formats.cpp_skip.meaning import meanings_of
 from bot.exclusions.formats.cpp_skip.neighbours import Example, Neighbours
 from bot.exclusions.formats.cpp_skip.reading import Reader
@@ -25,6 +26,7 @@ class NewSkip(NamedTuple):
     where: Truth
     splices: list[Splice]
     is_custom: bool
+    is_decorator: bool = False
 
 
 class _Option(NamedTuple):
@@ -78,7 +80,7 @@ def _width(where: Truth, part: Platform) -> float:
 
 class Chooser:
     def __init__(self, scope: Scope, platforms: Sequence[Platform], instance: str, note: str) -> None:
-        self._scope, self._platforms, self._instance = scope, platforms, instance
+        self._scope, self._platforms, self._instance, self._note = scope, platforms, instance, note
         self._style = style_for(scope.workspace, scope.body.source)
         self._writer = Writer(scope.body, self._style, note)
         self._neighbours = Neighbours(scope, _words(platforms))
@@ -151,6 +153,10 @@ class Chooser:
         return Truth.union(meaning.disabled for meaning in meanings if is_clear)
 
     def best(self) -> NewSkip | None:
+        body = self._scope.body
+        is_for_all = ALL in self._platforms and body.kind is Kind.CATCH2 and harness_of(self._scope) is Harness.DOCTEST
+        if is_for_all and (splices := heads.skipped_by_doctest(self._scope, self._note, self._style)):
+            return NewSkip(ALWAYS, splices, is_custom=False, is_decorator=True)
         usable = []
         for option in {tuple(option.lines): option for option in self._options()}.values():
             where = self._where(option.lines)

@@ -1,4 +1,4 @@
-"""The entries of a C++ file: skips in its tests, `#if` around them, and Catch2's tags."""
+"""The entries of a C++ file: skips in its tests, `#if` around them, and marks in their heads."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.exclusions.conditions.expression import Not
 from bot.exclusions.conditions.truth import ALWAYS
 from bot.exclusions.discovery.gtest import DISABLED, MAYBE
-from bot.exclusions.formats.cpp_skip import removal
+from bot.exclusions.formats.cpp_skip import heads, removal
 from bot.exclusions.formats.cpp_skip.bodies import Body, Kind, bodies_in
 from bot.exclusions.formats.cpp_skip.meaning import Interpreter, Meaning, meanings_of
 from bot.exclusions.formats.cpp_skip.reading import Guard, Skip, branch_guard, is_message, skips_in
@@ -16,16 +16,12 @@ from bot.exclusions.formats.cpp_skip.writing import DEFAULT_MESSAGE, MARK
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Entry
 from bot.exclusions.model import Effect
-from bot.exclusions.syntax.cpp import STRING, Branch, string_value
+from bot.exclusions.syntax.cpp import Branch, string_value
 from bot.exclusions.syntax.cpp_outline import outline_of
 from bot.exclusions.syntax.text import Note, SourceText, Splice
 from bot.exclusions.workspace import Workspace
 
 ID = "cpp-skip"
-
-_TAG = re.compile(r"\[(?:\.|!hide|!mayfail|!shouldfail)\]|(?<=\[)\.(?=[^\]])")
-# Hidden cases are also how projects keep benchmarks and tests for other runs apart.
-_KEPT_APART = re.compile(r"(?i)bench|perf|stress|manual|integration|slow|long|example|approval|multigpu")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +30,7 @@ class BodySkip(Entry):
     guards: tuple[Guard, ...] = ()  # those that are written in this file
     skip: Skip | None = None
     branch: Branch | None = None  # the `#if` around the whole test
-    splices: tuple[Splice, ...] = ()  # remove a Catch2 tag or a `MAYBE_` macro
+    splices: tuple[Splice, ...] = ()  # remove a mark in the test's head or a `MAYBE_` macro
     is_instance: bool = False
     is_vague: bool = False
     is_variadic: bool = False
@@ -53,7 +49,8 @@ def _note(body: Body, skip: Skip) -> Note:
     starts = [parent.span for parent in skip.parents[1:]]
     spans = (skip.span, *reversed(starts), removal.extent(body, skip)[0])
     comments = next(filter(None, (removal.comments_of(source, span) for span in spans)), [])
-    return Note.read(source.words(comments, "//") or source.rest_of_line(skip.span[1]).partition("//")[2])
+    remark = source.rest_of_line(skip.span[1]).partition("//")[2].strip().removeprefix("Skipped: ")
+    return Note.read(source.words(comments, "//") or ("" if remark == DEFAULT_MESSAGE else remark))
 
 
 def _entries(plain: BodySkip, meanings: Sequence[Meaning]) -> Iterator[BodySkip]:
@@ -71,14 +68,11 @@ def _entries(plain: BodySkip, meanings: Sequence[Meaning]) -> Iterator[BodySkip]
             yield replace(entry, where=meaning.needed, effect=Effect.REQUIREMENT)
 
 
-def _tags(plain: BodySkip) -> Iterator[BodySkip]:
-    body = plain.body
-    for literal in list(STRING.finditer(body.code.bare, body.start, body.braces[0]))[1:]:
-        for found in _TAG.finditer(body.code.bare, *literal.span()) if literal[1].startswith("[") else ():
-            fails = "fail" in found[0]
-            if fails or not _KEPT_APART.search(f"{literal[1]} {body.test} {body.source.path}"):
-                effect = Effect.EXPECT_FAILURE if fails else Effect.SKIP
-                yield replace(plain, effect=effect, what=found[0] if fails else "[.]", splices=((*found.span(), ""),))
+def _in_head(plain: BodySkip, scope: Scope) -> Iterator[BodySkip]:
+    for mark in heads.marks(scope):
+        note = Note.read(plain.body.source.words([*mark.comments], "//").removeprefix(heads.NOTE_ABOVE))
+        entry = replace(plain, effect=mark.effect, what=mark.what, splices=mark.splices, guards=mark.guards, note=note)
+        yield from _entries(entry, Interpreter(scope).of_guards(mark.guards)) if mark.guards else [entry]
 
 
 def _maybe(plain: BodySkip, scope: Scope) -> Iterator[BodySkip]:
@@ -148,9 +142,8 @@ def _of_body(workspace: Workspace, body: Body, bodies: Sequence[Body]) -> Iterat
             obstacle="shared_guard" if holds_more else "",
         )
         yield from _entries(entry, Interpreter(scope).of_guards([guard], wraps=True))
-    if body.kind is Kind.CATCH2:
-        yield from _tags(plain)
-    elif body.kind is Kind.GTEST and MAYBE in source.text:
+    yield from _in_head(plain, scope)
+    if body.kind is Kind.GTEST and MAYBE in source.text:
         yield from _maybe(plain, scope)
 
 

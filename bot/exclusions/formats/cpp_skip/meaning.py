@@ -153,7 +153,7 @@ class Interpreter:
         return Meaning(NEVER, Truth.on(where.certain), instance, has_requirement=bool(where))
 
     def _instance(self, way: Sequence[Literal]) -> tuple[str, list[Literal]]:
-        """The instance that comparisons with googletest's names for the running test select, and the other atoms."""
+        """The instance that comparisons with the framework's names for the running test select, and the other atoms."""
         values = {variable.name: variable.value for variable in self._variables}
         names, rest = {}, []
         for literal in way:
@@ -161,6 +161,8 @@ class Interpreter:
             subject = values.get(atom.subject, atom.subject) if isinstance(atom, Compare) and literal.holds else ""
             if isinstance(atom, Compare) and (asked := re.search(r"current_test_(suite|info)\(\)->name\(\)", subject)):
                 names[asked[1]] = atom.value
+            elif isinstance(atom, Compare) and subject.endswith("current_test_case().full_name()"):
+                return atom.value, [own for own in way if own is not literal]
             else:
                 rest.append(literal)
         if "suite" not in names:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.exclusions.formats.cpp_skip.bodies import Kind, bodies_in
 from bot.exclusions.formats.cpp_skip.reading import Skip, skips_in
 from bot.exclusions.formats.cpp_skip.scope import Scope
-from bot.exclusions.syntax.cpp import STRING, SUFFIXES
+from bot.exclusions.syntax.cpp import STRING, SUFFIXES, code_of
 from bot.exclusions.syntax.cpp_statements import call_in
 from bot.exclusions.workspace import Workspace, folder_of, shared_folder
 
@@ -104,6 +104,15 @@ def _shares_context(target: Scope, other: Scope) -> bool:
     return same_fixture and headers and other.namespaces <= target.namespaces and _outside(other) <= _outside(target)
 
 
+def _is_used_by(target: Scope, macro: str) -> bool:
+    """True if code that is always compiled before the test uses the macro, in its file or in a header."""
+    for code in map(code_of, target.sources(macro, sure=True)):
+        end = target.body.start if code.source == target.body.source else len(code.masked)
+        if any(not code.branches_around(own.start()) for own in re.finditer(rf"\b{macro}\b", code.masked[:end])):
+            return True
+    return False
+
+
 def is_declared(name: str, target: Scope, example: Example) -> bool:
     """True if the target is sure to know a name, and to mean by it what the example does."""
     other = example.scope
@@ -115,6 +124,8 @@ def is_declared(name: str, target: Scope, example: Example) -> bool:
     ours = target.macros(name, sure=True) or target.declarations(name, sure=True)
     if theirs or ours:
         return bool(ours) and (not theirs or (ours[0].code.source.path, ours[0].start) in theirs)
+    if name.isupper() and _is_used_by(target, name):
+        return True
     owner, _, _ = name.rpartition("::")
     if owner and not name.startswith("std::") and other.declarations(owner):
         return is_declared(owner, target, example)

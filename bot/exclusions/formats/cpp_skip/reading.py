@@ -33,8 +33,10 @@ _HINTS = ("skip", "known_fail", "knownfail", "xfail", "disable", "unsupported", 
 _BUILT_IN = ("GTEST_SKIP", "GTEST_SKIP_", "SKIP")
 _LEAVES = re.compile(r"(?:return|(?:std::)?exit)\b ?\(?(|0|77|EXIT_SUCCESS|\w*(?i:skip)\w*)\)? ?;")
 _PRINTS = re.compile(
-    r"(?:\w*::)*(?:f?printf|f?puts|print(?:ln)?|cout|cerr|clog|WARN|INFO|MESSAGE|SUCCEED|\w*LOG\w*|\w*(?i:skip)\w*)\s*[(<]"
+    r"(?:\w*::)*(?:f?printf|f?puts|print(?:ln)?|cout|cerr|clog|WARN|INFO|\w*MESSAGE|SUCCEED|\w*LOG\w*|\w*(?i:skip)\w*)\s*[(<]"
 )
+_REMARK = re.compile(r"//\s*(?i:skip(?:ped)?|disabled):")
+_THROWS = re.compile(r"throw\s+(?:\w*::)*\w*(?i:skip)\w*\s*[({]")
 _CHECKS = re.compile(r"\b(?:EXPECT_|ASSERT_|REQUIRE|CHECK\b|assert\b)")
 _INVERTS = re.compile(r"(?i)(?:^|_)(?:unless|not|no|non|only|except|requires?|without)(?:_|$)")
 
@@ -167,6 +169,9 @@ class Reader:
 
     def _leaving(self, statements: Sequence[Statement], at: int, around: Skip) -> Iterator[Skip]:
         code, statement = self._code, statements[at]
+        if _THROWS.match(code.masked, statement.span[0]):
+            yield replace(around, span=statement.span)
+            return
         if not (call := call_in(code, statement)) and not code.masked.startswith("return", statement.span[0]):
             return
         if leaves := _LEAVES.fullmatch(code.text(statement.span)):
@@ -181,7 +186,8 @@ class Reader:
             ):
                 return
             span = statements[first].span[0], statement.span[1]
-            is_silent = not SKIP_WORDS.search(code.text(span)) and leaves[1] != "77"
+            remark = code.source.rest_of_line(span[1]).strip()
+            is_silent = not SKIP_WORDS.search(code.text(span)) and leaves[1] != "77" and not _REMARK.match(remark)
             # A silent return ends a test that ran, unless it is all that its `if` does.
             if not is_silent or (first == 0 and self._scope.body.kind is not Kind.SET_UP):
                 yield replace(around, span=span, is_silent=is_silent)

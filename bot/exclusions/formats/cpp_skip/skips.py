@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from bot import testnames
 from bot.exclusions.conditions.expression import Expr, Not
 from bot.exclusions.discovery import cpp_sources, gtest
+from bot.exclusions.discovery.catch2 import is_boost
 from bot.exclusions.formats.cpp_skip import removal
 from bot.exclusions.formats.cpp_skip.bodies import Body, Kind, bodies_in
 from bot.exclusions.formats.cpp_skip.choice import Chooser
@@ -32,7 +33,21 @@ from bot.platforms import ALL, mentioned_in
 from bot.testnames import Framework, glob_matches
 from bot.wording import Message
 
-_CLUES = ("SKIP", "Skip", "skip", "KNOWN_FAIL", "NOT RUN", "return 77", "return;", "#if", "# if", "[.", "[!")
+_CLUES = (
+    "SKIP",
+    "Skip",
+    "skip",
+    "KNOWN_FAIL",
+    "NOT RUN",
+    "return 77",
+    "return;",
+    "#if",
+    "# if",
+    "[.",
+    "[!",
+    "_fail(",
+    "disabled(",
+)
 
 _message = messages("cpp_skip")
 
@@ -49,7 +64,9 @@ def _is_of(body: Body, subject: ResolvedTest) -> bool:
 
 
 def _instance(workspace: Workspace, body: Body, subject: ResolvedTest) -> str:
-    """The asked name, if it is one that googletest gives to an instance of this body at run time."""
+    """The asked name, if it is one that the framework gives to an instance of this body at run time."""
+    if is_boost(body.macro):
+        return subject.name if subject.name != body.test else ""
     cases = gtest.FINDER.find_in(workspace, body.source.path, subject.name) if body.kind is Kind.GTEST else []
     return subject.name if cases and gtest.is_instance_name(cases[0], subject.name) else ""
 
@@ -144,7 +161,12 @@ class Skips(Mechanism[BodySkip]):
         if len(skips) < len(bodies) or any(skip.where != skips[0].where for skip in skips):
             return None
         text = source.spliced(*(splice for skip in skips for splice in skip.splices))
-        how = _message("added", is_custom=skips[0].is_custom, instance=instance, has_set_up=bool(body.fixture))
+        facts = {
+            "is_custom": skips[0].is_custom,
+            "is_everywhere": ALL in goal.platforms,
+            "has_set_up": bool(body.fixture),
+        }
+        how = _message("decorated") if skips[0].is_decorator else _message("added", instance=instance, **facts)
         beyond = _beyond(body, goal.subject, bool(instance))
         return Candidate(
             ID,

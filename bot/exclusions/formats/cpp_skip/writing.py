@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bot.exclusions.discovery.catch2 import is_boost
 from bot.exclusions.formats.cpp_skip.bodies import Body, Kind
 from bot.exclusions.formats.cpp_skip.custom import Form
+from bot.exclusions.formats.cpp_skip.harness import Harness, harness_of
 from bot.exclusions.formats.cpp_skip.neighbours import Example, is_declared, names_in
 from bot.exclusions.formats.cpp_skip.scope import Scope
 from bot.exclusions.formats.cpp_skip.standard import Condition, fresh_name
@@ -13,6 +15,7 @@ from bot.exclusions.formats.cpp_skip.style import Style
 from bot.exclusions.syntax.cpp import STRING, string_literal
 from bot.exclusions.syntax.cpp_statements import call_in
 from bot.exclusions.syntax.text import Splice
+from bot.exclusions.workspace import Workspace
 
 DEFAULT_MESSAGE = "Disabled"
 MARK = re.compile(r"\s*(?:\[ *\w+ *\]:?|[A-Z][A-Z _]+:|(?i:skip\w*(?: test)?):)\s*")
@@ -29,7 +32,18 @@ class Action(NamedTuple):
 
     def lines(self, message: str) -> list[str]:
         text = string_literal(message.replace("%", "%%") if "printf" in self.before else message)[1:-1]
+        if not self.after:  # a comment, which a backslash at its end would continue
+            text = message.rstrip("\\?/ ")
         return [self.before + text + self.after, *([self.leaves] if self.leaves else [])]
+
+
+_RETURN = Action("return;  // Skipped: ", "")
+
+
+def _has_old_googletest(workspace: Workspace) -> bool:
+    """True if the repository holds a copy of googletest from before 1.10, which has no `GTEST_SKIP`."""
+    copies = [own for own in workspace.sources(workspace.select("gtest.h")) if "RUN_ALL_TESTS" in own.text]
+    return bool(copies) and not any("GTEST_SKIP" in own.text for own in copies)
 
 
 def _copied(scope: Scope, example: Example) -> Action | None:
@@ -61,17 +75,24 @@ def _includes_header_of(name: str, scope: Scope) -> bool:
 def action_for(scope: Scope, examples: Sequence[Example]) -> Action | None:
     """How the test leaves. A `main` has no standard way, because only its runner's settings make a skip visible."""
     if scope.body.kind is Kind.GTEST:
-        return Action('GTEST_SKIP() << "', '";')
+        return _RETURN if scope.workspace.learned(_has_old_googletest) else Action('GTEST_SKIP() << "', '";')
     copies = list(filter(None, (_copied(scope, example) for example in examples)))
     if copies or scope.body.kind is Kind.MAIN:
         return max(copies, key=copies.count, default=None)
     # Catch2 has `SKIP` only since 3.3, and doctest's `WARN` is an assertion.
-    is_doctest = any("doctest" in include.name for include in scope.includes)
-    return Action(f'{"MESSAGE" if is_doctest else "WARN"}("Skipped: ', '");', "return;")
+    reports = {Harness.CATCH2: "WARN", Harness.DOCTEST: "MESSAGE", Harness.BOOST: "BOOST_TEST_MESSAGE"}
+    if macro := reports.get(harness_of(scope)):
+        return Action(f'{macro}("Skipped: ', '");', "return;")
+    return _RETURN
 
 
 def instance_condition(scope: Scope, style: Style, instance: str, base: Condition) -> Condition:
-    """The condition, narrowed to one instance by googletest's names for the running test."""
+    """The condition, narrowed to one instance by the framework's names for the running test."""
+    if is_boost(scope.body.macro):
+        name = fresh_name(scope, "case_name")
+        declaration = f"const std::string {name} = boost::unit_test::framework::current_test_case().full_name();"
+        is_it = f"{name} == {string_literal(instance)}"
+        return base._replace(operands=(is_it, *base.operands), declarations=(declaration, *base.declarations))
     suite, _, case = instance.partition(".")
     unit = fresh_name(scope, "unit_test")
     declarations, operands = [f"const auto{style.pointer}{unit} = ::testing::UnitTest::GetInstance();"], []

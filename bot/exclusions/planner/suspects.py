@@ -1,0 +1,71 @@
+"""Lines that may keep a test from running in a way that no format reads. An enable points at them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from bot.exclusions.conditions.terms import words_of
+from bot.exclusions.mechanism import Entry, ResolvedTest
+from bot.exclusions.syntax.text import SourceText
+from bot.exclusions.workspace import Workspace, is_vendored
+from bot.platforms import ALL, Platform, PlatformSet, mentioned_in
+
+MAX_FILES = 3000
+LINES_ABOVE = 2  # in which a condition or a list's name may stand
+
+_SETTINGS = ("*.sh", "*.bash", "*.y*ml", "*.groovy", "Jenkinsfile*", "*.ps1", "*.bat", "*.xml", "*.toml", "*.ini")
+_MORE_SETTINGS = ("*.cfg", "*.cmake", "CMakeLists.txt", "Makefile", "conftest.py", "*.bzl")
+_LEAVES_OUT = re.compile(
+    r"(?i)exclu[ds]|skip|disabl|deselect|ignore|(black|block|deny)_?list|known_?fail|xfail|\bnot |no_?test"
+    r"|(?-i:\s-E\s|filter.{0,3}=.{0,3}-|\s-tce\b)"
+)
+_STOPS = re.compile(r"(?i)skip|disabl|exclude|xfail|(?-i:_GUARD\b|& ?~)")
+_COMMENT = re.compile(r"\s*(//|#(?!\s*(if|el))|/?\*)")
+
+
+def _is_about(text: str, asked: PlatformSet) -> bool:
+    """True if the text may name one of the platforms. A bound such as `ARCH_GUARD(8, 0)` may be about any GPU."""
+    words = words_of(text)
+    named = mentioned_in(" ".join(words))
+    is_bound = bool({"arch", "capability"} & {*words}) and not {"less", "least"} & {*words}
+
+    def fits(platform: Platform) -> bool:
+        is_named = any("".join(words_of(own)) in "".join(words) for own in platform.features)
+        return is_named or (platform.gpu != platform.vendor and is_bound) or (named != ALL and named.covers(platform))
+
+    return any(fits(platform) or (platform == ALL and named != ALL) for platform in asked)
+
+
+def _lines(source: SourceText, first: int, last: int) -> Iterator[tuple[int, str, str]]:
+    """Each line of code in a range, with its number and with the lines just above it."""
+    lines = ["" if _COMMENT.match(line) else line[:1000] for line in source.text.split("\n")]
+    for number in range(first, min(last, len(lines)) + 1):
+        yield number, lines[number - 1], " ".join(lines[max(first, number - LINES_ABOVE) - 1 : number])
+
+
+def _in_definition(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet) -> Iterator[tuple[str, int]]:
+    for found in subject.definitions:
+        if found.name_span and found.body_span and (source := workspace.source(found.file)):
+            for number, line, context in _lines(
+                source, source.line(found.name_span[0]), source.line(found.body_span[1])
+            ):
+                if _STOPS.search(line) and _is_about(context, asked):
+                    yield found.file, number
+
+
+def _in_settings(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet) -> Iterator[tuple[str, int]]:
+    word = subject.name.partition("[")[0].rpartition("::")[2]
+    whole = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+    paths = [path for path in workspace.select(*_SETTINGS, *_MORE_SETTINGS) if not is_vendored(path)][:MAX_FILES]
+    for source in workspace.sources(workspace.search([word], paths)):
+        for number, line, context in _lines(source, 1, len(source.line_starts)):
+            is_there = whole.search(line) and asked & [mentioned_in(f"{source.path} {context}")]
+            if is_there and _LEAVES_OUT.search(whole.sub("", f"{source.path} {context}")):
+                yield source.path, number
+
+
+def places(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet, known: Sequence[Entry]) -> list[str]:
+    """The lines, as `file:line`, outside the files in which a format has read an entry for the test."""
+    if subject.is_pattern:
+        return []
+    found = (*_in_definition(workspace, subject, asked), *_in_settings(workspace, subject, asked))
+    return [f"{file}:{line}" for file, line in dict.fromkeys(found) if all(entry.file != file for entry in known)]
