@@ -141,6 +141,7 @@ class Candidate:
     per_job: bool = False  # only the jobs that read its list lose the test
     place: str = ""  # the list and the guard within the file
     effect: Effect = Effect.SKIP  # of the entry that a disable writes
+    frees: tuple[str, ...] = ()  # the request's other tests, whose entries an enable removes with this one
 
 
 class Rejection(NamedTuple):

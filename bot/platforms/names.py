@@ -109,6 +109,7 @@ AMBIGUOUS = {
     "pascal": ("sm_60", "sm_61"),
     "ampere": ("sm_80", "sm_86"),
     "ada": ("sm_89",),
+    "rdna3": ("gfx110X", "gfx115X"),
     "blackwell": ("sm_100", "sm_103", "sm_120"),
     "rtx6000": ("RTX A6000", "RTX 6000 Ada", "RTX PRO 6000"),
     "g4": ("g4dn", "g4ad"),

@@ -120,7 +120,7 @@ def test_a_word_that_may_be_a_platform_or_a_test_gets_a_question(widgets):
     for command, word in [
         ("/disable basalt miscompiles nested loops", "basalt"),
         ("/disable gfx942 basalt miscompiles nested loops", "basalt"),
-        ("/disable rdna3 hangs", "rdna3"),
+        ("/disable quark7 hangs", "quark7"),
         ("/disable gfx942 rope hangs", "rope"),
         ("/disable Rope.Rotate corvid", "corvid"),
         ("/enable Legacy.Tiles corvid", "corvid"),

@@ -62,6 +62,7 @@ TABLE: tuple[Row, ...] = (
     Row("gtest_skip.prefix", _CPP),
     Row("cpp_skip.skips", _CPP),
     Row("python_skip.skips", ("*.py",), framework=Framework.PYTEST),
+    Row("commented_out.tests", (*_CPP, "*.py")),
 )
 
 # Nearly every plan reads some of these, one kind after the other. Downloading them all at once is quicker.

@@ -16,7 +16,7 @@ from bot.wording import Message
 
 SKIP_WORDS = ("skip", "exclu", "ignore", "disable", "blacklist", "blocklist", "denylist", "negative", "flaky", "broken")
 SKIP_LITERALS = tuple(spelt for word in SKIP_WORDS for spelt in (word, word.upper(), word.title()))
-_SKIPS = re.compile("|".join([*SKIP_WORDS, "quarantin", "known_?fail"]), re.IGNORECASE)
+_SKIPS = re.compile("|".join([*SKIP_WORDS, "deselect", "quarantin", "known_?fail"]), re.IGNORECASE)
 _EXPECTS_FAILURE = re.compile(r"(?i)xfail|expect\w*[-_](?:[a-z]+[-_])?fail")
 _NOT_TESTS = re.compile(
     r"(?i)(?<![a-z])(except|labels?|tags?|markers?|dirs?|paths?|famil\w+|targets?_?arch\w*|archs?|env|warnings?"

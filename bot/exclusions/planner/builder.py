@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.exclusions.conditions import own_words
@@ -94,7 +94,8 @@ class PlanBuilder:
         # An entry may name platforms on which its test never ran, so only the candidate's own vendors are compared.
         vendors = [Platform(platform.vendor, platform.os) for platform in candidate.where.possible]
         contained = less <= more and more & vendors <= less | candidate.where
-        if not worked or not contained or old.others != new.others or {*after.unreadable} & {*texts} - broken:
+        differing = {test for test, _ in (old.others - new.others) + (new.others - old.others)} - {*candidate.frees}
+        if not worked or not contained or differing or {*after.unreadable} & {*texts} - broken:
             words = message("read_back_failed", test=subject.name, file=candidate.file)
             raise PlanRefused(RefusalKind.UNSUPPORTED, words)
 
@@ -114,7 +115,7 @@ class PlanBuilder:
             per_job=candidate.per_job,
             effect=candidate.effect,
         )
-        self.changes.append(change)
+        self.changes += [change, *(replace(change, test=other, subject=other) for other in candidate.frees)]
 
     def _wider(self, candidate: Candidate, *, enabling: bool) -> list[Message]:
         """The warning for an edit that changes the test on more platforms than were asked for."""

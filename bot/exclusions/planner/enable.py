@@ -44,14 +44,19 @@ def _fault(entry: Entry) -> tuple[Truth, Note]:
 
 
 def _other_faults(builder: PlanBuilder, subject: ResolvedTest) -> set[tuple[Truth, Note]]:
-    """The entries for some platforms that outlast one for all, because they give a reason of their own."""
+    """The entries for some platforms that outlast one for all: those with their own reason, or of another kind."""
     request = builder.request
     if ALL not in request.platforms or request.force or request.files:
         return set()
     entries = [entry for _, entry in _in_the_way(builder, subject)]
-    everywhere = {entry.note for entry in entries if entry.reach <= entry.where}
+    everywhere = [entry for entry in entries if entry.reach <= entry.where]
+
+    def is_apart(entry: Entry, wide: Entry) -> bool:
+        is_other_kind = entry.file == wide.file and entry.mechanism != wide.mechanism
+        return entry.note != wide.note if entry.note != Note() else is_other_kind
+
     narrower = (entry for entry in entries if not entry.reach <= entry.where)
-    return {_fault(entry) for entry in narrower if everywhere and entry.note not in {Note(), *everywhere}}
+    return {_fault(entry) for entry in narrower if everywhere and all(is_apart(entry, wide) for wide in everywhere)}
 
 
 def _still_disabled(subject: ResolvedTest, entry: Entry) -> Message:

@@ -17,7 +17,7 @@ MAX_MENTIONS = 3
 MAX_SEARCHED = 5000  # files, because a server has to download them
 
 _TEXT = ("*.py", "*.c", "*.c[cu]", "*.cpp", "*.cxx", "*.hip", "*.h", "*.hpp", "*.txt", "*.cmake", "*.sh", "*.y*ml")
-_MORE_TEXT = ("*.json", "*.toml", "*.cfg", "*.rs", "*.jl", "BUILD*", "Makefile", "meson.build")
+_MORE_TEXT = ("*.json", "*.toml", "*.cfg", "*.rs", "*.jl", "*.java", "*.go", "BUILD*", "Makefile", "meson.build")
 _TRIED = {
     Shape.LABEL: ("Bazel target",),
     Shape.FUNCTION: ("Python test", "CTest test"),
@@ -32,6 +32,7 @@ def _parts(name: str) -> Iterator[str]:
     """The name, then its words from the most telling one, and then the longest word with less and less of its end."""
     yield name
     words = [word for word in re.findall(r"[\w-]{4,}", name.partition("[")[0]) if word not in ("test", "tests")]
+    yield from (word for word in words[-1:] if len(word) > 8)
     yield from sorted(words, key=len)[::-1][:3]
     longest = max(words, key=len, default="")
     yield from [longest[: cut.start()] for cut in re.finditer("_", longest) if cut.start() >= 8][::-1][:3]

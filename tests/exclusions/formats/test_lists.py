@@ -194,7 +194,7 @@ def test_an_array_in_a_platforms_function_is_for_that_platform():
     )
     files = {"ci/test.sh": functions + 'ctest -E "${SKIPPED_TESTS[*]}"\n'}
     assert listed(files) == [("old_cuda", "cuda"), ("old_lite", "if set_up_lite"), ("old_rocm", "rocm")]
-    assert 'old_rocm\n    "old_spins"\n' in disabled(files, "old_spins", "rocm")["ci/test.sh"]
+    assert "old_rocm\n    old_spins\n" in disabled(files, "old_spins", "rocm")["ci/test.sh"]
 
 
 def test_a_folder_of_skip_lists_has_one_for_each_machine_and_suite():

@@ -165,3 +165,20 @@ def test_a_line_that_is_commented_out_runs_nothing_and_comes_back(tmp_path):
     assert samples.files_run(judges.write(tmp_path, off)) == {"tests/test_a.py"}
     assert disable(off, "tests/test_c.py", "rocm", force=True).why is RefusalKind.ALREADY
     assert enabled(off, "tests/test_c.py", "rocm") == samples.SCRIPT
+
+
+def test_an_array_that_another_script_deselects_is_a_list():
+    config = "DESELECTED_TESTS=(\n  test/test_a.py::test_a\n{})\n".format
+    run = 'source "ci/config_$1.sh"\nfor t in "${DESELECTED_TESTS[@]}"; do ARGS+=(--deselect="$t"); done\n'
+    files = {"ci/config_cuda.sh": config(""), "ci/run.sh": run + 'pytest "${ARGS[@]}"\n'}
+    assert listed(files) == [("test/test_a.py::test_a", "cuda")]
+    off = disabled(files, "test/test_a.py::test_b", "cuda")
+    assert off["ci/config_cuda.sh"] == config("  test/test_a.py::test_b\n")
+
+
+def test_a_record_may_give_its_name_after_a_description():
+    table = (
+        'CASES = [\n    Case([], "Rows of 8", "rows"{}),\n    Case([], "Big tiles", "tiles", skip_rocm_test=True),\n]\n'
+    )
+    off = disabled({"tests/cases.py": table.format("")}, "rows", "rocm")
+    assert off == {"tests/cases.py": table.format(", skip_rocm_test=True")}

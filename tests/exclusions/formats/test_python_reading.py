@@ -165,3 +165,10 @@ def test_enabling_everywhere_keeps_a_skip_for_another_fault():
     assert after(off, plan) == files
     assert "stays disabled on ROCm" in str(plan.notes[0])
     assert listed(enabled(files, "test_a", "all")) == []
+
+
+def test_the_skip_of_a_class_is_removed_for_its_only_test():
+    text = "import unittest\n\n\n{}class Slow({}unittest.TestCase):\n    def test_a(self):\n        pass\n".format
+    skip = '@unittest.skip("hangs")\n'
+    assert enabled({"test_a.py": text(skip, "")}, "Slow.test_a", "all") == {"test_a.py": text("", "")}
+    assert enable({"test_a.py": text(skip, "Mixin, ")}, "Slow.test_a", "all").why is RefusalKind.ONLY_WIDER

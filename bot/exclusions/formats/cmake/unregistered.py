@@ -17,13 +17,15 @@ from bot.exclusions.formats.cmake.guards import condition_of, guards
 from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, PlanRefused, ResolvedTest, messages
 from bot.exclusions.model import RefusalKind
 from bot.exclusions.syntax.cmake import Block, Command, commands
-from bot.exclusions.syntax.text import Note, SourceText, Span, Splice, Unreadable
+from bot.exclusions.syntax.text import Note, SourceText, Splice, Unreadable
 from bot.exclusions.workspace import Workspace
 from bot.testnames import Framework, Shape, shape
 
 _ID = "cmake-registration"
 _REGISTERS = re.compile(r"(?!set_|get_|gtest_|enable_)\w*test\w*")
-_COMMENTED = re.compile(rf"(?mi)^[ \t]*(#+ ?)[ \t]*{_REGISTERS.pattern} ?\([^()#\n]+\)[ \t]*(#.*)?\r?$")
+_COMMENTED = re.compile(
+    rf"(?mi)^[ \t]*(#+ ?)[ \t]*{_REGISTERS.pattern} ?\((?:[^()#\n]|\n[ \t]*#+(?!#)){{1,2000}}+\)[ \t]*(#.*)?\r?$"
+)
 _NEGATION = re.compile(r"(?i)\bif\s*\([^#]{0,200}?\bNOT\b")
 
 _message = messages("cmake")
@@ -112,20 +114,24 @@ def _guarded(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]
                 )
 
 
-def _parses(line: str) -> bool:
+def _marks(source: SourceText, call: re.Match[str]) -> tuple[Splice, ...]:
+    """The splices that take the comment marks off a call's lines. There are none if it would not parse."""
+    mark = re.compile(rf"(?m)^[ \t]*({re.escape(call[1])}|#+)")
+    cuts = tuple((*own.span(1), "") for own in mark.finditer(source.text, call.start(), call.end()))
     try:
-        return bool(commands(SourceText("", line + "\n")))
+        return cuts if commands(SourceText("", mark.sub("", call[0]) + "\n")) else ()
     except Unreadable:
-        return False
+        return ()
 
 
 def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]:
     """Reads the file as if such lines were live, to learn the names that they would give."""
-    lines = (own for own in _COMMENTED.finditer(source.text) if _parses(source.text[own.end(1) : own.end()]))
-    marks: dict[int, Span] = {source.line(own.start()): own.span(1) for own in lines}
+    marks = {
+        source.line(own.start()): cuts for own in _COMMENTED.finditer(source.text) if (cuts := _marks(source, own))
+    }
     if not marks or not commands_of(workspace, source.path):
         return
-    text = source.spliced(*((*span, "") for span in marks.values()))
+    text = source.spliced(*(cut for cuts in marks.values() for cut in cuts))
     # A line inside a string or a long comment may break the revived text, which says nothing about the real file.
     revived = replace(workspace.after({source.path: text}), unreadable={})
     calls = _calls(revived, source.path)
@@ -148,7 +154,7 @@ def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistere
                 note=Note.read(trailing),
                 what="#",
                 source=source,
-                splices=((*marks[line], ""),) if is_safe else (),
+                splices=marks[line] if is_safe else (),
             )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.exclusions.conditions.expression import Not
 from bot.exclusions.conditions.truth import ALWAYS
+from bot.exclusions.discovery import gtest
 from bot.exclusions.discovery.gtest import DISABLED, MAYBE
 from bot.exclusions.formats.cpp_skip import heads, removal
 from bot.exclusions.formats.cpp_skip.bodies import Body, Kind, bodies_in
@@ -111,8 +112,12 @@ def _of_body(workspace: Workspace, body: Body, bodies: Sequence[Body]) -> Iterat
     # A test may have one definition in each branch of an `#if`. Only the branches around them all leave it out.
     twins = [own for own in bodies if own.test == body.test and own.kind is not Kind.SET_UP] or [body]
     around = code.branches_around(body.start)
-    shared = [branch for branch in around if all(branch in code.branches_around(own.start) for own in twins)]
-    apart = tuple(branch_guard(code, branch) for branch in around if branch not in shared)
+    heads_alone = (own.call.start for own in gtest.FINDER.find_in(workspace, source.path, body.test)) if around else ()
+    starts = {*(own.start for own in twins), *heads_alone}  # the definitions may share one body after the `#endif`
+    shared = [branch for branch in around if all(branch in code.branches_around(start) for start in starts)]
+    apart = tuple(
+        branch_guard(code, branch) for branch in around if branch not in shared and body.braces[0] < branch.span[1]
+    )
     for skip in skips_in(scope):
         meanings = meanings_of(scope, replace(skip, guards=(*apart, *skip.guards)))
         if any(own.disabled or own.needed for own in meanings):

@@ -5,7 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from bot.exclusions.conditions.truth import ALWAYS
+from bot.exclusions.conditions.cpp import MacroTerms
+from bot.exclusions.conditions.evaluate import evaluate
+from bot.exclusions.conditions.expression import Not
+from bot.exclusions.conditions.preprocessor import PREPROCESSOR
+from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.discovery.gtest import DISABLED, FINDER, Case, has_friend, plain_name
 from bot.exclusions.mechanism import (
     Candidate,
@@ -19,7 +23,7 @@ from bot.exclusions.mechanism import (
     messages,
 )
 from bot.exclusions.model import RefusalKind
-from bot.exclusions.syntax.cpp import SUFFIXES
+from bot.exclusions.syntax.cpp import SUFFIXES, code_of
 from bot.exclusions.syntax.text import Note, Span, Splice
 from bot.exclusions.workspace import Workspace, folder_of, is_vendored
 from bot.platforms import ALL
@@ -40,7 +44,24 @@ class Prefix(Entry):
 
 def _can_be_renamed(case: Case) -> bool:
     """False for a name inside another macro, as in `DISABLED_ON_CPU(Backward)`, and for a case with no body."""
-    return case.name_span == case.call.arguments[1] and case.body_span is not None
+    has_body = case.body_span or code_of(case.call.source).branches_around(case.call.start)  # twins share one body
+    return case.name_span == case.call.arguments[1] and bool(has_body)
+
+
+def _where(case: Case, cases: list[Case]) -> Truth:
+    """Everywhere, unless an `#if` chooses between this definition and one without the prefix."""
+    code = code_of(case.call.source)
+    twins = (
+        own for own in cases if own.name == case.name and DISABLED not in own.call.argument(0) + own.call.argument(1)
+    )
+    branches = code.branches_around(case.call.start)
+    if not branches or not any(twins):
+        return ALWAYS
+    opening, is_first = branches[-1].chain[0], branches[-1].at == 0
+    condition = PREPROCESSOR.parse(code.text(opening.argument))
+    holds = is_first != opening.name.endswith("ndef")
+    is_simple = is_first or len(branches[-1].chain) == 3
+    return evaluate(condition if holds else Not(condition), MacroTerms()) if is_simple else Truth.unknown("this branch")
 
 
 def _reason(case: Case) -> list[Span]:
@@ -86,13 +107,14 @@ class DisabledPrefix(Mechanism[Prefix]):
         source = workspace.source(path) if path.endswith(SUFFIXES) else None
         if not source or not re.search(rf"[(,]\s*{DISABLED}\w+\s*[,)]", source.text):  # parsing C++ is slow
             return
-        for case in FINDER.defined_in(workspace, path):
+        cases = FINDER.defined_in(workspace, path)
+        for case in cases:
             suite, name = case.call.argument(0), case.call.argument(1)
             for written, is_on_suite in ((name, False), (suite, True)):
                 if written.startswith(DISABLED) and written.isidentifier():
                     yield Prefix(
                         test=case.name,
-                        where=ALWAYS,
+                        where=_where(case, cases),
                         mechanism=_ID,
                         file=path,
                         line=source.line(case.call.start),
@@ -117,15 +139,19 @@ class DisabledPrefix(Mechanism[Prefix]):
                 )
 
     def remove(self, workspace: Workspace, entry: Prefix, goal: Goal) -> Candidate:
-        if ALL not in goal.platforms:
+        if not entry.where <= goal.platforms:
             raise cannot_split(entry, goal)
-        if entry.is_on_suite:
-            raise PlanRefused(RefusalKind.UNSUPPORTED, _message("whole_suite", test=entry.test, suite=entry.what))
         case, source = entry.case, entry.case.call.source
-        comments = [source.without_lines(*span) for span in _reason(case)]
-        text = source.spliced(*comments, *_renamed(workspace, case, entry.what.removeprefix(DISABLED)))
+        # Only a plain `TEST` can change its suite by itself. Otherwise the name is also a fixture's.
+        if entry.is_on_suite and case.call.name != "TEST":
+            raise PlanRefused(RefusalKind.UNSUPPORTED, _message("whole_suite", test=entry.test, suite=entry.what))
+        comments, plain = [source.without_lines(*span) for span in _reason(case)], entry.what.removeprefix(DISABLED)
+        renamed = [(*case.call.arguments[0], plain)] if entry.is_on_suite else _renamed(workspace, case, plain)
+        text = source.spliced(*comments, *renamed)
         how, beyond = _message("unprefixed", name=entry.what), _beyond(goal.subject, case)
-        return Candidate(_ID, entry.file, ALWAYS, lambda: {entry.file: text}, how, entry.test, beyond, bool(beyond))
+        return Candidate(
+            _ID, entry.file, entry.where, lambda: {entry.file: text}, how, entry.test, beyond, bool(beyond)
+        )
 
 
 MECHANISM = DisabledPrefix()

@@ -33,7 +33,7 @@ from bot.exclusions.mechanism import (
     two_tests,
 )
 from bot.exclusions.model import Choice, Effect, Evidence, RefusalKind
-from bot.exclusions.syntax.python import span
+from bot.exclusions.syntax.python import last_name, span
 from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace, is_vendored
 from bot.platforms import PlatformSet
@@ -64,6 +64,15 @@ def _meant(module: Module, subject: ResolvedTest) -> list[PythonTest]:
         for test in present
         if test.id.path == own.id.path
     ]
+
+
+def _is_all_of(entry: Skipped, test: PythonTest) -> bool:
+    """True if the entry's class or file has no other test, also none that it inherits or passes on."""
+    module, path = entry.module, entry.site.path
+    others = [own for own in module.tests if own.id.path[: len(path)] == path and own.id.path != test.id.path]
+    classes = [own.classes[-1] for key, own in module.classes.items() if key[: len(path)] == path]
+    inherits = any(not last_name(base).endswith(("TestCase", "object")) for own in classes for base in own.bases)
+    return bool(test.function) and not (others or inherits or test.heir or module.heirs(test))
 
 
 def _beyond(target: Target, *, picks_instance: bool) -> tuple[Message, ...]:
@@ -101,20 +110,25 @@ def _candidate(workspace: Workspace, targets: list[Target], skip: Skip, goal: Go
     target, where = targets[0], skip.spelling.where
     test, beyond = target.test, _beyond(target, picks_instance=skip.picks_instance)
     had = [
-        (entry.site.holders, own.where if entry.checks else Truth.union(term.where for term in entry.terms))
+        (entry, own.where if entry.checks else Truth.union(term.where for term in entry.terms))
         for entry in workspace.interpreted(_entries_of, test.file) or ()
         if entry.effect is Effect.SKIP and entry.site.path == test.id.path and (own := for_test(entry, test))
     ]
-    has_it = {holders: there for holders, there in had if where <= own_words.named(there, workspace.own_words)}
+    has_it = {
+        entry.site.holders: (entry.mechanism, there)
+        for entry, there in had
+        if where <= own_words.named(there, workspace.own_words)
+    }
     lacking = [own for own in targets if own.test.holders not in has_it]
+    # Where a skip covers these platforms already, that one is offered, so that the planner sees a duplicate.
+    mechanism, where = (BODY if skip.place is Place.BODY else DECORATOR, where) if lacking else has_it[test.holders]
     code = " ".join(writing.code(target, skip).replace(REASON, "…").split())
     is_unchecked = skip.picks_instance and (test.generated or (test.parameter and not target.choice))
     is_seen = goal.subject.test.literal or goal.subject.test.really_ran
     return Candidate(
-        BODY if skip.place is Place.BODY else DECORATOR,
+        mechanism,
         test.file,
-        # Offering the platforms of a skip that already covers these lets the planner see a duplicate.
-        where if lacking else has_it[test.holders],
+        where,
         partial(writing.written, workspace, lacking or targets, skip, str(goal.note)),
         _message("added", code=code, place=skip.place.name, is_unchecked=is_unchecked and not is_seen),
         beyond=beyond,
@@ -161,7 +175,8 @@ class Skips(Mechanism[Skipped]):
 
     def owns(self, entry: Skipped, subject: ResolvedTest) -> bool:
         names_class = any(check.kind is CheckKind.CLASS for check in entry.checks)
-        own = (test for test in _meant(entry.module, subject) if test.id.path == entry.site.path)
+        meant = _meant(entry.module, subject)
+        own = (test for test in meant if test.id.path == entry.site.path or _is_all_of(entry, test))
         return any(not test.heir or names_class or test.heir.startswith(test.id.path[-2]) for test in own)
 
     def finding(self, workspace: Workspace, entry: Skipped, goal: Goal) -> Finding:

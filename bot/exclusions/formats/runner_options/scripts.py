@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.exclusions.conditions import actions
@@ -17,7 +17,7 @@ from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.syntax.trees import parse
 from bot.exclusions.syntax.yaml import Node
 from bot.exclusions.workspace import Workspace
-from bot.platforms import ALL, Platform, mentioned_in, of_job
+from bot.platforms import ALL, mentioned_in, of_job
 
 _SCRIPT_KEYS = ("run", "script", "command", "commands", "bash")
 _SEQUENCE = re.compile(r"(?m)^(?![ \t]*(?:(?:el)?if|test|&&)\b)[^\[\n]*&&")
@@ -71,7 +71,7 @@ class Script:
     def _where(run: workflows.WorkflowJob, condition: str, of_file: Truth) -> Truth:
         title, labels = workflows.description(run)
         own = of_job(title, labels).platform
-        named = Truth.on([own]) & [Platform(platform.gpu) for platform in of_file.possible] or Truth.on([own])
+        named = Truth.on([own]) & [replace(platform, os="") for platform in of_file.possible] or Truth.on([own])
         guard = actions.condition(condition, run.known) & actions.condition(matrix.text(run.body.get("if")), run.known)
         # A condition on the event or on an earlier step says when the job runs, and not on which machines.
         return (of_file if own == ALL else named) & guard.possible

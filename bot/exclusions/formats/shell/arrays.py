@@ -47,7 +47,9 @@ class _Array(NamedTuple):
 
 
 def _search(workspace: Workspace) -> list[str]:
-    found = workspace.sources(workspace.search([*SKIP_LITERALS, "test_filter", "deselect"], workspace.select(*SCRIPTS)))
+    found = workspace.sources(
+        workspace.search([*SKIP_LITERALS, "test_filter", "deselect", "DESELECT"], workspace.select(*SCRIPTS))
+    )
     return [source.path for source in found if _skip_arrays(source)]
 
 
@@ -105,7 +107,10 @@ def _word(prefix: str, entry: str) -> str | None:
 
 
 def _add(array: Brackets, prefix: str, entry: str, note: str) -> str | None:
-    return (word := _word(prefix, entry)) and array.source.spliced(*array.add(word, note, entry))
+    word = _word(prefix, entry)
+    is_bare = array.spans and not any(array.source.text[start] in "'\"" for start, _ in array.spans)
+    word = prefix + entry if word and is_bare and re.fullmatch(r"[\w/.:@+-]+", entry) else word
+    return word and array.source.spliced(*array.add(word, note, entry))
 
 
 def _removable_statement(node: "Node", parent: "Node") -> "Node | None":
@@ -159,6 +164,14 @@ def _add_guarded(last: _Array, name: str, guard: str, prefix: str, entry: str, n
     return source.spliced(source.lines_after(end, [indent + line for line in lines])) if word else None
 
 
+def _consumed_elsewhere(workspace: Workspace, source: SourceText, name: str) -> Matching | None:
+    """Return how other scripts match the array's names, where this one only sets it for them."""
+    if f"${{{name}[" in source.text:
+        return None
+    users = workspace.sources(workspace.search([f"${{{name}["], workspace.select(*SCRIPTS, ".github/workflows/*")))
+    return next(filter(None, (consumed_as(user.text, name) for user in users)), None)
+
+
 def _list(workspace: Workspace, source: SourceText, name: str, arrays: list[_Array]) -> NameList | None:
     reach = reach_of(workspace, source.path, name)
     words = [
@@ -166,7 +179,9 @@ def _list(workspace: Workspace, source: SourceText, name: str, arrays: list[_Arr
     ]
     targets = [text for *_, text in words if text and re.match("-?(//|@)", text)]
     prefix = "-" if any(text.startswith("-") for text in targets) else ""
-    learned = Matching.TARGET if targets else consumed_as(source.text, name)
+    learned = (
+        Matching.TARGET if targets else consumed_as(source.text, name) or _consumed_elsewhere(workspace, source, name)
+    )
     texts = [text for *_, text in words]
     if (
         texts

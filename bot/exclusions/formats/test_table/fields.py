@@ -33,7 +33,7 @@ def _where(key: str) -> Truth:
     """Nowhere for a field such as `skip_gradcheck`, which skips a part of the test."""
     if not (found := _KEY.fullmatch(key)):
         return NEVER
-    rest = found["after"] or found["before"]
+    rest = re.sub(r"(^|[_-])tests?$", "", found["after"] or found["before"] or "")
     return Truth.on(platforms_of_name(rest, prefixed=False)) if rest else ALWAYS
 
 
@@ -60,10 +60,10 @@ def _add(record: Record, text: str, _: str, note: str) -> str | None:
     return record.add(text, note)
 
 
-def _list(source: SourceText, table: list[Record], reach: Truth) -> NameList | None:
+def _list(source: SourceText, table: list[Record], reach: Truth, *, has_others: bool) -> NameList | None:
     marked = [(record, field) for record in table for field in record.fields if field.is_set and _where(field.key)]
     # Records with one name are the blocks of a parameter matrix, and no tests.
-    if not marked or len({record.name for record in table}) != len(table) or len(table) == 1:
+    if not marked or len({record.name for record in table}) != len(table) or (len(table) == 1 and not has_others):
         return None
     items = [
         Item(record.name, reach & _where(field.key), field.span[0], _note(source, record, field), field.remove)
@@ -83,8 +83,9 @@ def _list(source: SourceText, table: list[Record], reach: Truth) -> NameList | N
 
 
 def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
-    found = tables(source) if _has_field(source) else ()
-    return [names for table in found if (names := _list(source, table, reach_of(workspace, source.path)))]
+    found = list(tables(source)) if _has_field(source) else []
+    reach, has_others = reach_of(workspace, source.path), any(table[1:] for table in found)
+    return [names for table in found if (names := _list(source, table, reach, has_others=has_others))]
 
 
 class _Records(Finder):

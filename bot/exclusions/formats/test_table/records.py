@@ -1,13 +1,14 @@
 """Finds the tables of a Python or a YAML file, and edits their records."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from bot.exclusions.syntax import yaml
 from bot.exclusions.syntax.brackets import Brackets
-from bot.exclusions.syntax.python import parse, span
+from bot.exclusions.syntax.python import parse, span, string
 from bot.exclusions.syntax.text import SourceText, Span
 
 _NAME_KEYS = ("name", "test", "test_name", "test_case", "id")
@@ -31,7 +32,11 @@ def _python_record(source: SourceText, node: ast.expr) -> Record | None:
     start, end = span(source, node)
     if isinstance(node, ast.Call) and all(keyword.arg for keyword in node.keywords):
         values = [(keyword.arg or "", keyword.value, span(source, keyword)) for keyword in node.keywords]
-        first, spans = node.args[:1], [span(source, argument) for argument in node.args]
+        # Without a keyword, the name is the first argument that is one word. Another may be a description.
+        first = [argument for argument in node.args if re.fullmatch(r"\S+", string(argument) or "")][:1] or node.args[
+            :1
+        ]
+        spans = [span(source, argument) for argument in node.args]
         opening = source.text.index("(", span(source, node.func)[1]) + 1
     elif isinstance(node, ast.Dict) and all(isinstance(key, ast.Constant) for key in node.keys):
         pairs = (

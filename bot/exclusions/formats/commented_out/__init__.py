@@ -1,0 +1,1 @@
+"""Tests whose definitions are commented out."""
