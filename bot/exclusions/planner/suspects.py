@@ -10,7 +10,7 @@ from bot.exclusions.workspace import Workspace, is_vendored
 from bot.platforms import ALL, Platform, PlatformSet, mentioned_in
 
 MAX_FILES = 3000
-LINES_ABOVE = 2  # in which a condition or a list's name may stand
+MAX_LINE = 2000  # characters
 
 _SETTINGS = ("*.sh", "*.bash", "*.y*ml", "*.groovy", "Jenkinsfile*", "*.ps1", "*.bat", "*.xml", "*.toml", "*.ini")
 _MORE_SETTINGS = ("*.cfg", "*.cmake", "CMakeLists.txt", "Makefile", "conftest.py", "*.bzl")
@@ -36,10 +36,13 @@ def _is_about(text: str, asked: PlatformSet) -> bool:
 
 
 def _lines(source: SourceText, first: int, last: int) -> Iterator[tuple[int, str, str]]:
-    """Each line of code in a range, with its number and with the lines just above it."""
-    lines = ["" if _COMMENT.match(line) else line[:1000] for line in source.text.split("\n")]
-    for number in range(first, min(last, len(lines)) + 1):
-        yield number, lines[number - 1], " ".join(lines[max(first, number - LINES_ABOVE) - 1 : number])
+    """Each line of code in a range, with its number, and joined to the line that it is indented under."""
+    openers: list[tuple[int, str]] = []
+    for number, line in enumerate(source.text.split("\n")[first - 1 : last], first):
+        if line.strip("{ \t\r") and not _COMMENT.match(line):
+            depth = len(line) - len(line.lstrip(" \t-"))
+            openers = [*(own for own in openers if own[0] < depth), (depth, line[:MAX_LINE])]
+            yield number, line[:MAX_LINE], " ".join(text for _, text in openers[-2:])
 
 
 def _in_definition(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet) -> Iterator[tuple[str, int]]:

@@ -180,5 +180,5 @@ def test_a_record_may_give_its_name_after_a_description():
     table = (
         'CASES = [\n    Case([], "Rows of 8", "rows"{}),\n    Case([], "Big tiles", "tiles", skip_rocm_test=True),\n]\n'
     )
-    off = disabled({"tests/cases.py": table.format("")}, "rows", "rocm")
-    assert off == {"tests/cases.py": table.format(", skip_rocm_test=True")}
+    off = disabled({"tests/h100.py": table.format("")}, "rows", "rocm")
+    assert off == {"tests/h100.py": table.format(", skip_rocm_test=True")}

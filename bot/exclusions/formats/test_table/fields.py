@@ -65,6 +65,8 @@ def _list(source: SourceText, table: list[Record], reach: Truth, *, has_others: 
     # Records with one name are the blocks of a parameter matrix, and no tests.
     if not marked or len({record.name for record in table}) != len(table) or (len(table) == 1 and not has_others):
         return None
+    if not all(reach & _where(field.key) for _, field in marked):
+        reach = ALWAYS  # a table in `h100.py` that has a field for ROCm is run there too
     items = [
         Item(record.name, reach & _where(field.key), field.span[0], _note(source, record, field), field.remove)
         for record, field in marked
