@@ -30,7 +30,7 @@ def architecture():
 STACKS = {
     "torch.py": _DEVICE
     + """
-version = N(hip="7.0" if AMD else None, cuda=None if AMD or ON == "intel" else "13.0")
+version = N(hip="7.0.2" if AMD else None, cuda=None if AMD or ON == "intel" else "13.0")
 cuda = N(
     is_available=found,
     get_device_capability=capability,

@@ -182,3 +182,15 @@ def test_a_record_may_give_its_name_after_a_description():
     )
     off = disabled({"tests/h100.py": table.format("")}, "rows", "rocm")
     assert off == {"tests/h100.py": table.format(", skip_rocm_test=True")}
+
+
+@pytest.mark.parametrize(("value", "filter_"), [("1", "A.Old A.New"), ("0", "A.Old A.Wave")])
+def test_a_guard_for_the_other_jobs_is_turned_round(value, filter_):
+    script = (
+        "EXCLUDED_TESTS=(\n  A.Old\n)\nif [[ $USE_ROCM == 0 ]]; then\n  EXCLUDED_TESTS+=(\n    A.Wave\n  )\nfi\n"
+        'printf %s --gtest_filter="-${EXCLUDED_TESTS[*]}"\n'
+    )
+    files = {"ci/test.sh": script, "a_test.cc": "TEST(A, New) {}\n"}
+    off = disabled(files, "A.New", "rocm")
+    assert judges.run("bash", stdin=off["ci/test.sh"], USE_ROCM=value) == f"--gtest_filter=-{filter_}"
+    assert enabled(off, "A.New", "rocm") == files

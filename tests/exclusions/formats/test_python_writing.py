@@ -250,3 +250,16 @@ def test_the_patch_passes_ruff_with_the_repositorys_settings(settings, test, on,
     judges.run("ruff", "check", "--select", "E,F,I", *ruff, cwd=tmp_path)
     judges.run("ruff", "format", "--diff", *ruff, cwd=tmp_path)
     assert enabled(off, name, on) == files
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        '@pytest.mark.skipif(torch.version.hip is not None, reason="hangs")\ndef test_c():\n    pass\n',
+        '@unittest.skipIf(torch.version.hip, "hangs")\ndef test_c():\n    pass\n',
+    ],
+)
+def test_a_version_is_never_given_to_a_mark_as_a_string(example, tmp_path):
+    files = STACKS | {PATH: f"import unittest\n\nimport pytest\nimport torch\n{TWO.format('pytest')}\n\n{example}"}
+    assert "skipif(torch.version.hip," not in disabled(files, "test_a", "rocm")[PATH]
+    assert lost(files, "test_a", "rocm", tmp_path) == {f"{PATH}::test_a"}

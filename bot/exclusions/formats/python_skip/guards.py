@@ -141,7 +141,8 @@ def _of_atom(node: ast.expr, context: Context, *, negated: bool) -> list[Term]:
         case ast.Compare(left, [ast.Is() | ast.Eq()], [ast.Constant(None)]) if not arguments:
             # In a helper, `target is not None and target.backend == "hip"` is only about the backend.
             is_precaution = context.depth and negated and not machines.where(context.scope.source, left)
-            return [Term()] if is_precaution else terms(left, context, negated=not negated)
+            found = [Term()] if is_precaution else terms(left, context, negated=not negated)
+            return [_as_written(term, left) for term in found]
     check = instances.argument_check(node, context.arguments, negated=negated)
     if is_about_machine and (truth := machines.where(context.scope.source, node)):
         return [Term((_on_platform(node, truth, negated=negated)._replace(argument=check if arguments else None),))]
@@ -157,6 +158,15 @@ def _of_atom(node: ast.expr, context: Context, *, negated: bool) -> list[Term]:
     is_own_word = is_global and _asks_for_platform(node)
     role = Role.NEED if is_need or negated else Role.OWN_WORD if is_own_word else Role.UNKNOWN
     return [Term((Part(role, Truth.unknown(f"not {text}" if negated else text), node, negated),))]
+
+
+def _as_written(term: Term, value: ast.expr) -> Term:
+    """The term with `value is not None` in the place of the value, so that a copy of it is true or false."""
+    compared = _compared(value, ast.IsNot(), ast.copy_location(ast.Constant(None), value))
+    parts = (
+        part._replace(node=compared) if part.node is value and not part.is_negated else part for part in term.parts
+    )
+    return replace(term, parts=tuple(parts))
 
 
 @lru_cache(maxsize=2**10)

@@ -1,6 +1,7 @@
 """Writes a skip into a Python file."""
 
 import ast
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -20,6 +21,18 @@ from bot.exclusions.workspace import Workspace
 NOTE_ABOVE = "Disabled: "  # begins a reason that is too long for the end of its decorator's line
 
 
+def _no_string(condition: str) -> str:
+    """pytest runs a condition that is a string as code, so one such as `torch.version.hip` is made true or false."""
+
+    def may_be_string(node: ast.expr) -> bool:
+        if isinstance(node, ast.BoolOp):
+            return any(map(may_be_string, node.values if isinstance(node.op, ast.Or) else node.values[-1:]))
+        is_value = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
+        return is_value and bool(re.search(r"(?i)^(?!bool\().*(version|getenv|environ)", ast.unparse(node)))
+
+    return f"bool({condition})" if may_be_string(ast.parse(condition, mode="eval").body) else condition
+
+
 def code(target: Target, skip: Skip, step: str = "    ") -> str:
     """The skip's source, with `REASON` in the place of the reason."""
     spelling = skip.spelling
@@ -37,7 +50,7 @@ def code(target: Target, skip: Skip, step: str = "    ") -> str:
         )
         return f"if {condition}:\n{step}{stop}({REASON})" if condition else f"{stop}({REASON})"
     if target.heeds_marks:
-        return f"pytest.mark.{f'skipif({spelling.text}, ' if spelling.text else 'skip('}reason={REASON})"
+        return f"pytest.mark.{f'skipif({_no_string(spelling.text)}, ' if spelling.text else 'skip('}reason={REASON})"
     return f"unittest.{f'skipIf({spelling.text}, ' if spelling.text else 'skip('}{REASON})"
 
 

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 SCRIPTS = ("*.sh", "*.bash")
 _OSTYPES = {"windows": "msys", "macos": "darwin", "linux": "linux"}
+_IS_OFF = re.compile(r'(\[\[? "?\$\{?\w+\}?"? )==?( "?(?i:0|false|off|no)"? \]\]?)')  # as `USE_ROCM == 0`
 _MAX_ARRAYS = 20  # whose use is looked up, in one script
 
 
@@ -144,7 +145,11 @@ def _new_guard(source: SourceText, asked: Platform) -> str:
     """Return a condition for the platform, modelled on one in the script. Empty if the script has no model."""
     if asked.gpu.startswith("gfx") and not asked.gpu.endswith("X"):
         model = re.search(r'\[\[? "?\$\{?\w+\}?"? ==? "?(gfx[0-9a-f]+)"? \]\]?', source.text)
-        return model[0].replace(model[1], asked.gpu) if model else ""
+        if model:
+            return model[0].replace(model[1], asked.gpu)
+    for model in _IS_OFF.finditer(source.text) if asked.gpu else ():
+        if evaluate(SHELL.parse(guard := f"{model[1]}!={model[2]}"), Terms()).certain.covers(asked):
+            return guard
     known = asked.os in _OSTYPES and not asked.gpu and "OSTYPE" in source.text
     return f'[[ "${{OSTYPE}}" =~ ^{_OSTYPES[asked.os]} ]]' if known else ""
 
