@@ -42,13 +42,14 @@ def find(workspace: Workspace, name: str, framework: Framework, extra: Sequence[
     # CTest can print any name, because it also registers the cases of the other frameworks one by one.
     if framework not in (Framework.UNKNOWN, Framework.CTEST):
         finders = [*(finder for finder in extra if finder.framework is framework), _finder(framework)]
-        return next(filter(None, (_own(finder.find(workspace, name)) for finder in finders)), [])
+        ways = (*(finder.find for finder in finders), finders[-1].find_computed)
+        return next(filter(None, (_own(way(workspace, name)) for way in ways)), [])
     # Build files are few and small, so they are searched before the sources, unless the name is plainly a case's.
     if shape(name) is Shape.CASE and (cases := find_case(workspace, name)):
         return cases
     finders = [*map(_finder, _BUILD_SYSTEMS), *extra]
     written = [found for finder in finders for found in finder.find(workspace, name)] or find_case(workspace, name)
-    computing = (*finders, _finder(Framework.CATCH2))
+    computing = (*finders, _finder(Framework.GTEST), _finder(Framework.CATCH2))
     return written or [found for finder in computing for found in finder.find_computed(workspace, name)]
 
 

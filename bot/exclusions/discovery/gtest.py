@@ -44,12 +44,19 @@ def plain_name(name: str) -> str:
     return ".".join(_without_prefix(test.path)) if test else name
 
 
+def written_name(name: str, definitions: Iterable[Definition]) -> str:
+    """`Suite.Case` as the source has it. That differs from the plain name where a macro stands for the suite."""
+    return next((".".join(own.id.path) for own in definitions if isinstance(own, Case)), plain_name(name))
+
+
 def is_instance_name(case: Case, name: str) -> bool:
     """True if googletest itself may print this name for one instance of the case.
 
     CTest prints a parameter's value in place of its number, and googletest does not know the instance by that name.
     """
     macro, (suite, _, rest) = case.call.name, name.partition(".")
+    if plain_name(name) != case.name and "/" not in name:
+        return "TYPED" not in macro and not macro.endswith("_P")
     if "TYPED" in macro:
         return suite.count("/") == (2 if macro.endswith("_P") else 1) and "/" not in rest
     prefix, parameter = suite.rpartition("/")[0], rest.partition("/")[2]
@@ -127,6 +134,13 @@ def has_friend(workspace: Workspace, case: Case, among: list[str]) -> bool:
     return any((case.call.argument(0), case.call.argument(1)) in _file(workspace, s.path).friends for s in sources)
 
 
+def _stands_for(workspace: Workspace, macro: str, suite: str) -> bool:
+    """True if a file defines the macro as the suite's name, or as something that CMake fills in."""
+    definition = re.compile(rf"(?m)^\s*#\s*define\s+{macro}\s+(?:{suite}|@\w+@)\s*$")
+    paths = [*workspace.learned(cpp_sources.likely_tests), *workspace.select("*pp.in", "*.h.in")]
+    return any(definition.search(own.text) for own in workspace.sources(workspace.search([f"define {macro}"], paths)))
+
+
 class GtestFinder(Finder):
     framework = Framework.GTEST
 
@@ -143,6 +157,17 @@ class GtestFinder(Finder):
             if cases := [case for path in paths for case in self.find_in(workspace, path, name)]:
                 return [replace(case, name=name, glob="" if "/" in name else case.glob) for case in cases]
         return []
+
+    def find_computed(self, workspace: Workspace, name: str) -> list[Case]:
+        """One header may be compiled for each backend, with `TEST(CATEGORY, Sums)` under `#define CATEGORY hip`."""
+        if not (test := testnames.parse(name, self.framework)):
+            return []
+        suite, wanted = _without_prefix(test.path)
+        cases = (case for path in cpp_sources.holding(workspace, wanted) for case in self.defined_in(workspace, path))
+        found = (
+            own for own in cases if own.id.path[1] == wanted and workspace.learned(_stands_for, own.id.path[0], suite)
+        )
+        return [replace(case, name=name, glob="") for case in found]
 
     def matching(self, workspace: Workspace, pattern: str) -> list[Case]:
         parts = re.fullmatch(r"(?:[^/.]*/)?([^/.]+)(?:/[^/.]*)?\.([^/]+)(?:/.*)?", pattern)

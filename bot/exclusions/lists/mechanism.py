@@ -97,6 +97,8 @@ class ListMechanism(Mechanism[ListEntry]):
 
     def covers(self, workspace: Workspace, entry: ListEntry, subject: ResolvedTest) -> bool:
         matches = super().covers(workspace, entry, subject) and is_instance_of(entry.item, subject)
+        if matches and not self.owns(entry, subject) and _is_for_another_runner(entry.names, subject):
+            return False
         return matches and in_reach(workspace, entry.names, subject) and may_be_in(entry.item.within, subject)
 
     def owns(self, entry: ListEntry, subject: ResolvedTest) -> bool:
@@ -160,6 +162,17 @@ class ListMechanism(Mechanism[ListEntry]):
                     "platforms": list(map(str, names.reach.certain)) if is_known else "",
                 }
                 yield {key: value for key, value in rule.items() if value}
+
+
+def _is_for_another_runner(names: NameList, subject: ResolvedTest) -> bool:
+    """True if a pattern fits the test's name only by chance, as googletest's `-*benchmark*` fits a Python test's."""
+    if names.runs:
+        return not names.runs(subject)
+    return (
+        names.matching is Matching.GLOB
+        and ".py::" in subject.name
+        and not any(".py" in own.text for own in names.items)
+    )
 
 
 def _judged(workspace: Workspace, names: NameList, goal: Goal) -> tuple[Relevance, Finding] | Rejection:

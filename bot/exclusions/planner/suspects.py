@@ -51,7 +51,9 @@ def _in_definition(workspace: Workspace, subject: ResolvedTest, asked: PlatformS
             for number, line, context in _lines(
                 source, source.line(found.name_span[0]), source.line(found.body_span[1])
             ):
-                if _STOPS.search(line) and _is_about(context, asked):
+                # Which instances a condition picks is seldom known, so any skip may be the one.
+                is_instance = ALL in asked and bool(re.search(r"/\d|\[.*\]$|_\d+_", subject.name))
+                if _STOPS.search(line) and (is_instance or _is_about(context, asked)):
                     yield found.file, number
 
 

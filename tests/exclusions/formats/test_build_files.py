@@ -142,3 +142,8 @@ def test_a_cpu_architecture_is_guarded_by_the_processor(tmp_path):
         for cpu in ("aarch64", "x86_64")
     ]
     assert runs == [set(), {"spins"}]
+
+
+def test_a_label_for_one_platform_does_not_answer_a_request_for_all():
+    plan = disable(LABELS | project(SPINS), "spins", "all")
+    assert [tuple(map(str, change.platforms)) for change in plan.changes] == [("all",)]

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.exclusions import RefusalKind
-from tests.exclusions.cpp_samples import HARNESS, RAN, SPINS, gtest_files, ran
+from tests.exclusions.cpp_samples import FOLDS, HARNESS, INSTANCES, RAN, SPINS, gtest_files, ran
 from tests.exclusions.plans import disable, disabled, enable, enabled, listed
 
 PATH = "test/copy_test.cc"
@@ -86,6 +86,8 @@ def test_a_copy_of_googletest_without_the_skip_macro_gets_a_return():
     files = gtest_files(SPINS, RAN) | {"contrib/gtest.h": "int RUN_ALL_TESTS();\n"}
     off = disabled(files, "Widget.Spins", "macos")
     assert "GTEST_SKIP" not in off["test/widget_test.cc"]
+    one = disabled(files | gtest_files(INSTANCES, RAN), "Sum/0.Adds", "all")
+    assert "current_test_case()" in one["test/widget_test.cc"]
     assert (ran(off, "macos"), ran(off, "linux")) == (set(), {"Widget.Spins"})
 
 
@@ -125,3 +127,29 @@ def test_an_enable_points_at_a_line_that_it_cannot_read(files, line):
 )
 def test_a_mere_mention_is_no_reason_to_doubt_that_a_test_runs(text):
     assert enable(gtest_files(SPINS) | {"ci/common.groovy": text}, "Widget.Spins", "sm_90").why is RefusalKind.ALREADY
+
+
+def test_a_suite_that_a_macro_names_is_skipped_in_that_suite_alone():
+    parts = "".join(f'#define CATEGORY {own}\n#include "sums.h"\n#undef CATEGORY\n' for own in ("serial", "threads"))
+    files = gtest_files(parts, RAN) | {"test/sums.h": SPINS.replace("Widget", "CATEGORY")}
+    off = disabled(files, "threads.Spins", "all")
+    assert ran(off, "") == {"serial.Spins"}
+    assert enabled(off, "threads.Spins", "all") == files
+    assert disable(files, "fibres.Spins", "all").why is RefusalKind.NOT_FOUND
+
+
+def test_a_disabled_instantiation_is_not_taken_for_a_running_test():
+    files = gtest_files(INSTANCES.replace("(Full,", "(DISABLED_Full,").replace("(Smoke,", "(DISABLED_Smoke,"), RAN)
+    assert listed(files) == [("Gadget.Folds", "all")]
+    assert "`DISABLED_Full`" in str(enable(files, "Gadget.Folds", "all").message)
+
+
+def test_a_configured_header_names_the_gpu_beside_a_macro_that_tests_use():
+    cases = FOLDS("#ifdef ACME_ENABLE_HIP\n    GTEST_SKIP();\n#endif") + SPINS
+    config = "#cmakedefine ACME_ENABLE_HIP\n#cmakedefine ACME_ARCH_AMD_GFX908\n"
+    off = disabled(
+        gtest_files(cases, RAN + '#include "settings.hpp"\n') | {"cmake/settings.hpp.in": config},
+        "Widget.Spins",
+        "gfx908",
+    )
+    assert listed(off, "Widget.Spins") == [("Widget.Spins", "gfx908")]

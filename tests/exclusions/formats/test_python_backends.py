@@ -178,3 +178,13 @@ def test_one_scripts_option_does_not_answer_a_request_for_all_platforms():
     files = {"lib/test_a.py": "def test_a():\n    pass\n", "ci/rocm.sh": 'pytest -v lib -k "not test_slow"\n'}
     assert [edit.path for edit in disable(files, "test_a", "all").edits] == ["lib/test_a.py"]
     assert [edit.path for edit in disable(files, "test_a", "rocm").edits] == ["ci/rocm.sh"]
+
+
+def test_a_file_that_runs_its_own_tests_gets_no_mark():
+    files = {PATH: 'def test_a():\n    pass\n\n\nif __name__ == "__main__":\n    test_a()\n'}
+    assert "calls its tests itself" in str(disable(files, PATH, "all").message)
+
+
+def test_googletests_filter_does_not_cover_a_python_test():
+    files = {PATH: "def test_benchmark_sizes():\n    pass\n", "ci/cpp.sh": 'export GTEST_FILTER="-*benchmark*"\n'}
+    assert listed(files, f"{PATH}::test_benchmark_sizes") == []

@@ -20,6 +20,7 @@ from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, Resolved
 from bot.exclusions.model import Evidence
 from bot.exclusions.syntax.text import Splice
 from bot.exclusions.workspace import Workspace
+from bot.platforms import ALL
 from bot.testnames import Framework
 
 _ID = "ctest-label"
@@ -121,7 +122,8 @@ class Labels(Mechanism[Label]):
             for label, where in meanings.items():
                 found = ci_labels.obeyed(workspace, label, goal, selects=False)
                 # A wider label would be a poor choice beside the DISABLED property, which any guard can narrow.
-                if where <= goal.platforms and found.evidence > Evidence.UNKNOWN:
+                is_apt = where <= goal.platforms and (ALL not in goal.platforms or where == ALWAYS)
+                if is_apt and found.evidence > Evidence.UNKNOWN:
                     statement = f"set_property(TEST {{}} APPEND PROPERTY LABELS {label})"
                     apply = partial(after_registration, sites, resets, name, statement, "", str(goal.note))
                     how = _message("label_added", test=name, label=label)

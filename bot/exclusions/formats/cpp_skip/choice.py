@@ -102,6 +102,7 @@ class Chooser:
             *custom.from_declarations(scope, part),
             *custom.from_directives(scope, list(dict.fromkeys([*tested, scope.body.source, *near, *headers])), part),
         ]
+        own += custom.from_configuration(scope, [*own], part)
         found = [*((condition, True) for condition in own), *((own, False) for own in standard.conditions(scope, part))]
         narrow = [(condition, is_own) for condition, is_own in found if not condition.where.certain.covers(ALL)]
         return min(

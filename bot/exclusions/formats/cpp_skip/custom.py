@@ -145,6 +145,17 @@ def from_directives(scope: Scope, sources: Sequence[SourceText], part: Platform)
                         yield Condition(where, (atom.name if is_number else f"defined({atom.name})",))
 
 
+def from_configuration(scope: Scope, usable: Sequence[Condition], part: Platform) -> Iterator[Condition]:
+    """A macro for one GPU, from a header that CMake fills in and of which the test is known to see another macro."""
+    workspace, seen = scope.workspace, {word for own in usable for macro in own.macros for word in names_in(macro)}
+    for source in workspace.sources(workspace.select("*.h.in", "*.hpp.in")) if part.gpu != part.vendor and seen else ():
+        defined = dict(found[::-1] for found in re.findall(r"(?m)^#\s*cmakedefine(01)?\s+(\w+)", source.text))
+        for name, is_number in defined.items() if seen & defined.keys() else ():
+            where = Interpreter(scope).truth(Flag(name, text=name), is_macro=True)
+            if where.is_certain and where.certain.covers(part):
+                yield Condition(where, (name if is_number else f"defined({name})",))
+
+
 def _uses_only_known_names(name: str, scope: Scope, example: Example) -> bool:
     """False for a macro that expands to a variable of the example, or to a member that the test's fixture lacks."""
     macros = example.scope.macros(name)

@@ -159,8 +159,10 @@ class Interpreter:
         for literal in way:
             atom = literal.atom
             subject = values.get(atom.subject, atom.subject) if isinstance(atom, Compare) and literal.holds else ""
-            if isinstance(atom, Compare) and (asked := re.search(r"current_test_(suite|info)\(\)->name\(\)", subject)):
-                names[asked[1]] = atom.value
+            if isinstance(atom, Compare) and (
+                asked := re.search(r"current_test_(suite|case|info)\(\)->name\(\)", subject)
+            ):
+                names["info" if asked[1] == "info" else "suite"] = atom.value
             elif isinstance(atom, Compare) and subject.endswith("current_test_case().full_name()"):
                 return atom.value, [own for own in way if own is not literal]
             else:

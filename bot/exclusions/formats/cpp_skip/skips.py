@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot import testnames
 from bot.exclusions.conditions.expression import Expr, Not
 from bot.exclusions.discovery import cpp_sources, gtest
 from bot.exclusions.discovery.catch2 import is_boost
@@ -60,19 +59,19 @@ def _is_of(body: Body, subject: ResolvedTest) -> bool:
         return any(glob_matches(body.test, found.name) for found in subject.definitions)
     if body.kind is Kind.CATCH2:
         return any(found.id.path == (body.test,) for found in subject.definitions)
-    return glob_matches(body.test, gtest.plain_name(subject.name))
+    return glob_matches(body.test, gtest.written_name(subject.name, subject.definitions))
 
 
 def _instance(workspace: Workspace, body: Body, subject: ResolvedTest) -> str:
     """The asked name, if it is one that the framework gives to an instance of this body at run time."""
     if is_boost(body.macro):
         return subject.name if subject.name != body.test else ""
-    cases = gtest.FINDER.find_in(workspace, body.source.path, subject.name) if body.kind is Kind.GTEST else []
+    cases = gtest.FINDER.find_in(workspace, body.source.path, body.test) if body.kind is Kind.GTEST else []
     return subject.name if cases and gtest.is_instance_name(cases[0], subject.name) else ""
 
 
 def _beyond(body: Body, subject: ResolvedTest, is_narrow: bool) -> tuple[Message, ...]:
-    is_one = testnames.parse(subject.name, Framework.GTEST) and "/" in subject.name and body.kind is Kind.GTEST
+    is_one = subject.name.replace(gtest.DISABLED, "") != body.test and body.kind is Kind.GTEST
     is_one = is_one or (body.kind is Kind.CATCH2 and subject.name != body.test)
     return (_message("all_instances", test=body.test),) if is_one and not is_narrow and not subject.is_pattern else ()
 

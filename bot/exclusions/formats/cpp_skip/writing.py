@@ -96,8 +96,9 @@ def instance_condition(scope: Scope, style: Style, instance: str, base: Conditio
     suite, _, case = instance.partition(".")
     unit = fresh_name(scope, "unit_test")
     declarations, operands = [f"const auto{style.pointer}{unit} = ::testing::UnitTest::GetInstance();"], []
-    for variable, query, value in (("suite_name", "suite", suite), ("case_name", "info", case)):
-        if "/" in value or query == "suite":
+    word = "case" if scope.workspace.learned(_has_old_googletest) else "suite"  # it was renamed in 1.10
+    for variable, query, value in (("suite_name", word, suite), ("case_name", "info", case)):
+        if "/" in value or query == word:
             name = fresh_name(scope, variable)
             declarations.append(f"const std::string {name} = {unit}->current_test_{query}()->name();")
             operands.append(f"{name} == {string_literal(value)}")

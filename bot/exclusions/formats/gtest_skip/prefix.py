@@ -10,7 +10,7 @@ from bot.exclusions.conditions.evaluate import evaluate
 from bot.exclusions.conditions.expression import Not
 from bot.exclusions.conditions.preprocessor import PREPROCESSOR
 from bot.exclusions.conditions.truth import ALWAYS, Truth
-from bot.exclusions.discovery.gtest import DISABLED, FINDER, Case, has_friend, plain_name
+from bot.exclusions.discovery.gtest import DISABLED, FINDER, Case, has_friend, plain_name, written_name
 from bot.exclusions.mechanism import (
     Candidate,
     Entry,
@@ -88,8 +88,12 @@ def _disabled(workspace: Workspace, cases: list[Case], note: str) -> dict[str, s
     return {source.path: source.spliced(source.lines_before(start, comment), *splices)}
 
 
+def _written(subject: ResolvedTest) -> str:
+    return written_name(subject.name, subject.definitions)
+
+
 def _beyond(subject: ResolvedTest, case: Case) -> tuple[Message, ...]:
-    if "/" not in subject.name or subject.is_pattern:
+    if ("/" not in subject.name and plain_name(subject.name) == _written(subject)) or subject.is_pattern:
         return ()
     return (_message("all_instances", test=case.name, prefixes=[prefix.name for prefix in case.parameters]),)
 
@@ -105,12 +109,14 @@ class DisabledPrefix(Mechanism[Prefix]):
 
     def read(self, workspace: Workspace, path: str) -> Iterator[Prefix]:
         source = workspace.source(path) if path.endswith(SUFFIXES) else None
-        if not source or not re.search(rf"[(,]\s*{DISABLED}\w+\s*[,)]", source.text):  # parsing C++ is slow
+        if not source or not re.search(rf"[(,]\s*{DISABLED}\w*\s*[,)]", source.text):  # parsing C++ is slow
             return
         cases = FINDER.defined_in(workspace, path)
         for case in cases:
             suite, name = case.call.argument(0), case.call.argument(1)
-            for written, is_on_suite in ((name, False), (suite, True)):
+            prefixes = [call.argument(0) for call in case.instantiations]
+            instantiation = prefixes[0] if prefixes and all(own.startswith(DISABLED) for own in prefixes) else ""
+            for written, is_on_suite in ((name, False), (suite, True), (instantiation, True)):
                 if written.startswith(DISABLED) and written.isidentifier():
                     yield Prefix(
                         test=case.name,
@@ -125,12 +131,12 @@ class DisabledPrefix(Mechanism[Prefix]):
                     )
 
     def owns(self, entry: Prefix, subject: ResolvedTest) -> bool:
-        return glob_matches(subject.name, entry.test) if subject.is_pattern else entry.test == plain_name(subject.name)
+        return glob_matches(subject.name, entry.test) if subject.is_pattern else entry.test == _written(subject)
 
     def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate]:
         subject = goal.subject
         for path in self.files(workspace, subject) if ALL in goal.platforms and not subject.is_pattern else ():
-            if cases := list(filter(_can_be_renamed, FINDER.find_in(workspace, path, subject.name))):
+            if cases := list(filter(_can_be_renamed, FINDER.find_in(workspace, path, _written(subject)))):
                 enabled = [case for case in cases if not case.call.argument(1).startswith(DISABLED)]
                 apply, beyond = partial(_disabled, workspace, enabled, str(goal.note)), _beyond(subject, cases[0])
                 how = _message("prefixed", name=DISABLED + cases[0].id.path[1])

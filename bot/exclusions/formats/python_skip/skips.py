@@ -92,7 +92,8 @@ def _require_skippable(target: Target, goal: Goal) -> None:
     test, subject = target.test, goal.subject
     if target.is_compiled:
         raise PlanRefused(RefusalKind.UNSUPPORTED, _message("compiled", test=test.node, file=test.file))
-    if not (subject.test.literal or goal.steered) and target.is_run_by_its_script:
+    # A log that names a function comes from a runner, but one that names a file may come from a loop over scripts.
+    if not ((subject.test.literal and test.holders) or goal.steered) and target.is_run_by_its_script:
         raise PlanRefused(RefusalKind.UNSUPPORTED, _message("called_directly", test=test.node, file=test.file))
     if not test.parameter or test.generated or target.choice or subject.test.literal or subject.test.really_ran:
         return

@@ -122,11 +122,12 @@ class Target:
 
     @property
     def is_run_by_its_script(self) -> bool:
-        """True if a file that knows nothing of any runner calls the function itself, so that no skip is obeyed."""
+        """True if a file that knows nothing of any runner calls the test itself, so that no skip is obeyed."""
         test, text = self.test, self.module.source.text
+        names = {own.name for own in ([test] if test.holders else self.module.tests) if not own.classes}
         others = (node for node in self.module.tree.body if not getattr(node, "name", "").startswith("test"))
-        is_used = any(test.name in imports.names_in(node) for node in others)
-        return bool(test.function) and not test.classes and is_used and not re.search("pytest|unittest", text)
+        is_used = any(names.intersection(imports.names_in(node)) for node in others)
+        return is_used and not re.search("pytest|unittest", text)
 
     def can_use(self, needed: Import, *, in_body: bool) -> bool:
         """False if the name that the import binds means something else where the skip would stand."""
