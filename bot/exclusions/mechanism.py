@@ -1,6 +1,6 @@
 """The interface that a format implements. The planner chooses between formats, and reads every edit back."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -225,6 +225,10 @@ class Mechanism(Generic[E]):
         if subject.is_pattern and glob_matches(subject.name, entry.test):
             return True
         return any(entry.matching.names(entry.test, name) for name in subject.names)
+
+    def holds_only(self, entry: E, subjects: Sequence[ResolvedTest]) -> bool:
+        """True if an entry for several tests is for none but these, so that enabling them all may remove it."""
+        return False
 
     def features(self, workspace: Workspace) -> Iterable[str]:
         """The platform names that only this repository knows."""

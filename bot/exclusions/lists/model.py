@@ -20,7 +20,7 @@ _SKIPS = re.compile("|".join([*SKIP_WORDS, "deselect", "quarantin", "known_?fail
 _EXPECTS_FAILURE = re.compile(r"(?i)xfail|expect\w*[-_](?:[a-z]+[-_])?fail")
 _NOT_TESTS = re.compile(
     r"(?i)(?<![a-z])(except|labels?|tags?|markers?|dirs?|paths?|famil\w+|targets?_?arch\w*|archs?|env|warnings?"
-    r"|packages?|args|flags|regex|reasons?|message|modules?|suffix|code|not?)(?![a-z])"
+    r"|packages?|args|flags|regex|reasons?|message|modules?|suffix|code|not?|users?|authors?|branch(es)?|words?)(?![a-z])"
 )
 
 

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from bot.exclusions.conditions.truth import Truth
-from bot.exclusions.mechanism import Entry, Goal, PlanRefused, ResolvedTest, message, under_wildcard
+from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, ResolvedTest, message, under_wildcard
 from bot.exclusions.model import Choice, Effect, Evidence, RefusalKind, Test
 from bot.exclusions.planner import suspects
 from bot.exclusions.planner.builder import PlanBuilder, require_one_test, require_readable_mentions
-from bot.exclusions.planner.lookup import Found, entries_for, only_container, resolve
+from bot.exclusions.planner.lookup import Found, applied, entries_for, only_container, resolve
 from bot.exclusions.planner.refusals import mentions
 from bot.exclusions.syntax.text import Note
+from bot.exclusions.workspace import Workspace
 from bot.platforms import ALL
 from bot.wording import Message
 
@@ -100,6 +101,17 @@ def _blocks(entry: Entry, goal: Goal) -> bool:
     return any((entry.reach & [platform] or Truth.on([platform])) <= entry.where for platform in goal.platforms)
 
 
+def _removal(workspace: Workspace, found: Found, goal: Goal) -> Candidate:
+    mechanism, entry = found
+    if mechanism.owns(entry, goal.subject):
+        return mechanism.remove(workspace, entry, goal)
+    asked = [own for test in goal.request.tests if applied(workspace, found, own := resolve(workspace, test))]
+    if not mechanism.holds_only(entry, asked):
+        raise under_wildcard(entry, goal)
+    others = tuple(own.name for own in asked if own.name != goal.subject.name)
+    return replace(mechanism.remove(workspace, entry, goal), frees=others)
+
+
 def _remove_all(builder: PlanBuilder, goal: Goal, kept: set[tuple[Truth, Note]]) -> list[tuple[Entry, PlanRefused]]:
     """Removes the test's own entries one by one, reading the files again after each. Returns those that must stay."""
     subject, files = goal.subject, goal.request.files
@@ -109,9 +121,7 @@ def _remove_all(builder: PlanBuilder, goal: Goal, kept: set[tuple[Truth, Note]])
             if (files and entry.file not in files) or _fault(entry) in kept:
                 continue
             try:
-                if not mechanism.owns(entry, subject):
-                    raise under_wildcard(entry, goal)
-                builder.take(mechanism.remove(builder.workspace, entry, goal), goal, enabling=True)
+                builder.take(_removal(builder.workspace, Found(mechanism, entry), goal), goal, enabling=True)
                 break
             except PlanRefused as refused:
                 stuck.append((entry, refused))
@@ -159,6 +169,8 @@ def _require_running(builder: PlanBuilder, subject: ResolvedTest, entries: list[
 
 
 def _report_nothing_to_do(builder: PlanBuilder, subject: ResolvedTest) -> None:
+    if any(change.test in subject.names for change in builder.changes):
+        return  # it came back with an earlier test of the request
     elsewhere = [entry for _, entry in entries_for(builder.workspace, subject)]
     require_readable_mentions(builder.workspace, subject.name.rpartition(":")[2])
     earlier = any(change.test == subject.name or change.subject in subject.names for change in builder.changes)

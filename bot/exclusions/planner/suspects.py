@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from bot.exclusions.conditions.terms import words_of
 from bot.exclusions.mechanism import Entry, ResolvedTest
 from bot.exclusions.syntax.text import SourceText
-from bot.exclusions.workspace import Workspace, is_vendored
+from bot.exclusions.workspace import Workspace, folder_of, is_vendored
 from bot.platforms import ALL, Platform, PlatformSet, mentioned_in
+from bot.testnames import Framework
 
 MAX_FILES = 3000
 MAX_LINE = 2000  # characters
@@ -68,9 +69,23 @@ def _in_settings(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet
                 yield source.path, number
 
 
+def _in_build(workspace: Workspace, subject: ResolvedTest) -> Iterator[tuple[str, int]]:
+    """The comments that name the test's source in the CMake files above it, if no live line does."""
+    for file in subject.files(Framework.GTEST, Framework.CATCH2):
+        above = [path for path in workspace.select("CMakeLists.txt") if file.startswith(folder_of(path))]
+        name = re.compile(rf"(?m)^(.*?)(?<![\w.-]){re.escape(file.rpartition('/')[2])}\b")
+        found = [(source, own) for source in workspace.sources(above) for own in name.finditer(source.text)]
+        if all("#" in own[1] for _, own in found):
+            yield from ((source.path, source.line(own.start())) for source, own in found)
+
+
 def places(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet, known: Sequence[Entry]) -> list[str]:
     """The lines, as `file:line`, outside the files in which a format has read an entry for the test."""
     if subject.is_pattern:
         return []
-    found = (*_in_definition(workspace, subject, asked), *_in_settings(workspace, subject, asked))
+    found = (
+        *_in_definition(workspace, subject, asked),
+        *_in_settings(workspace, subject, asked),
+        *_in_build(workspace, subject),
+    )
     return [f"{file}:{line}" for file, line in dict.fromkeys(found) if all(entry.file != file for entry in known)]

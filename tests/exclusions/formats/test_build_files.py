@@ -147,3 +147,10 @@ def test_a_cpu_architecture_is_guarded_by_the_processor(tmp_path):
 def test_a_label_for_one_platform_does_not_answer_a_request_for_all():
     plan = disable(LABELS | project(SPINS), "spins", "all")
     assert [tuple(map(str, change.platforms)) for change in plan.changes] == [("all",)]
+
+
+def test_a_condition_on_a_loops_value_is_not_about_the_machine():
+    loop = (
+        'foreach(B Cuda Sycl)\n  if(NOT (B STREQUAL "Sycl"))\n    add_test(NAME spins_${B} COMMAND true)\n  endif()\n'
+    )
+    assert listed(project(loop + "endforeach()\n")) == []

@@ -1,12 +1,14 @@
 """Tests that are commented out, or that only one branch of an `#if` disables. Each program is built and run."""
 
+import textwrap
+
 import pytest
 
 from bot.exclusions import RefusalKind
 from tests import judges
 from tests.exclusions.cpp_samples import FOLDS, RAN, SPINS, gtest_files, ran
 from tests.exclusions.marked_samples import pytest_runs
-from tests.exclusions.plans import disable, disabled, enable, enabled, listed
+from tests.exclusions.plans import after, disable, disabled, enable, enabled, listed
 
 OTHER = FOLDS("") + "\n"
 
@@ -52,11 +54,25 @@ def test_a_python_test_whose_import_is_gone_is_left_to_a_person():
     assert "`numpy`, which the file no longer defines" in str(refusal.message)
 
 
-def test_a_cmake_call_of_several_lines_comes_back(tmp_path):
-    head = "cmake_minimum_required(VERSION 3.20)\nproject(a CXX)\nenable_testing()\nadd_executable(rows rows.cc)\n"
-    call = "add_test(\n  NAME copies_rows\n  COMMAND rows)\n"
-    files = {"CMakeLists.txt": head + marked(call, "#"), "rows.cc": "int main() {}\n"}
-    assert enabled(files, "copies_rows", "all")["CMakeLists.txt"] == head + call
+PROJECT = "cmake_minimum_required(VERSION 3.20)\nproject(a CXX)\nenable_testing()\n"
+ROWS = "add_executable(rows rows.cc)\nadd_test(\n  NAME copies_rows\n  COMMAND rows)\n"
+TILES = marked("add_executable(tiles tiles.cc)", "#")
+
+
+@pytest.mark.parametrize("dead", [marked(ROWS, "#"), f"if(NOT APPLE)\n{textwrap.indent(ROWS, '  ')}endif()\n"])
+def test_a_cmake_test_comes_back_with_its_program(dead, tmp_path):
+    files = {"CMakeLists.txt": PROJECT + dead + TILES, "rows.cc": "int main() {}\n"}
+    back = enabled(files, "copies_rows", "macos" if "APPLE" in dead else "all")
+    assert back["CMakeLists.txt"] == PROJECT + ROWS + TILES
+    judges.run("cmake", "-S", judges.write(tmp_path, back), "-B", tmp_path / "build")
+    assert "copies_rows" in judges.run("ctest", "-N", cwd=tmp_path / "build")
+
+
+def test_tests_that_share_an_if_come_back_together():
+    files = gtest_files(f"#ifndef __APPLE__\n{OTHER}{SPINS}#endif\n", RAN)
+    plan = enable(files, ["Widget.Spins", "Widget.Folds"], "macos")
+    assert after(files, plan) == gtest_files(OTHER + SPINS, RAN)
+    assert ([change.test for change in plan.changes], plan.notes) == (["Widget.Spins", "Widget.Folds"], ())
 
 
 def test_a_prefix_in_one_branch_does_not_disable_the_other():

@@ -114,6 +114,7 @@ def test_a_macro_that_throws_a_skip_is_a_skip():
     [
         (gtest_files(SPINS.replace("{\n", "{\n    ACME_CUDA_ARCH_RANGE_GUARD(8, 0, 9, 0);\n")), "widget_test.cc:4"),
         (gtest_files(SPINS) | {"ci/common.groovy": "def a = 1\ndef excluded = /(Widget.Spins)/\n"}, "common.groovy:2"),
+        (gtest_files(SPINS) | {"CMakeLists.txt": "set(SOURCES\n  # test/widget_test.cc\n)\n"}, "CMakeLists.txt:2"),
     ],
 )
 def test_an_enable_points_at_a_line_that_it_cannot_read(files, line):
@@ -153,3 +154,11 @@ def test_a_configured_header_names_the_gpu_beside_a_macro_that_tests_use():
         "gfx908",
     )
     assert listed(off, "Widget.Spins") == [("Widget.Spins", "gfx908")]
+
+
+def test_the_skip_of_a_fixture_is_removed_when_all_its_cases_are_asked_for():
+    fixture = "struct Widget : testing::Test {{\n    void SetUp() override {{\n{}        ran();\n    }}\n}};\n".format
+    cases = (SPINS + FOLDS("")).replace("TEST(", "TEST_F(")
+    files = gtest_files(fixture("        GTEST_SKIP();\n") + cases, RAN)
+    assert enabled(files, ["Widget.Spins", "Widget.Folds"], "all") == gtest_files(fixture("") + cases, RAN)
+    assert enable(files, "Widget.Spins", "all").why is RefusalKind.ONLY_WIDER

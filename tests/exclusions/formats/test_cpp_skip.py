@@ -140,7 +140,8 @@ def test_a_skip_in_set_up_is_for_the_whole_suite():
     files = gtest_files(fixture + "struct Widget : Base {};\n" + SPINS.replace("TEST", "TEST_F"))
     assert listed(files, "Widget.Spins") == [("Widget.*", "gfx942")]
     assert disable(files, "Widget.Spins", "gfx942").why is RefusalKind.ALREADY
-    assert enable(files, "Widget.Spins", "gfx942").why is RefusalKind.ONLY_WIDER
+    shared = {path: text + "TEST_F(Base, Folds) {}\n" * path.endswith(".cc") for path, text in files.items()}
+    assert enable(shared, "Widget.Spins", "gfx942").why is RefusalKind.ONLY_WIDER
     assert ran(enabled(files, "Widget.*", "gfx942"), "gfx942") == {"Widget.Spins"}
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.exclusions import Plan, RefusalKind
-from tests.exclusions.plans import after, disable, enable, enabled, listed
+from tests.exclusions.plans import after, disable, disabled, enable, enabled, listed
 
 PATH = "test_a.py"
 HELPERS = """\
@@ -172,3 +172,19 @@ def test_the_skip_of_a_class_is_removed_for_its_only_test():
     skip = '@unittest.skip("hangs")\n'
     assert enabled({"test_a.py": text(skip, "")}, "Slow.test_a", "all") == {"test_a.py": text("", "")}
     assert enable({"test_a.py": text(skip, "Mixin, ")}, "Slow.test_a", "all").why is RefusalKind.ONLY_WIDER
+
+
+@pytest.mark.parametrize(
+    "mark", ["skipif(**kit.no_cupy())", 'skipif(is_pre_hopper(), reason="")', 'skipif(is_old(), reason="needs TMA")']
+)
+def test_a_requirement_behind_a_helper_is_not_a_disabled_test(mark):
+    files = {"test_a.py": f"import pytest\n\n\n@pytest.mark.{mark}\ndef test_a():\n    pass\n"}
+    assert listed(files) == []
+    assert listed(disabled(files, "test_a", "all")) == [("test_a.py::test_a", "all")]
+
+
+def test_the_skip_of_a_file_is_removed_when_all_its_tests_are_asked_for():
+    tests = "def test_a():\n    pass\n\n\ndef test_b():\n    pass\n"
+    files = {"test_a.py": f'import pytest\n\npytestmark = pytest.mark.skip("hangs")\n\n\n{tests}'}
+    assert enabled(files, ["test_a", "test_b"], "all") == {"test_a.py": tests}
+    assert enable(files, "test_b", "all").why is RefusalKind.ONLY_WIDER

@@ -23,8 +23,10 @@ from bot.testnames import Framework, Shape, shape
 
 _ID = "cmake-registration"
 _REGISTERS = re.compile(r"(?!set_|get_|gtest_|enable_)\w*test\w*")
+_BUILDS = re.compile(r"\w*add_executable|target_\w+|set_target_properties")
 _COMMENTED = re.compile(
-    rf"(?mi)^[ \t]*(#+ ?)[ \t]*{_REGISTERS.pattern} ?\((?:[^()#\n]|\n[ \t]*#+(?!#)){{1,2000}}+\)[ \t]*(#.*)?\r?$"
+    rf"(?mi)^[ \t]*(#+ ?)[ \t]*(?:{_REGISTERS.pattern}|{_BUILDS.pattern}|set_tests_properties)"
+    r" ?\((?:[^()#\n]|\n[ \t]*#+(?!#)){1,2000}+\)[ \t]*(#.*)?\r?$"
 )
 _NEGATION = re.compile(r"(?i)\bif\s*\([^#]{0,200}?\bNOT\b")
 
@@ -46,6 +48,9 @@ def _negated(workspace: Workspace, block: Block) -> dict[Expr, Truth]:
     """The platforms that a plain `if` keeps out. With an `else`, each platform may have tests of its own."""
     if block.opener.name != "if" or not block.closer or block.closer.name != "endif" or "NOT" not in block.opener.words:
         return {}
+    loops = {own.opener.values[0] for own in block.opener.blocks if own.opener.name == "foreach" and own.opener.values}
+    if loops & {*re.findall(r"\w+", " ".join(block.opener.words))}:
+        return {}  # it chooses which of a loop's values get a test, on every machine alike
     terms = guards(workspace, block.opener.source.path)
     found = {part: evaluate(part.operand, terms) for part in _parts(block) if isinstance(part, Not)}
     # `NOT UNIX` names the only platform of a test, and not one on which it fails.
@@ -56,15 +61,26 @@ def _negated(workspace: Workspace, block: Block) -> dict[Expr, Truth]:
     }
 
 
+def _words(test: Registration) -> set[str]:
+    """The test's name and the words of its command, among which is its program."""
+    return {test.name, *(word for own in test.arguments for word in re.findall(r"[\w.+-]+", own))}
+
+
+def _serves(command: Command, words: set[str]) -> bool:
+    """True for a command that only builds or describes the test or the program that one of the words names."""
+    if command.name == "set_tests_properties":
+        return command.values[1:2] == ["PROPERTIES"] and command.values[0] in words
+    named = command.values[1:2] if command.values[:1] == ["NAME"] else command.values[:1]
+    return bool(_BUILDS.fullmatch(command.name) and words & {*named, *(f"{own}.exe" for own in named)})
+
+
 def _is_alone(workspace: Workspace, block: Block, test: Registration) -> bool:
-    """True if the block holds only this test, and no other `if` may keep its program from being built."""
-    others = [command for command in block.children if command is not test.site]
-    is_only_test = all(
-        own.name == "set_tests_properties" and own.values[:2] == [test.name, "PROPERTIES"] for own in others
-    )
-    words = {word for own in test.arguments for word in re.findall(r"[\w.+-]+", own)}
+    """True if the block holds only this test and its program, and no other `if` may keep that from being built."""
+    words = _words(test)
+    is_only_test = all(own is test.site or _serves(own, words) for own in block.children)
     builds = (own for own in commands_of(workspace, test.site.source.path) if "add_executable" in own.name)
-    is_built = not any(own.blocks and not own.function and words & {*own.values[:1]} for own in builds)
+    elsewhere = (own for own in builds if own not in block.children)
+    is_built = not any(own.blocks and not own.function and _serves(own, words) for own in elsewhere)
     return is_only_test and is_built and test.site in block.children
 
 
@@ -116,6 +132,8 @@ def _guarded(workspace: Workspace, source: SourceText) -> Iterator[Unregistered]
 
 def _marks(source: SourceText, call: re.Match[str]) -> tuple[Splice, ...]:
     """The splices that take the comment marks off a call's lines. There are none if it would not parse."""
+    if "${" in call[0] and "\n" in call[0]:
+        return ()  # the commands that set its variables may be commented out too
     mark = re.compile(rf"(?m)^[ \t]*({re.escape(call[1])}|#+)")
     cuts = tuple((*own.span(1), "") for own in mark.finditer(source.text, call.start(), call.end()))
     try:
@@ -129,7 +147,7 @@ def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistere
     marks = {
         source.line(own.start()): cuts for own in _COMMENTED.finditer(source.text) if (cuts := _marks(source, own))
     }
-    if not marks or not commands_of(workspace, source.path):
+    if not marks or "test" not in source.text.lower() or not commands_of(workspace, source.path):
         return
     text = source.spliced(*(cut for cuts in marks.values() for cut in cuts))
     # A line inside a string or a long comment may break the revived text, which says nothing about the real file.
@@ -144,6 +162,10 @@ def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistere
         line = test.site.source.line(test.site.start)
         if test.site.source.path == source.path and line in marks and test.name not in live and HOLE not in test.name:
             is_safe = len(folder.names_from(test.site)) == 1 and ctest.program_sources(revived, test, folder)
+            own_lines = (
+                own.source.line(own.start) for own in commands_of(revived, source.path) if _serves(own, _words(test))
+            )
+            cuts = tuple(cut for number in {line, *own_lines} for cut in marks.get(number, ()))
             trailing = test.site.source.rest_of_line(test.site.end).strip()
             yield Unregistered(
                 test=test.name,
@@ -154,7 +176,7 @@ def _commented(workspace: Workspace, source: SourceText) -> Iterator[Unregistere
                 note=Note.read(trailing),
                 what="#",
                 source=source,
-                splices=marks[line] if is_safe else (),
+                splices=cuts if is_safe else (),
             )
 
 

@@ -36,6 +36,7 @@ class BodySkip(Entry):
     is_vague: bool = False
     is_variadic: bool = False
     has_requirement: bool = False  # the same statement also skips the test where it cannot run
+    shared_with: tuple[str, ...] = ()  # the other tests in its `#if`
     obstacle: str = ""  # the message that says why a person must remove it
 
 
@@ -136,7 +137,7 @@ def _of_body(workspace: Workspace, body: Body, bodies: Sequence[Body]) -> Iterat
     for branch in shared if body == twins[0] and body.kind is not Kind.SET_UP else ():
         guard = branch_guard(code, branch)
         guard, opening = guard._replace(condition=Not(guard.condition)), branch.chain[branch.at]
-        holds_more = any(own not in twins and branch in code.branches_around(own.start) for own in bodies)
+        inside = (own for own in bodies if own not in twins and branch in code.branches_around(own.start))
         entry = replace(
             plain,
             line=source.line(opening.start),
@@ -144,7 +145,7 @@ def _of_body(workspace: Workspace, body: Body, bodies: Sequence[Body]) -> Iterat
             what=code.text((opening.start, opening.end)),
             guards=(guard,),
             branch=branch,
-            obstacle="shared_guard" if holds_more else "",
+            shared_with=tuple(dict.fromkeys(own.test for own in inside)),
         )
         yield from _entries(entry, Interpreter(scope).of_guards([guard], wraps=True))
     yield from _in_head(plain, scope)

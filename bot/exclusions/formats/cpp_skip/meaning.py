@@ -14,12 +14,13 @@ from bot.exclusions.conditions.truth import ALWAYS, NEVER, Truth
 from bot.exclusions.formats.cpp_skip.reading import Guard, Skip
 from bot.exclusions.formats.cpp_skip.scope import Scope
 from bot.exclusions.syntax.cpp_statements import Variable
-from bot.platforms import ALL, exact, mentioned_in
+from bot.platforms import ALL, Platform, exact, mentioned_in
 
 MAX_WAYS = 64
 MAX_DEPTH = 3  # of definitions that are followed
 
 _KINDS = {"platform", "backend", "vendor", "driver", "arch", "architecture", "os", "android", "emulator", "simulator"}
+_KINDS |= {"compiler", "compiling"}
 _NEEDS = QUALIFIERS | {"supported", "unsupported", "available", "missing", "version", "extension", "count", "skipped"}
 _CAPABILITY = re.compile(r"(\w+)\.(major|minor) == (\d+)")
 _QUERY = re.compile(r"(?:cuda|hip)GetDeviceProperties\(.*\) == (?:cuda|hip)Success")
@@ -80,6 +81,12 @@ def _all_of(parts: Sequence[list[tuple[Literal, ...]]]) -> list[tuple[Literal, .
     return [tuple(own for way in choice for own in way) for choice in islice(product(*parts), MAX_WAYS)]
 
 
+def _mentioned(literal: Literal) -> Platform:
+    """The first word of a macro such as `SYCL_HAS_COPY` is its library's name, and says nothing of the machine."""
+    words = words_of(literal.atom.text)
+    return mentioned_in(" ".join(words[1:] if literal.is_macro and words[:1] == ["sycl"] else words))
+
+
 def _may_be_a_platform(literal: Literal, *, wraps: bool) -> bool:
     """True for an unknown condition that says what the machine is, and not what it lacks."""
     text, words = literal.atom.text, words_of(literal.atom.text)
@@ -91,7 +98,7 @@ def _may_be_a_platform(literal: Literal, *, wraps: bool) -> bool:
         return False
     if isinstance(literal.atom, Compare) and not _KINDS.intersection(words_of(literal.atom.subject)):
         return mentioned_in(" ".join(words_of(literal.atom.value))) != ALL and not literal.atom.value.isupper()
-    if _KINDS.intersection(words) or mentioned_in(" ".join(words)) != ALL:
+    if _KINDS.intersection(words) or _mentioned(literal) != ALL:
         return not text.islower() or words[0] in ("is", "on") or not isinstance(literal.atom, Flag)
     if literal.is_macro:
         return not wraps and isinstance(literal.atom, Flag)
@@ -141,8 +148,7 @@ class Interpreter:
             if literal.holds and truth.is_certain and not isinstance(literal.atom, Constant):
                 is_platform = True
             elif literal.holds and _may_be_a_platform(literal, wraps=wraps):
-                words = words_of(literal.atom.text)
-                mentioned = ALL if BOUNDS.intersection(words) else mentioned_in(" ".join(words))
+                mentioned = ALL if BOUNDS.intersection(words_of(literal.atom.text)) else _mentioned(literal)
                 truth, is_platform, is_vague = truth & [mentioned], True, is_vague or mentioned != ALL
             is_need = is_need or (
                 not self.truth(literal.atom, is_macro=literal.is_macro).is_certain and _is_a_need(literal)

@@ -226,7 +226,13 @@ class Reader:
                     (*outer, *found.guards, *found.inner),
                     (*skip.variables, *(own._replace(span=(0, 0)) for own in found.variables)),
                 )
-                yield replace(skip, call=call if inner else None, inner=inner, guessed=guessed, variables=variables)
+                yield replace(
+                    skip,
+                    call=call if inner else None,
+                    inner=inner,
+                    guessed=guessed if inner else (),
+                    variables=variables,
+                )
 
     def _as_macros(self, name: str) -> list[Macro]:
         """A helper function, where a skip in it stops the test: Catch2's throws, and SetUp need not return."""

@@ -1,6 +1,6 @@
 """Skips in the body of a C++, CUDA or HIP test, and tests that an `#if` leaves out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from bot.exclusions.conditions.expression import Expr, Not
 from bot.exclusions.discovery import cpp_sources, gtest
@@ -25,7 +25,7 @@ from bot.exclusions.mechanism import (
     messages,
 )
 from bot.exclusions.model import RefusalKind
-from bot.exclusions.syntax.cpp import SUFFIXES
+from bot.exclusions.syntax.cpp import SUFFIXES, macro_calls
 from bot.exclusions.syntax.text import Span, Splice
 from bot.exclusions.workspace import Workspace, is_vendored
 from bot.platforms import ALL, mentioned_in
@@ -139,6 +139,14 @@ class Skips(Mechanism[BodySkip]):
             return subject.is_pattern and glob_matches(subject.name, entry.test)
         return entry.is_instance or _is_of(entry.body, subject)
 
+    def holds_only(self, entry: BodySkip, subjects: Sequence[ResolvedTest]) -> bool:
+        """True for a SetUp that no other file can use, if all cases of its file that have a fixture are asked for."""
+        source = entry.body.source
+        calls = (call for call in macro_calls(source, "TEST_") if call.body)  # any fixture may inherit the SetUp
+        is_own_file = source.path.endswith((".cc", ".cpp", ".cxx", ".cu", ".hip"))
+        cases = {f"{call.argument(0)}.{call.argument(1)}" for call in calls}
+        return entry.body.kind is Kind.SET_UP and is_own_file and cases <= {own.name for own in subjects}
+
     def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate]:
         subject = goal.subject
         for path in () if subject.is_pattern else self.files(workspace, subject):
@@ -185,6 +193,9 @@ class Skips(Mechanism[BodySkip]):
     def remove(self, workspace: Workspace, entry: BodySkip, goal: Goal) -> Candidate:
         if entry.obstacle:
             raise _by_hand(entry, goal, entry.obstacle)
+        asked = {gtest.plain_name(test.name) for test in goal.request.tests}
+        if not asked.issuperset(entry.shared_with):
+            raise _by_hand(entry, goal, "shared_guard")
         where, splices = entry.where, None
         if entry.where <= goal.platforms and not entry.has_requirement:
             if entry.is_vague and ALL not in goal.platforms and not goal.request.force:
@@ -198,8 +209,9 @@ class Skips(Mechanism[BodySkip]):
             raise _by_hand(entry, goal, "tangled")
         text, beyond = entry.body.source.spliced(*splices), _beyond(entry.body, goal.subject, entry.is_instance)
         how = _message("removed", what=entry.what, is_partial=where != entry.where)
+        subject, texts = entry.test if beyond else "", {entry.file: text}
         return Candidate(
-            ID, entry.file, where, lambda: {entry.file: text}, how, entry.test if beyond else "", beyond, bool(beyond)
+            ID, entry.file, where, lambda: texts, how, subject, beyond, bool(beyond), frees=entry.shared_with
         )
 
 

@@ -10,7 +10,7 @@ from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.discovery import pytest_ids
 from bot.exclusions.discovery.python_module import Module, PythonTest
 from bot.exclusions.formats.python_skip import instances, removal
-from bot.exclusions.formats.python_skip.guards import Term
+from bot.exclusions.formats.python_skip.guards import Role, Term
 from bot.exclusions.formats.python_skip.instances import Check, Kind
 from bot.exclusions.formats.python_skip.machines import word_of
 from bot.exclusions.formats.python_skip.sites import Place, Site, sites
@@ -61,7 +61,8 @@ def _of_site(module: Module, site: Site) -> Iterator[Skipped]:
         may_be_need = term.where.possible == exact("cpu") or any(
             part.is_negated and part.where.possible[0].os for part in term.parts if part.where
         )
-        is_need = may_be_need and bool(_IS_A_NEED.search(site.meaning.reason))
+        is_only_a_word = term.has(Role.OWN_WORD) and not term.has(Role.PLATFORM)
+        is_need = (may_be_need or is_only_a_word) and bool(_IS_A_NEED.search(site.meaning.reason))
         groups.setdefault((term.checks, term.is_requirement or is_need, term.is_unclear), []).append(term)
     for (checks, is_requirement, is_unclear), terms in groups.items():
         machines = Truth.union(term.where for term in terms)

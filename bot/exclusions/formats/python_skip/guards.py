@@ -21,6 +21,7 @@ MAX_DEPTH = 3  # of helpers that are defined through each other
 
 _NEED = re.compile(
     r"(?i)avail|support|\bha(s|ve)|_ha(s|ve)_|version|count|found|install|enough|memory|capab|exist|import|missing"
+    r"|(?<![a-z])(no|pre)_[a-z]"
     r"|world_size|num_?(gpu|device)|at_?least|or_?(later|newer|older)|less_?than|_(lt|le|ge|gt)_|\blen\(| <=? "
 )
 _POSITIVE = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}

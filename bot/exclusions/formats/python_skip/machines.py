@@ -66,7 +66,7 @@ def comparison(node: ast.expr) -> Comparison | None:
 
 def word_of(node: ast.expr) -> str:
     """The word in a value such as `"metal"` or `ti.metal`."""
-    return node.attr if isinstance(node, ast.Attribute) else string(node) or ""
+    return last_name(node) if isinstance(node, ast.Attribute | ast.Name) else string(node) or ""
 
 
 def torch_device(node: ast.expr) -> str:

@@ -44,7 +44,9 @@ def exclusion_keyword(node: ast.expr) -> ast.keyword | None:
     """The argument in which a decorator lists the platforms to leave out, as in `@test(exclude=[ti.metal])`."""
     keywords = node.keywords if isinstance(node, ast.Call) else []
     named = (own for own in keywords if _EXCLUDES.fullmatch(own.arg or ""))
-    return next((own for own in named if all(map(machines.word_of, items_of(own.value)))), None)
+    # A list may hold names, such as `vulkan_on_mac`. A name by itself may stand for a whole list.
+    listed = (own for own in named if not isinstance(own.value, ast.Name))
+    return next((own for own in listed if all(map(machines.word_of, items_of(own.value)))), None)
 
 
 def items_of(node: ast.expr | None) -> Sequence[ast.expr]:
@@ -66,6 +68,12 @@ def text_of(node: ast.expr) -> str:
     return "".join(string(part) or ("…" if isinstance(part, ast.FormattedValue) else "") for part in parts)
 
 
+def _named_like(holder: ast.expr, context: Context, *, negated: bool = False) -> list[Term]:
+    """The terms of a value that holds a condition. The value itself is no condition, so it cannot be copied as one."""
+    terms = guards.terms(holder, context, negated=negated)
+    return [Term(tuple(part._replace(node=None) for part in own.parts)) for own in terms]
+
+
 def _standard(node: ast.expr, context: Context) -> Meaning | None:
     name, first = last_name(node).lower(), node.args[0] if isinstance(node, ast.Call) and node.args else None
     condition = first or keyword(node, "condition")
@@ -77,12 +85,13 @@ def _standard(node: ast.expr, context: Context) -> Meaning | None:
     is_run = name in ("xfail", "expectedfailure") and not (isinstance(run, ast.Constant) and run.value is False)
     effect = Effect.EXPECT_FAILURE if is_run else Effect.SKIP
     if condition is None:
-        return Meaning([Term()], effect, _reason(node))
+        # The mapping in `skipif(**no_cupy())` brings a condition, and its name is all that shows which.
+        mappings = [own.value for own in node.keywords if not own.arg] if isinstance(node, ast.Call) else []
+        return Meaning(_named_like(mappings[0], context) if mappings else [Term()], effect, _reason(node))
     if isinstance(condition, ast.Starred):  # a pair of a condition and a reason, which is named after the condition
         pair = context.scope.resolve(condition.value)
         reason = text_of(pair.node.elts[-1]) if pair and isinstance(pair.node, ast.Tuple) and pair.node.elts else ""
-        terms = guards.terms(condition.value, context, negated=name == "skipunless")
-        return Meaning([Term(tuple(part._replace(node=None) for part in own.parts)) for own in terms], effect, reason)
+        return Meaning(_named_like(condition.value, context, negated=name == "skipunless"), effect, reason)
     return Meaning(guards.terms(condition, context, negated=name == "skipunless"), effect, _reason(node, 1), condition)
 
 

@@ -1,7 +1,7 @@
 """Skips in the source of pytest, unittest and absltest tests."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -64,15 +64,6 @@ def _meant(module: Module, subject: ResolvedTest) -> list[PythonTest]:
         for test in present
         if test.id.path == own.id.path
     ]
-
-
-def _is_all_of(entry: Skipped, test: PythonTest) -> bool:
-    """True if the entry's class or file has no other test, also none that it inherits or passes on."""
-    module, path = entry.module, entry.site.path
-    others = [own for own in module.tests if own.id.path[: len(path)] == path and own.id.path != test.id.path]
-    classes = [own.classes[-1] for key, own in module.classes.items() if key[: len(path)] == path]
-    inherits = any(not last_name(base).endswith(("TestCase", "object")) for own in classes for base in own.bases)
-    return bool(test.function) and not (others or inherits or test.heir or module.heirs(test))
 
 
 def _beyond(target: Target, *, picks_instance: bool) -> tuple[Message, ...]:
@@ -176,9 +167,18 @@ class Skips(Mechanism[Skipped]):
 
     def owns(self, entry: Skipped, subject: ResolvedTest) -> bool:
         names_class = any(check.kind is CheckKind.CLASS for check in entry.checks)
-        meant = _meant(entry.module, subject)
-        own = (test for test in meant if test.id.path == entry.site.path or _is_all_of(entry, test))
+        own = (test for test in _meant(entry.module, subject) if test.id.path == entry.site.path)
         return any(not test.heir or names_class or test.heir.startswith(test.id.path[-2]) for test in own)
+
+    def holds_only(self, entry: Skipped, subjects: Sequence[ResolvedTest]) -> bool:
+        """True if the entry's class or file has no other test, also none that it inherits or passes on."""
+        module, path = entry.module, entry.site.path
+        asked = {test.id.path for subject in subjects for test in _meant(module, subject) if not test.is_instance}
+        held = [own for own in module.tests if own.id.path[: len(path)] == path]
+        classes = [own.classes[-1] for key, own in module.classes.items() if key[: len(path)] == path]
+        bases = (last_name(base) for own in classes for base in own.bases)
+        inherits = any(not base.endswith(("TestCase", "object", "Module")) for base in bases)
+        return not inherits and all(own.id.path in asked and not module.heirs(own) for own in held)
 
     def finding(self, workspace: Workspace, entry: Skipped, goal: Goal) -> Finding:
         marker = entry.site.meaning.marker

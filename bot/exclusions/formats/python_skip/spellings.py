@@ -140,7 +140,8 @@ class _Donor:
 
     def keywords(self, wanted: Platform) -> Iterator[Spelling]:
         call, argument = self.site.node, marks.exclusion_keyword(self.site.node)
-        for item in marks.items_of(argument.value) if argument else ():
+        items = marks.items_of(argument.value) if argument else ()
+        for item in (own for own in items if not isinstance(own, ast.Name)):
             enum = ast.unparse(item.value) if isinstance(item, ast.Attribute) else ""
             compared = machines.Comparison(ast.Name("backend"), machines.word_of(item), "", enum)
             value = _other_value(self.module.scope.workspace, compared, wanted)
