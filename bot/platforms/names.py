@@ -145,6 +145,7 @@ _SYCL = dict.fromkeys(("sycl", "dpcpp", "oneapi"), "intel")
 
 # Words that stand for a platform in build files and scripts, but not in the name of a job.
 IN_FILES = _SYCL | {"msys": "windows", "mingw": "windows", "cygwin": "windows", "wsl2": "wsl", "arm": "aarch64"}
+IN_FILES |= {"nvcc": "cuda"}
 
 # Words that are too short or too common to trust in a job's name, but are clear where a platform is expected.
 TYPED = _SYCL | {"nv": "cuda", "l0": "level_zero", "arm": "aarch64"}

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -47,6 +48,8 @@ def _value_ids(value: ast.expr, name: str, index: int) -> tuple[str, ...]:
         return (str(value.value).encode("unicode_escape").decode(),)
     if is_literal(value):
         return (ast.unparse(value),)
+    if isinstance(value, ast.Lambda):
+        return ("<lambda>",)
     if isinstance(value, ast.Name | ast.Attribute):  # an enum prints with its class, and a class prints its name
         return f"{name}{index}", last_name(value), ".".join(ast.unparse(value).split(".")[-2:])
     return (f"{name}{index}",)
@@ -68,6 +71,19 @@ def _case(node: ast.expr, names: Sequence[str], index: int, given: ast.expr | No
     return Case(node, tuple(values), tuple(own[1:] for own in ids), bool(values) and is_sure)
 
 
+def _numbered(cases: Sequence[Case]) -> Iterator[Case]:
+    """pytest numbers the cases that would have one id. Since version 8, an underscore parts two numbers."""
+    total, seen = Counter(case.ids for case in cases), Counter[tuple[str, ...]]()
+    for case in cases:
+        if len(case.ids) == 1 and total[case.ids] > 1:
+            name, number = case.ids[0], seen[case.ids]
+            seen[case.ids] += 1
+            ids = (f"{name}_{number}", f"{name}{number}") if name[-1:].isdigit() else (f"{name}{number}",)
+            yield case._replace(ids=ids, is_sure=case.is_sure and not ids[1:])
+        else:
+            yield case
+
+
 def _listing(scope: Scope, node: ast.expr | None) -> ast.List | ast.Tuple | None:
     binding = scope.resolve(node, hops=0) if isinstance(node, ast.Name) else None
     found = binding.node if binding else node
@@ -87,7 +103,7 @@ def axes(scope: Scope, holders: Sequence[ast.FunctionDef | ast.AsyncFunctionDef 
         items, ids = listing.elts if listing else [], keyword(node, "ids")
         listed = _listing(scope, ids)
         given = listed.elts if listed and len(listed.elts) == len(items) else [ids] * len(items)
-        cases = tuple(_case(item, names, at, given[at]) for at, item in enumerate(items))
+        cases = tuple(_numbered([_case(item, names, at, given[at]) for at, item in enumerate(items)]))
         found.append(Axis(node, names, listing, cases))
     return found
 

@@ -97,12 +97,11 @@ class Cost(IntEnum):
 def cost(candidate: Candidate, goal: Goal) -> Cost:
     asked = goal.request.platforms
     families = PlatformSet(
-        Platform(f"{own.gpu[:-1]}X" if own.gpu.startswith("gfx") else own.gpu, "" if own.gpu else own.os)
-        for own in asked
+        Platform(f"{own.gpu[:-1]}X" if own.gpu.startswith("gfx") else own.gpu) if own.gpu else own for own in asked
     )
     if candidate.where <= families:
         return Cost.A_FAMILY
-    vendors = [Platform(own.vendor, "" if own.gpu else own.os) for own in asked]
+    vendors = [Platform(own.vendor) if own.gpu else own for own in asked]
     return Cost.A_VENDOR if candidate.where <= vendors else Cost.MORE
 
 
@@ -112,13 +111,13 @@ def affordable(candidates: Sequence[Candidate], goal: Goal) -> list[Candidate]:
     exact_skips = [skip for skip in skips if goal.platforms <= skip.where.certain and not skip.takes_other_tests]
     limit = min((cost(skip, goal) for skip in exact_skips), default=Cost.MORE)
     cheap = (own for own in candidates if cost(own, goal) <= limit or own.relevance.named)
-    return [own for own in cheap if not (exact_skips and _is_for_some_jobs(own, goal))]
+    return [own for own in cheap if not (exact_skips and _is_a_guess(own, goal))]
 
 
-def _is_for_some_jobs(candidate: Candidate, goal: Goal) -> bool:
-    """True for one script's option when every platform was asked for, and no job or requester points at the script."""
+def _is_a_guess(candidate: Candidate, goal: Goal) -> bool:
+    """True for an option of one command, when no job or requester shows that the command runs the test."""
     is_option = candidate.preference is Preference.FALLBACK and candidate.per_job and not candidate.relevance.named
-    return is_option and ALL in goal.platforms and not goal.job and ALL not in candidate.where.certain
+    return is_option and not goal.job
 
 
 def ranked(workspace: Workspace, candidates: Sequence[Candidate], goal: Goal) -> list[tuple[Rank, Candidate]]:

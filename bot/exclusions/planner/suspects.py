@@ -79,6 +79,20 @@ def _in_build(workspace: Workspace, subject: ResolvedTest) -> Iterator[tuple[str
             yield from ((source.path, source.line(own.start())) for source, own in found)
 
 
+def _in_script(workspace: Workspace, subject: ResolvedTest) -> Iterator[tuple[str, int]]:
+    """An `exit 0` outside any condition, in the shell script that a CTest test runs and before its end."""
+    for found in (own for own in subject.definitions if own.id.framework is Framework.CTEST):
+        source = workspace.source(found.file)
+        names = (
+            re.findall(r"[\w.-]+\.(?:ba)?sh\b", source.text[slice(*found.body_span)])
+            if source and found.body_span
+            else []
+        )
+        for script in workspace.sources([folder_of(found.file) + name for name in names]):
+            if early := re.search(r"(?m)^exit(?: 0| 77)?\s*$(?=\s*\S)", script.text):
+                yield script.path, script.line(early.start())
+
+
 def places(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet, known: Sequence[Entry]) -> list[str]:
     """The lines, as `file:line`, outside the files in which a format has read an entry for the test."""
     if subject.is_pattern:
@@ -87,5 +101,6 @@ def places(workspace: Workspace, subject: ResolvedTest, asked: PlatformSet, know
         *_in_definition(workspace, subject, asked),
         *_in_settings(workspace, subject, asked),
         *_in_build(workspace, subject),
+        *_in_script(workspace, subject),
     )
     return [f"{file}:{line}" for file, line in dict.fromkeys(found) if all(entry.file != file for entry in known)]

@@ -154,3 +154,14 @@ def test_a_condition_on_a_loops_value_is_not_about_the_machine():
         'foreach(B Cuda Sycl)\n  if(NOT (B STREQUAL "Sycl"))\n    add_test(NAME spins_${B} COMMAND true)\n  endif()\n'
     )
     assert listed(project(loop + "endforeach()\n")) == []
+
+
+@pytest.mark.parametrize(("on", "guard"), [("quartz", "ENABLE_QUARTZ"), ("cuda", 'HIP_COMPILER STREQUAL "nvcc"')])
+def test_a_condition_of_the_parent_folder_is_copied(on, guard):
+    files = project(f"if({guard})\n  message(on)\nendif()\nadd_subdirectory(unit)\n") | {"unit/CMakeLists.txt": SPINS}
+    assert f"if({guard})\n" in disabled(files, "spins", on)["unit/CMakeLists.txt"]
+
+
+def test_an_enable_points_at_a_script_that_exits_at_once():
+    files = project("add_test(NAME spins COMMAND bash spins.sh)\n") | {"spins.sh": "echo off\nexit 0\n./spins\n"}
+    assert "`spins.sh:2`" in str(enable(files, "spins", "all").message)

@@ -169,15 +169,37 @@ class Test{1}(unittest.TestCase):
     assert lost(files, "TestA.test_a", "windows", tmp_path, "windows") == {"TestA::test_a"}
 
 
-def test_the_option_of_a_run_of_another_folder_never_takes_the_test():
-    files = {"lib/test_a.py": "def test_a():\n    pass\n", "ci/rocm.sh": 'pytest -v other -k "not test_slow"\n'}
-    assert [edit.path for edit in getattr(disable(files, "test_a", "rocm"), "edits", ())] == []
+@pytest.mark.parametrize("paths", ["other", 'runtime/* "$@"'])
+def test_the_option_of_a_run_of_another_folder_never_takes_the_test(paths):
+    files = {"lib/test_a.py": "def test_a():\n    pass\n", "ci/rocm.sh": f'pytest -v -k "not test_slow" {paths}\n'}
+    assert not isinstance(disable(files, "test_a", "rocm"), Plan)
 
 
-def test_one_scripts_option_does_not_answer_a_request_for_all_platforms():
-    files = {"lib/test_a.py": "def test_a():\n    pass\n", "ci/rocm.sh": 'pytest -v lib -k "not test_slow"\n'}
-    assert [edit.path for edit in disable(files, "test_a", "all").edits] == ["lib/test_a.py"]
-    assert [edit.path for edit in disable(files, "test_a", "rocm").edits] == ["ci/rocm.sh"]
+@pytest.mark.parametrize("on", ["all", "rocm"])
+def test_without_a_job_a_skip_in_the_source_is_surer_than_one_commands_option(on):
+    files = {
+        "lib/test_a.py": "import torch\n\n\ndef test_a():\n    pass\n",
+        "ci/rocm.sh": 'pytest lib -k "not test_slow"\n',
+    }
+    assert [edit.path for edit in disable(files, "test_a", on).edits] == ["lib/test_a.py"]
+
+
+def test_a_marker_for_all_platforms_loses_to_a_skip_for_the_asked_backend(tmp_path):
+    files = project(OWN_VALUES) | {"pytest.ini": "[pytest]\naddopts = -m 'not moody'\n"}
+    assert lost(files, "test_a", "vulkan", tmp_path) == {"test_a[vulkan]"}
+
+
+def test_a_feature_flag_is_a_platform_once_somebody_names_it():
+    text = "import pytest\nimport kit\n\n\n{}def test_a():\n    assert kit and pytest\n".format
+    skip = '@pytest.mark.skipif(kit.ENABLED_FEATURES.quartz, reason="hangs")\n'
+    assert enabled({PATH: text(skip)}, "test_a", "quartz") == {PATH: text("")}
+
+
+def test_a_mark_on_one_of_several_lambdas_is_found_by_pytests_number(tmp_path):
+    text = 'import pytest\n\n\n@pytest.mark.parametrize("f", [lambda: 1, {}])\ndef test_a(f):\n    pass\n'.format
+    files = {PATH: text("pytest.param(lambda: 2, marks=pytest.mark.skip)")}
+    back = enabled(files, "test_a[<lambda>1]", "all")
+    assert f"{PATH}::test_a[<lambda>1]" in pytest_runs(judges.write(tmp_path, back), "cpu")
 
 
 def test_a_file_that_runs_its_own_tests_gets_no_mark():

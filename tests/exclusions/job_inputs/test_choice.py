@@ -202,7 +202,7 @@ def test_a_target_of_another_project_goes_into_the_list_of_targets_that_the_job_
     script = 'TARGETS_TO_IGNORE=(\n    -@jax//tests:old_test\n)\nbazel test -- @jax//... "${TARGETS_TO_IGNORE[@]}"\n'
     files = {CI: workflow(jax="bash ci/test.sh"), "ci/test.sh": script}
     plan = disable(files, failed("@jax//tests:fft_test", "jax"), "all")
-    assert '    "-@jax//tests:fft_test"\n' in after(files, plan)["ci/test.sh"]
+    assert "    -@jax//tests:fft_test\n" in after(files, plan)["ci/test.sh"]
 
 
 def test_a_name_from_an_untrusted_log_must_be_defined_here():

@@ -42,8 +42,8 @@ def _names_a_chip(platforms: Iterable[Platform]) -> bool:
 
 
 def _is_choice(atom: Compare) -> bool:
-    """True if the variable says what the build is for. The brand of a compiler does not."""
-    return not re.search(r"COMPILER|^CMAKE_MATCH|^ARG", atom.subject)
+    """True if the variable says what the build is for. The brand of a compiler does not, except for HIP's."""
+    return not re.search(r"(?<!^HIP_)COMPILER|^CMAKE_MATCH|^ARG", atom.subject)
 
 
 def _first_values(commands: Sequence[Command], *names: str) -> list[str]:
@@ -88,6 +88,8 @@ class Guards(Terms):
         compared += [name for name in _TARGET_LISTS if any(name in command.text for command in commands)]
         hidden = _local_variables(commands)
         variables = [*(name for name, _ in own.most_common()), *options, *sorted(self._set_under)]
+        asked = (atom.name for _, atom in used if isinstance(atom, Flag))
+        variables += [name for name in asked if any(own_words.is_true_on(name, word) for word in self._own_words)]
         self._variables = [name for name in variables if name not in hidden]
         self._compared = [name for name in compared if name not in hidden]
         self._comparisons = [atom for _, atom in used if isinstance(atom, Compare) and atom.subject not in hidden]

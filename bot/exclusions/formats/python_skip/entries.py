@@ -61,7 +61,7 @@ def _of_site(module: Module, site: Site) -> Iterator[Skipped]:
         may_be_need = term.where.possible == exact("cpu") or any(
             part.is_negated and part.where.possible[0].os for part in term.parts if part.where
         )
-        is_only_a_word = term.has(Role.OWN_WORD) and not term.has(Role.PLATFORM)
+        is_only_a_word = term.has(Role.OWN_WORD) and not (term.has(Role.PLATFORM) or module.scope.workspace.own_words)
         is_need = (may_be_need or is_only_a_word) and bool(_IS_A_NEED.search(site.meaning.reason))
         groups.setdefault((term.checks, term.is_requirement or is_need, term.is_unclear), []).append(term)
     for (checks, is_requirement, is_unclear), terms in groups.items():

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache, reduce
 from operator import and_
 from typing import NamedTuple
 
+from bot.exclusions.conditions import own_words
 from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.discovery.python_scope import Scope
 from bot.exclusions.formats.python_skip import instances, machines
@@ -153,6 +154,8 @@ def _of_atom(node: ast.expr, context: Context, *, negated: bool) -> list[Term]:
         return [Term((Part(Role.OWN_WORD, Truth.unknown(text), node, argument=check),))]
     if arguments and (check.argument or not _NEED.search(text)):
         return [Term((Part(Role.INSTANCE, check=check),))]
+    if not negated and any(own_words.is_true_on(text, word) for word in context.scope.workspace.own_words):
+        return [Term((Part(Role.OWN_WORD, Truth.unknown(text), node),))]
     is_need, is_global = bool(_NEED.search(text)), not used & context.local_names
     if not is_need and is_global and (defined := _as_defined(node, context, negated=negated)):
         return defined

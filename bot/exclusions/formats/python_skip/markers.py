@@ -23,6 +23,7 @@ _MEANS_BROKEN = re.compile(r"(?i)flak|skip|broken|fail|disable|quarantin|unstabl
 _IS_A_KIND = re.compile(
     r"(?i)slow|long|large|big|heavy|gpu|network|online|internet|integration|e2e|bench|perf|distrib|multi|mpi|require"
     r"|need|nightly|weekly|serial|manual|extended|stress|example|internal|experimental|remote|download|optional"
+    r"|deprecat|legacy"
 )
 
 _message = messages("python")

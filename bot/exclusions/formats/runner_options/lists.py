@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 
 from bot.exclusions.conditions.truth import Truth
@@ -47,7 +48,7 @@ def _where(command: Command) -> Truth:
 def _holds(path: str, file: str) -> bool:
     """True if a path that pytest is given, from a folder that is not known, may hold the file."""
     parts = [part for part in path.partition("::")[0].split("/") if part not in ("", ".", "..")]
-    return "*" in path or f"/{'/'.join(parts)}/".replace("//", "/") in f"/{file}/"
+    return not parts or fnmatchcase(f"/{file}/", f"*/{'/'.join(parts)}/*")
 
 
 def _runs(workspace: Workspace, kind: Kind, command: Command, subject: ResolvedTest) -> bool:
@@ -63,7 +64,9 @@ def _runs(workspace: Workspace, kind: Kind, command: Command, subject: ResolvedT
         return False
     files = subject.files() or [file for file in [subject.name.partition("::")[0]] if file.endswith(".py")]
     paths = command.paths if kind.framework is Framework.PYTEST and files else []
-    return not paths or any(path.is_computed or _holds(path.text, file) for path in paths for file in files)
+    # A computed word beside written paths is more often an option, as `"$@"` is.
+    written = [path.text for path in paths if not path.is_computed]
+    return not written or any(_holds(path, file) for path in written for file in files)
 
 
 def _is_run_elsewhere(workspace: Workspace, kind: Kind, name: str, command: Command, where: Truth) -> bool:
