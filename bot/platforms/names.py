@@ -72,6 +72,7 @@ PRODUCTS = {
     "sm_75": ("T4", "Turing", *_RTX["sm_75"]),
     "sm_80": ("A100",),
     "sm_86": ("A10", "A10G", "A40", *_RTX["sm_86"], *_RTX_A),
+    "sm_87": ("Orin", "Jetson Orin"),
     "sm_89": ("L4", "L40", "L40S", "Ada Lovelace", *_RTX["sm_89"], *_RTX_ADA),
     "sm_90": ("H100", "H200", "GH200", "Hopper"),
     "sm_100": ("B200", "GB200"),

@@ -213,9 +213,11 @@ def test_a_shell_guard_that_only_mentions_rocm_is_not_true_there(guarded):
     block = guarded.replace("BODY", "SKIPPED_TESTS+=(A.Spins)")
     files = CASES | {"run.sh": f"SKIPPED_TESTS=()\n{block}\n{RUN}"}
     for test in ("A.Spins", "A.Folds"):
-        text = after(files, disable(files, test, "rocm"))["run.sh"]
-    assert block in text
-    assert listed({"run.sh": text}, test, on="rocm")
+        turned = f'if [[ "$USE_ROCM" != 0 ]]; then\n  SKIPPED_TESTS+=(\n    "{test}"\n  )\nfi\n'
+        listing, more = ("", turned) if '"$USE_ROCM" == 0 ]]; then' in block else (f'"{test}"', "")
+        assert (
+            after(files, disable(files, test, "rocm"))["run.sh"] == f"SKIPPED_TESTS=({listing})\n{block}\n{more}{RUN}"
+        )
 
 
 @pytest.mark.parametrize("guard", ["rocm_version < 6", "os.getenv('USE_ROCM') == '0'", "not use_rocm", "no_rocm"])
