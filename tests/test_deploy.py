@@ -5,6 +5,11 @@ import sys
 
 import yaml
 
+from bot.context.runtime import Runtime
+from bot.github.app import App
+from bot.sandbox.stage import settings_for
+from bot.store import Database
+from bot.web import dashboard
 from tests.tools import ROOT, require
 
 CHART = ROOT / "deploy/helm/disablebot"
@@ -31,6 +36,36 @@ def test_the_helm_chart():
     ]
     assert objects["Service", "bot"]["selector"] == objects["Deployment", "bot-web"]["template"]["metadata"]["labels"]
     assert objects["Ingress", "bot"]["rules"][0]["host"] == "bot.example"
+
+
+def rendered(kind, *settings):
+    text = run("helm", "template", "bot", CHART, "--set", ",".join(settings)).stdout
+    return [found["spec"] for found in yaml.safe_load_all(text) if found and found["kind"] == kind]
+
+
+def test_the_ingress_publishes_every_route_but_the_metrics(github, tmp_path):
+    [ingress] = rendered("Ingress", "ingress.host=bot.example")
+
+    def is_published(path):
+        return any(
+            path == rule["path"] or (rule["pathType"] != "Exact" and path.startswith(rule["path"].rstrip("/") + "/"))
+            for rule in ingress["rules"][0]["http"]["paths"]
+        )
+
+    settings = settings_for(github, tmp_path)
+    runtime = Runtime(settings, App(settings), Database(settings.database), github.now)
+    pages = [route.path for route in dashboard.routes(runtime)]
+    assert all(map(is_published, [*pages, "/webhook", "/setup", "/setup/done", "/healthz"]))
+    assert not is_published("/metrics") and not is_published("/metrics/")
+
+
+def test_the_chart_mounts_a_certificate_authority():
+    web, worker = (spec["template"]["spec"] for spec in rendered("Deployment", "caConfigMap=corporate"))
+    for pod in (web, worker):
+        [container] = pod["containers"]
+        folder = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}["ca"]
+        assert {"name": "SSL_CERT_FILE", "value": f"{folder}/ca.crt"} in container["env"]
+        assert {"name": "ca", "configMap": {"name": "corporate"}} in pod["volumes"]
 
 
 def test_the_compose_file():

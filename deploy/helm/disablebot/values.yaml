@@ -6,6 +6,9 @@ image:
 # DISABLEBOT_DATABASE_URL (Postgres), and any other secret setting.
 secretName: disablebot
 
+# For a private certificate authority: an existing ConfigMap whose key ca.crt holds every certificate to trust.
+caConfigMap: ""
+
 # Other DISABLEBOT_* settings.
 env:
   DISABLEBOT_CLONE_CACHE_GB: "10"

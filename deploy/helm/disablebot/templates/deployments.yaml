@@ -37,6 +37,9 @@ spec:
             {{- range $name, $value := $.Values.env }}
             - {name: {{ $name | quote }}, value: {{ $value | quote }}}
             {{- end }}
+            {{- if $.Values.caConfigMap }}
+            - {name: SSL_CERT_FILE, value: /etc/disablebot-ca/ca.crt}
+            {{- end }}
           ports:
             - {name: http, containerPort: 8000}
           startupProbe:
@@ -56,7 +59,13 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+            {{- if $.Values.caConfigMap }}
+            - {name: ca, mountPath: /etc/disablebot-ca, readOnly: true}
+            {{- end }}
       volumes:
         - {name: data, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
+        {{- if $.Values.caConfigMap }}
+        - {name: ca, configMap: {name: {{ $.Values.caConfigMap | quote }}}}
+        {{- end }}
 {{- end }}

@@ -18,11 +18,14 @@ spec:
     - host: {{ .host | quote }}
       http:
         paths:
-          - path: /
-            pathType: Prefix
+          {{- /* Only the public paths are listed, because /metrics has no sign-in. */}}
+          {{- range $path := list "/" "/webhook" "/repos" "/static" "/sign-in" "/sign-out" "/setup" "/healthz" "/readyz" }}
+          - path: {{ $path }}
+            pathType: {{ eq $path "/" | ternary "Exact" "Prefix" }}
             backend:
               service:
                 name: {{ $.Release.Name }}
                 port: {name: http}
+          {{- end }}
 {{- end }}
 {{- end }}
