@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from bot.git.clone import Clone
 from bot.git.process import Git, GitError
+from bot.git.push import PushRefused as PushRefused
+from bot.git.push import push as push
 
 _AUTHOR = re.compile(rb"^author (.*?) ?<(.*)> (-?\d+ [+-]\d+)$", re.MULTILINE)
 _NOT_A_NAME = "".join(map(chr, range(33))) + ".,:;<>\"\\'"  # git refuses a name made of these alone
-_REFUSED = re.compile(
-    r"\[(?:remote )?rejected\] \((?!Internal Server Error|failure\))(.*)\)"
-    r"|(Permission to \S+ denied.*|Write access to repository not granted)"
-)
+_PICKED = "(cherry picked from commit "
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,11 @@ class Conflict:
     files: tuple[str, ...]
 
 
-class PushRefused(Exception):
-    """The remote rejected a push. The message is the remote's own."""
-
-    @property
-    def needs_workflows(self) -> bool:
-        """True if GitHub wants the `workflows` permission, which it says only in its message."""
-        return "workflow" in str(self)
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    mode: str
+    sha: str | None  # None for a deletion
 
 
 def read_commit(git: Git, sha: str) -> Commit:
@@ -59,6 +56,28 @@ def read_commit(git: Git, sha: str) -> Commit:
 def changed_paths(git: Git, before: str, after: str) -> list[str]:
     listing = git.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", f"{before}^{{tree}}", f"{after}^{{tree}}")
     return listing.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def changes(git: Git, commit: Commit) -> list[FileChange]:
+    """What the commit changes against its first parent, with deletions first, since a folder may replace a file."""
+    trees = (f"{commit.parents[0]}^{{tree}}", f"{commit.sha}^{{tree}}")
+    fields = git.run("diff-tree", "-r", "-z", "--no-renames", *trees).decode(errors="replace").split("\0")
+    found = []
+    for row, path in zip(fields[::2], fields[1::2], strict=False):
+        old_mode, mode, _, sha, status = row.removeprefix(":").split()
+        found.append(FileChange(path, old_mode, None) if status == "D" else FileChange(path, mode, sha))
+    return sorted(found, key=lambda change: change.sha is not None)
+
+
+def trailers(git: Git, message: str) -> list[str]:
+    return git.text("interpret-trailers", "--parse", "--no-divider", stdin=message.encode()).splitlines()
+
+
+def with_trailer(git: Git, message: str, line: str) -> str:
+    """The message with one more last line. git reads trailers from the last paragraph only, so the line joins them."""
+    message = message.rstrip()
+    joins = trailers(git, f"{message}\n") or message.rpartition("\n\n")[2].startswith(_PICKED)
+    return "\n".join([message, *([] if joins else [""]), line, ""])
 
 
 def _identity(role: str, name: str, email: str) -> dict[str, str]:
@@ -101,7 +120,7 @@ def cherry_pick(
             whole = apply(git, commits[0].parents[0], commits[-1].sha, onto) if len(commits) > 1 else tree
             return onto if whole == git.text("rev-parse", f"{onto}^{{tree}}") else tree
         if tree != git.text("rev-parse", f"{head}^{{tree}}"):
-            message = f"{reword(commit.message).rstrip()}\n\n(cherry picked from commit {commit.sha})\n"
+            message = with_trailer(git, reword(commit.message), f"{_PICKED}{commit.sha})")
             people = _identity("AUTHOR", commit.author, commit.email) | _identity("COMMITTER", *committer)
             env = people | {"GIT_AUTHOR_DATE": f"@{commit.date}"}
             head = git.text("commit-tree", "--no-gpg-sign", "-p", head, tree, stdin=message.encode(), env=env)
@@ -111,15 +130,3 @@ def cherry_pick(
 def committer_of(clone: Clone, sha: str) -> str:
     clone.fetch(sha)
     return clone.git.text("log", "-1", "--no-show-signature", "--format=%cn", sha)
-
-
-def push(git: Git, sha: str, branch: str, expected: str = "") -> None:
-    """Push only if the branch is still at `expected`. An empty `expected` means that it must not exist."""
-    ref = f"refs/heads/{branch}"
-    flags = ("--porcelain", "--no-verify", "--no-signed", f"--force-with-lease={ref}:{expected}")
-    done = git.attempt("push", *flags, "origin", f"{sha}:{ref}")
-    said = (done.stdout + done.stderr).decode(errors="replace")
-    if refused := _REFUSED.search(said):
-        raise PushRefused(refused[1] or refused[2])
-    if done.returncode:
-        raise GitError("push", said.strip()[-2000:])

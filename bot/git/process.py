@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ _SERVER_SETTINGS = {
     # Without negotiation, a base branch that has moved on makes git download every file, only to send it back.
     "push.negotiate": "true",
 }
+# The API client reads these variables, and git must trust the same certificates.
+_TRUST = {"SSL_CERT_FILE": "http.sslCAInfo", "SSL_CERT_DIR": "http.sslCAPath"}
 # These point at parts of whichever repository we were started in, or clash with literal pathspecs.
 _NOT_INHERITED = {
     *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"),
@@ -43,6 +46,10 @@ class GitError(Exception):
     def __init__(self, command: str, stderr: str) -> None:
         super().__init__(f"git {command} failed: {stderr}")
         self.command, self.stderr = command, stderr
+
+    @property
+    def is_about_certificate(self) -> bool:
+        return bool(re.search(r"(?i)unable to access.*(?:certificate|server verification failed)", self.stderr))
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,7 @@ class Git:
             # The environment keeps the token out of URLs, argv and the clone's config.
             secret = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
             settings |= _SERVER_SETTINGS | {"http.extraHeader": f"Authorization: Basic {secret}"}
+            settings |= {key: os.environ[name] for name, key in _TRUST.items() if os.environ.get(name)}
         env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
         first = int(env.get("GIT_CONFIG_COUNT") or 0)
         for index, (key, value) in enumerate(settings.items(), first):

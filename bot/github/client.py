@@ -1,5 +1,6 @@
 """Requests to GitHub: the API version, redirects, downloads, and what each failure means."""
 
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -7,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from bot.github.errors import RATE_LIMITED, Rejected, Throttled, Unavailable
+from bot.github.errors import RATE_LIMITED, DiffTooLarge, Rejected, Throttled, Unavailable, Untrusted
 from bot.lazy import cached_property
 
 # Later versions drop `merge_commit_sha`. This version is served until 10 March 2028.
@@ -28,7 +29,10 @@ class Client:
     def _http(self) -> httpx.Client:
         from bot.github import kit  # A process that only receives webhooks saves 11 MB by never importing this.
 
-        return self._closing.enter_context(kit.connect(self.api_url, self._app, TIMEOUT_SECONDS))
+        try:
+            return self._closing.enter_context(kit.connect(self.api_url, self._app, TIMEOUT_SECONDS))
+        except OSError as error:  # Nothing but the trusted certificates is read here.
+            raise Untrusted(f"the file in SSL_CERT_FILE cannot be read: {error.strerror}") from None
 
     def send(
         self, method: str, path: str, *, token: str = "", params: Mapping[str, Any] | None = None, body: Any = None
@@ -41,7 +45,7 @@ class Client:
             try:
                 response = self._http.request(method, path, params=params, json=body, headers=headers)
             except httpx.HTTPError as error:
-                raise Unavailable(f"GitHub did not answer ({type(error).__name__})") from None
+                raise unreachable("GitHub did not answer", error) from None
             if response.is_error:
                 raise _failure(response)
             if response.status_code not in (301, 307, 308):
@@ -59,10 +63,20 @@ class Client:
                     raise Unavailable(f"a download from GitHub answered {response.status_code}")
                 yield from response.iter_bytes(2**20)
         except httpx.HTTPError as error:
-            raise Unavailable(f"a download from GitHub broke off ({type(error).__name__})") from None
+            raise unreachable("a download from GitHub broke off", error) from None
 
     def close(self) -> None:
         self._closing.close()
+
+
+def unreachable(what: str, error: Exception) -> Unavailable:
+    """Describe a failed connection without the error's own text, which may hold a signed URL."""
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return Untrusted(cause.verify_message)
+        cause = cause.__cause__ or cause.__context__
+    return Unavailable(f"{what} ({type(error).__name__})")
 
 
 def _message(response: httpx.Response) -> str:
@@ -72,13 +86,17 @@ def _message(response: httpx.Response) -> str:
             item if isinstance(item, str) else item.get("message") or item.get("code")
             for item in answer.get("errors") or ()
         ]
-        return ". ".join(filter(None, [answer.get("message"), *details]))
+        return " ".join(". ".join(filter(None, [answer.get("message"), *details])).split())
     except (ValueError, AttributeError):
         return response.reason_phrase
 
 
 def _failure(response: httpx.Response) -> Rejected | Unavailable:
     status, headers, message = response.status_code, response.headers, _message(response)
+    if "diff is taking too long" in message:
+        return DiffTooLarge(status, message)
+    if "Unable to determine if workflow" in message:  # GitHub's own check timed out.
+        return Unavailable(message)
     if status >= 500:
         return Unavailable(f"GitHub answered {status}")
     if status in (403, 429):

@@ -8,6 +8,8 @@ from bot.dry_run import Write
 from bot.github.errors import Rejected
 from bot.github.resource import Resource, segment
 
+SUBMODULE = "160000"
+
 
 class File(NamedTuple):
     path: str
@@ -15,14 +17,36 @@ class File(NamedTuple):
     content: bytes
 
 
+class Link(NamedTuple):
+    """A path whose blob GitHub has already, or a submodule's commit. Without an id, the path is deleted."""
+
+    path: str
+    mode: str
+    sha: str | None
+
+
+class NewCommit(NamedTuple):
+    sha: str
+    tree: str
+    is_signed: bool
+
+
 class Commits(Resource):
-    def create(self, *, parent: str, parent_tree: str, files: Iterable[File], message: str) -> str:
-        entries = [{"path": file.path, "mode": file.mode, "type": "blob"} | self._blob(file.content) for file in files]
-        tree = self.write(Write.PUSH, "POST", "/git/trees", base_tree=parent_tree, tree=entries)
+    def create(self, *, parent: str, parent_tree: str, files: Iterable[File | Link], message: str) -> str:
+        return self.create_described(parent=parent, parent_tree=parent_tree, files=files, message=message).sha
+
+    def create_described(
+        self, *, parent: str, parent_tree: str, files: Iterable[File | Link], message: str
+    ) -> NewCommit:
+        entries = [self._entry(file) for file in files]
+        tree = self.write(Write.PUSH, "POST", "/git/trees", base_tree=parent_tree, tree=entries)["sha"]
         # With an author or a committer, GitHub would not sign it.
-        return str(
-            self.write(Write.PUSH, "POST", "/git/commits", message=message, tree=tree["sha"], parents=[parent])["sha"]
-        )
+        made = self.write(Write.PUSH, "POST", "/git/commits", message=message, tree=tree, parents=[parent])
+        return NewCommit(made["sha"], tree, made["verification"]["verified"])
+
+    def _entry(self, file: File | Link) -> dict[str, str | None]:
+        place = {"path": file.path, "mode": file.mode, "type": "commit" if file.mode == SUBMODULE else "blob"}
+        return {**place, "sha": file.sha} if isinstance(file, Link) else {**place, **self._blob(file.content)}
 
     def _blob(self, content: bytes) -> dict[str, str]:
         try:

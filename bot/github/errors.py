@@ -23,13 +23,21 @@ class Throttled(Unavailable):
         super().__init__(RATE_LIMITED, SHORTEST_PAUSE_SECONDS)
 
 
+class Untrusted(Unavailable):
+    """The server's TLS certificate was refused. Jobs wait, so that none is lost while the operator fixes that."""
+
+    def __init__(self, cause: str) -> None:
+        remedy = "the operator can name its certificate authority in SSL_CERT_FILE"
+        super().__init__(f"GitHub's TLS certificate could not be verified ({cause}); {remedy}")
+
+
 class Rejected(GitHubError):
     """GitHub refused the request, and a retry would not help."""
 
     def __init__(self, status: int, message: str, permissions: str = "") -> None:
         needs = f" (the App needs the permission {permissions})" if permissions else ""
         super().__init__(f"GitHub answered {status}: {message}{needs}")
-        self.status, self.message = status, message
+        self.status, self.message, self.permissions = status, message, permissions
 
 
 class AlreadyRunning(Rejected):
@@ -38,6 +46,10 @@ class AlreadyRunning(Rejected):
 
 class NoDrafts(Rejected):
     """The owner's billing plan has no draft pull requests."""
+
+
+class DiffTooLarge(Rejected):
+    """GitHub gave up comparing two distant commits, and would give up again."""
 
 
 class Suspended(GitHubError):

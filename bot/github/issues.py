@@ -1,9 +1,11 @@
 """Issues, and the comments and labels that pull requests share with them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from bot.dry_run import Write
+from bot.github.errors import Rejected
 from bot.github.models import Comment, Issue
 from bot.github.resource import Resource
 
@@ -15,7 +17,12 @@ def timestamp(moment: datetime | None) -> str | None:
 class Issues(Resource):
     def one(self, number: int) -> Issue | None:
         """Return None for a missing issue, and for a transferred one, which GitHub redirects to another repository."""
-        found = self.find(f"/issues/{number}")
+        try:
+            found = self.find(f"/issues/{number}")
+        except Rejected as error:
+            if error.status == 410 and re.search(r"(?i)\bissues?\b.*\b(?:deleted|disabled)", error.message):
+                return None
+            raise
         return Issue.model_validate(found) if found and found["number"] == number else None
 
     def opened_by(self, login: str) -> Iterator[Issue]:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from bot.github.permissions import EVENTS, PERMISSIONS
+from bot.github.permissions import EVENTS, OPTIONAL_PERMISSIONS, PERMISSIONS
 from bot.settings import ORIGIN, site_of
 
 MAX_NAME = 34
-WORKFLOWS = ("write", "edits to a runner's options in a workflow, and backports to a branch whose workflows differ")
 _LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 
@@ -46,6 +45,7 @@ class Choices:
     organisation: str = ""
     poll: bool = False
     workflows: bool = False
+    members: bool = False
 
     @property
     def site(self) -> str:
@@ -81,7 +81,8 @@ class Choices:
 
     @property
     def permissions(self) -> dict[str, tuple[str, str]]:
-        return PERMISSIONS | ({"workflows": WORKFLOWS} if self.workflows else {})
+        ticked = {"members": self.members, "workflows": self.workflows}
+        return PERMISSIONS | {name: about for name, about in OPTIONAL_PERMISSIONS.items() if ticked[name]}
 
     def manifest(self, return_to: str, suffix: str) -> dict[str, Any]:
         """Return the App's manifest. `suffix` makes its name unique, as GitHub requires."""

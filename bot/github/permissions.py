@@ -11,6 +11,15 @@ PERMISSIONS = {
     "statuses": ("read", "results from Jenkins"),
 }
 
+# Set-up offers these, and the bot works without them.
+OPTIONAL_PERMISSIONS = {
+    "members": ("read", "asking a team for a review"),
+    "workflows": (
+        "write",
+        "edits to a runner's options in a workflow, and backports to a branch whose workflows differ",
+    ),
+}
+
 # GitHub always sends the installation events, and refuses a manifest that names them.
 EVENTS = (
     "check_run",

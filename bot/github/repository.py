@@ -9,6 +9,7 @@ from bot.github.commits import Commits
 from bot.github.issues import Issues
 from bot.github.pulls import Pulls
 from bot.github.resource import Resource, segment
+from bot.github.rules import Rules
 
 
 class Repository(Resource):
@@ -17,6 +18,7 @@ class Repository(Resource):
         self.issues = Issues(installation, full_name, guard)
         self.pulls = Pulls(installation, full_name, guard)
         self.checks = Checks(installation, full_name, guard)
+        self.rules = Rules(installation, full_name, guard)
         self.commits = Commits(installation, full_name, guard)
 
     def describe(self) -> dict[str, Any] | None:

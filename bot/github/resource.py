@@ -28,10 +28,11 @@ class Resource:
         return self.installation.send("GET", self.root + path, params=params or None).json()
 
     def find(self, path: str) -> dict[str, Any] | None:
+        """Return None for a 404. A 410 is an error, since a retired API version gives it for things that exist."""
         try:
             return dict(self.get(path))
         except Rejected as error:
-            if error.status in (404, 410):
+            if error.status == 404:
                 return None
             raise
 

@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 import httpx
 from pydantic import BaseModel, SecretStr
 
-from bot.github.client import TIMEOUT_SECONDS, Client
-from bot.github.errors import Rejected, Unavailable
+from bot.github.client import TIMEOUT_SECONDS, Client, unreachable
+from bot.github.errors import Rejected
 from bot.github.resource import segment
 from bot.settings import Settings
 
@@ -48,7 +48,7 @@ class SignIn:
         try:  # This endpoint is on the web site, not in the API.
             answer = httpx.post(url, data=fields, headers=headers, timeout=TIMEOUT_SECONDS).raise_for_status().json()
         except (httpx.HTTPError, ValueError) as error:
-            raise Unavailable(f"GitHub gave no token ({type(error).__name__})") from None
+            raise unreachable("GitHub gave no token", error) from None
         if "access_token" not in answer:  # This endpoint reports errors with status 200.
             raise Rejected(401, str(answer.get("error", "no token")))
         return str(answer["access_token"])
@@ -61,6 +61,6 @@ class SignIn:
         try:
             return int(self._client.send("GET", f"/repos/{segment(full_name, '/')}", token=token).json()["id"])
         except Rejected as error:
-            if error.status == 401:
+            if error.status in (401, 410):
                 raise
             return 0

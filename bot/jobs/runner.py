@@ -12,7 +12,9 @@ from bot.context.runtime import Runtime
 from bot.events import Chore, Event, GaveUp, Reconcile, RepoEvent
 from bot.features import routing
 from bot.git import GitError
+from bot.git.push import PushFailed
 from bot.github import Rejected, Suspended, Unavailable
+from bot.github.errors import Untrusted
 from bot.jobs.chores import CHORES, LastSuccess
 from bot.jobs.fence import Fence
 from bot.jobs.job import Job, Unreadable, backoff
@@ -42,8 +44,12 @@ def _cause(error: Exception) -> str:
     """Describe the error in words that are safe for a public comment."""
     if isinstance(error, Unavailable | Rejected):
         return redact(str(error))
+    if isinstance(error, PushFailed):
+        return redact(f"GitHub kept rejecting the push: {error.stderr}")
+    if isinstance(error, GitError) and error.is_about_certificate:
+        return str(Untrusted("git refused it"))
     if isinstance(error, GitError):
-        return "git could not read the repository"
+        return f"git could not {'push to' if error.command == 'push' else 'read'} the repository"
     return "the server's disk or database is in trouble" if isinstance(error, _TRANSIENT) else "a fault in the bot"
 
 

@@ -14,6 +14,7 @@ from bot.github.commits import File
 from bot.github.errors import NoDrafts
 from bot.github.resource import MAX_BODY
 from bot.model.disable import ChangeRequest
+from bot.pulls import own_commits
 from bot.wording import say
 
 BRANCH_PREFIX = "disablebot/"
@@ -43,9 +44,11 @@ def commit(repo: Repo, base: str, edits: Sequence[Edit], message: str) -> str:
     """Create a signed commit on top of `base`, and return its id. The edits must have been planned on `base`."""
     tree = repo.tree(base)
     files = [File(edit.path, tree.mode(edit.path), edit.after) for edit in edits]
-    return repo.github.commits.create(
+    sha = repo.github.commits.create(
         parent=tree.sha, parent_tree=repo.clone.tree_id(tree.sha), files=files, message=message
     )
+    own_commits.remember(repo, sha)
+    return sha
 
 
 def claim(repo: Repo, branch: str, sha: str) -> bool:
@@ -56,7 +59,7 @@ def claim(repo: Repo, branch: str, sha: str) -> bool:
         head = repo.github.commits.head(branch) if error.status in (409, 422) else None
         if head is None:
             raise
-        if not repo.github.commits.is_signed_by(head, repo.bot):
+        if not own_commits.is_own(repo, head):
             return False
         repo.github.commits.move_branch(branch, sha)
     return True
@@ -81,14 +84,22 @@ def add_labels_and_reviewers(repo: Repo, pull: Pull) -> None:
     """A PR is still useful when GitHub refuses a label or a reviewer, so a refusal is only reported."""
     wanted, is_backport = repo.config.pull_request, pull.head_branch.startswith(f"{BRANCH_PREFIX}backport-")
     labels = [label for label in wanted.labels if not (is_backport and repo.config.backport.targets_of(label))]
-    try:
-        if set(labels) - set(pull.labels):
-            repo.github.issues.add_labels(pull.number, labels)
-        if wanted.reviewers and not pull.draft:
-            repo.github.pulls.request_reviews(pull.number, [name.removeprefix("@") for name in wanted.reviewers])
-    except Rejected as error:
+    reviewers = [] if pull.draft else [name.removeprefix("@") for name in wanted.reviewers]
+    people, teams = [name for name in reviewers if "/" not in name], [name for name in reviewers if "/" in name]
+    ask, causes, lacks_members = repo.github.pulls.request_reviews, [], False
+    # GitHub refuses a request as a whole, so a team that the App cannot see must not share one with people.
+    missing_labels = labels if set(labels) - set(pull.labels) else []
+    for send, names in ((repo.github.issues.add_labels, missing_labels), (ask, people), (ask, teams)):
+        try:
+            if names:
+                send(pull.number, names)
+        except Rejected as error:
+            causes.append(str(error))
+            lacks_members |= names is teams and "Could not resolve to a node" in error.message
+    if causes:
+        text = say("pulls", "labels_refused", cause=" ".join(causes), teams=teams if lacks_members else [])
         with suppress(Rejected):
-            comments.say_once(repo, pull.number, say("pulls", "labels_refused", cause=str(error)), "not-dressed")
+            comments.say_once(repo, pull.number, text, "not-dressed")
 
 
 def update_text(repo: Repo, pull: Pull, title: str, body: str) -> None:
@@ -111,7 +122,7 @@ def revise(repo: Repo, number: int, **blocks: str) -> None:
 
 def is_untouched(repo: Repo, pull: Pull) -> bool:
     """True if the PR's head is still the bot's own commit."""
-    return repo.github.commits.is_signed_by(pull.head_sha, repo.bot)
+    return own_commits.is_own(repo, pull.head_sha)
 
 
 def withdraw(repo: Repo, pull: Pull, reason: str) -> None:

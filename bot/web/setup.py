@@ -89,6 +89,7 @@ class Setup:
             query.get("organisation", "").strip().removeprefix("@"),
             "poll" in query,
             "workflows" in query,
+            "members" in query,
         )
 
     def _ask(self, request: Request, choices: Choices, faults: list[str]) -> Response:

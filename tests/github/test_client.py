@@ -124,3 +124,13 @@ def test_the_apis_address_may_be_typed_in_capitals(github, repo, tmp_path):
         api = Repository(app.installation(repo.installation.id), repo.full_name)
         repo.rename("gadgets")
         assert api.describe()["name"] == "gadgets"
+
+
+@pytest.mark.parametrize("message", ["This issue was deleted", "Issues are disabled for this repo"])
+def test_only_a_410_about_the_issue_means_that_it_is_gone(github, api, message):
+    github.fail("GET", "/issues/1$", 410, message=message)
+    assert api.issues.one(1) is None
+    github.fail("GET", "/repos/", 410, times=4, message="Gone")
+    for read in (lambda: api.issues.one(1), api.describe, lambda: api.permission("x"), lambda: api.commits.head("a")):
+        with pytest.raises(Rejected, match="410"):
+            read()

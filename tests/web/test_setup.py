@@ -98,9 +98,9 @@ def test_a_code_without_our_state_is_not_used(visit, github):
 
 
 def test_a_lab_with_no_public_address(visit, github):
-    assert httpx.get(visit.return_url(poll="on", workflows="on")).status_code == 303
+    assert httpx.get(visit.return_url(poll="on", workflows="on", members="on")).status_code == 303
     assert github.webhook_url.startswith(github.api_url)  # active, and at no third party
-    assert github.app.permissions["workflows"] == "write"
+    assert (github.app.permissions["workflows"], github.app.permissions["members"]) == ("write", "read")
     stored = settings.load()
     assert (stored.poll, stored.github_api_url, stored.public_url) == (True, github.api_url, visit.url)
     assert stored.pem() == github.app.private_key and not stored.needs_setup and not stored.missing_credentials()

@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import replace
+from functools import partial
 from urllib.parse import urlsplit
 
 from bot import markers
@@ -10,15 +11,19 @@ from bot.context import comments
 from bot.context.repo import Repo
 from bot.events import Proposed
 from bot.exclusions import Plan, Refusal, Why
+from bot.features.backport import signing
 from bot.features.backport.merged_pull import MergedPull
 from bot.features.backport.record import Outcome
 from bot.git import cherry_pick
+from bot.git.cherry_pick import PushRefused
 from bot.git.clone import NoSuchBranch
 from bot.github import Pull, Rejected
+from bot.github.errors import DiffTooLarge
 from bot.model.disable import ChangeRequest, Target
-from bot.pulls import branches, description, lifecycle, template
+from bot.pulls import branches, description, lifecycle, own_commits, template
 from bot.pulls.description import PullContext
 from bot.pulls.plan import NOTHING_TO_DO, is_defined, plan_edits
+from bot.redaction import redact
 from bot.wording import say
 
 
@@ -38,11 +43,12 @@ def backport_to(repo: Repo, source: MergedPull, target: str) -> Outcome:
         return _by_meaning(repo, source, target, branch) or _by_picking(repo, source, target, branch)
     except NoSuchBranch:
         return Outcome(kind="missing")
-    except (Rejected, cherry_pick.PushRefused) as error:
-        needs_workflows = isinstance(error, cherry_pick.PushRefused) and error.needs_workflows
-        return Outcome(
-            kind="refused", cause=str(error), commands=_by_hand(source, target), needs_workflows=needs_workflows
-        )
+    except (Rejected, PushRefused) as error:
+        if isinstance(error, Rejected) and error.status == 410:
+            raise  # This is the operator's to fix, so the job must fail where they see it.
+        needs_workflows = error.needs_workflows if isinstance(error, PushRefused) else "workflows" in error.permissions
+        cause = redact(str(error))
+        return Outcome(kind="refused", cause=cause, commands=_by_hand(source, target), needs_workflows=needs_workflows)
 
 
 def _opened(pull: Pull, remarks: list[str] | None = None) -> Outcome:
@@ -132,30 +138,48 @@ def _by_hand(source: MergedPull, target: str) -> str:
     )
 
 
+def _is_known_to_hold(repo: Repo, head: str, pull: Pull) -> bool:
+    try:
+        return repo.github.commits.holds(head, pull.merge_commit_sha)
+    except DiffTooLarge:  # The conflict is real either way, and is all that can be reported.
+        return False
+
+
+def _is_own(repo: Repo, sha: str) -> bool:
+    return cherry_pick.committer_of(repo.clone, sha) == repo.bot or own_commits.is_own(repo, sha)
+
+
 def _by_picking(repo: Repo, source: MergedPull, target: str, branch: str) -> Outcome:
     pull, onto, git = source.pull, repo.tree(target).sha, repo.clone.git
     committer = (repo.bot, f"{repo.bot}@users.noreply.{urlsplit(repo.url).hostname}")
     head = cherry_pick.cherry_pick(git, source.commits, onto, committer, template.without_closing_words)
-    if head == onto or (
-        isinstance(head, cherry_pick.Conflict) and repo.github.commits.holds(onto, pull.merge_commit_sha)
-    ):
+    if head == onto or (isinstance(head, cherry_pick.Conflict) and _is_known_to_hold(repo, onto, pull)):
         return Outcome(kind="already")
     if isinstance(head, cherry_pick.Conflict):
         return Outcome(kind="conflict", files=list(head.files), commands=_by_hand(source, target))
     if repo.config.dry_run:
         return Outcome(kind="dry_run")
     left_by_a_crash = repo.github.commits.head(branch) or ""
-    if left_by_a_crash and cherry_pick.committer_of(repo.clone, left_by_a_crash) != repo.bot:
+    if left_by_a_crash and not _is_own(repo, left_by_a_crash):
         return Outcome(kind="taken", cause=branch)
-    cherry_pick.push(git, head, branch, left_by_a_crash)
+    sign = partial(signing.signed_copy, repo, head, onto, source.commits)
+    signed = sign() if (needs_signatures := signing.is_required(repo, target, branch)) else None
+    try:
+        if not signed:
+            cherry_pick.push(git, head, branch, left_by_a_crash)
+    except PushRefused as refusal:  # Classic branch protection shows only in the refusal.
+        if needs_signatures or not (refusal.needs_signatures and (signed := sign())):
+            raise
+    if signed and not branches.claim(repo, branch, signed):
+        return Outcome(kind="taken", cause=branch)
 
     sections = {
         "Motivation": say("backport", "why", pull=pull, target=target, by_meaning=False),
-        "Technical Details": say("backport", "details", commits=source.commits, url=repo.url),
+        "Technical Details": say("backport", "details", commits=source.commits, url=repo.url, signed=bool(signed)),
         "Test Plan": say("backport", "test_plan", pull=pull, target=target),
         "Test Result": say("backport", "test_result"),
     }
     body = comments.fitted(description.in_template(repo, sections))
     opened = branches.open_pull(repo, branches.NewPull(branch, target, _title(pull, target), body))
     repo.note("done", say("pulls", "opened_note", pull=opened), opened.html_url)
-    return _opened(opened)
+    return _opened(opened, [say("backport", "unsigned")] if needs_signatures and not signed else [])

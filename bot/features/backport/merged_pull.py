@@ -11,6 +11,7 @@ from bot.git.cherry_pick import Commit
 from bot.github import Pull
 from bot.lazy import cached_property
 from bot.model.disable import ChangeRequest, Disable, Target
+from bot.pulls import own_commits
 
 MAX_EXCLUSION_FILES = 30
 
@@ -60,7 +61,7 @@ class MergedPull:
         if len(paths) > MAX_EXCLUSION_FILES:
             return []
         own = self.own_disable
-        if own and self.repo.github.commits.is_signed_by(self.pull.head_sha, self.repo.bot):
+        if own and own_commits.is_own(self.repo, self.pull.head_sha):
             return [own.applied_request]  # another branch may allow a narrower edit than this PR made
         trees = CommitTree(git, before), CommitTree(git, tip.sha)
         if not (changed := exclusions.exclusions_changed(*trees, paths, self.repo.config.rules)):

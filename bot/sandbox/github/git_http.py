@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from bot.sandbox.github import rulesets
 from bot.sandbox.github.accounts import InstallationToken
 from bot.sandbox.github.api import holder_of
 from bot.sandbox.github.errors import Refusal
@@ -69,10 +70,13 @@ def _receive(repo: Repository, token: InstallationToken, body: bytes) -> bytes:
             updates.append(line.decode().split())
     if pack := body[offset + 4 :]:  # unpacked early, so that the new commits can be judged
         repo.storage.run("unpack-objects", "-q", stdin=pack)
-    if reason := next(filter(None, (_objection(repo, token, after, ref) for _, after, ref in updates)), None):
+    reason = next(filter(None, (_objection(repo, token, after, ref) for _, after, ref in updates)), None)
+    remarks = "" if reason else "".join(_rule_violations(repo, after, ref) for _, after, ref in updates)
+    if reason := reason or (remarks and "push declined due to repository rule violations"):
         lines = ["unpack ok\n", *(f"ng {ref} {reason}\n" for _, _, ref in updates)]
         report = b"".join(_packet(line.encode()) for line in lines) + b"0000"
-        return _packet(b"\1" + report) + b"0000" if b"side-band" in capabilities else report
+        aside = _packet(b"\2" + remarks.encode()) if remarks else b""
+        return aside + _packet(b"\1" + report) + b"0000" if b"side-band" in capabilities else report
     previous = {ref: repo.storage.ref(ref) or NO_COMMIT for _, _, ref in updates}
     report = repo.storage.git.attempt("receive-pack", "--stateless-rpc", ".", stdin=body).stdout
     for ref, before in previous.items():
@@ -91,3 +95,11 @@ def _objection(repo: Repository, token: InstallationToken, after: str, ref: str)
     if not token.allows("workflows", "write") and (path := repo.forbidden_workflow(after)):
         return f"refusing to allow a GitHub App to create or update workflow `{path}` without `workflows` permission"
     return None
+
+
+def _rule_violations(repo: Repository, after: str, ref: str) -> str:
+    """The text that git shows in its `remote:` lines."""
+    if after == NO_COMMIT or not (broken := rulesets.violations(repo, ref.removeprefix("refs/heads/"), after)):
+        return ""
+    head = f"error: GH013: Repository rule violations found for {ref}.\nReview all repository rules at {repo.url}/rules"
+    return "\n\n".join([head, *(f"- {line}" for line in broken), ""])

@@ -41,6 +41,7 @@ class GitHub:
         self.deliveries: list[Delivery] = []
         self.latency = 0.0
         self.down = False
+        self.signs_commits = True  # Enterprise Server does so only once its administrator has turned that on
         self.faults: list[Fault] = []
         self.limits = Limits(self.now)
         # Both run outside the lock; `after_request` runs when the effect is done and the answer not yet sent.

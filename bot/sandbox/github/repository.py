@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bot.sandbox.github import lifecycle, reporting
+from bot.sandbox.github import lifecycle, reporting, rulesets
 from bot.sandbox.github.accounts import EVENTS, LEVELS, Installation
 from bot.sandbox.github.actions import Run
 from bot.sandbox.github.checks import CheckRun, Status
@@ -43,6 +43,7 @@ class Repository:
         self.former_names: set[str] = set()
         self.access = {"maintainer": "write"}
         self.signed_commits: set[str] = set()
+        self.rulesets: list[rulesets.Ruleset] = []
         self.issues: list[Issue] = []
         self.pulls: list[Pull] = []
         self.runs: list[Run] = []
@@ -231,6 +232,8 @@ class Repository:
     run_job = reporting.run_job
     set_status = reporting.set_status
     add_check_run = reporting.add_check_run
+
+    add_ruleset = rulesets.add_ruleset
 
     install = lifecycle.install
     uninstall = lifecycle.uninstall

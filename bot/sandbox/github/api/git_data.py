@@ -4,14 +4,16 @@ import base64
 import binascii
 from typing import Any
 
+from bot.sandbox.github import rulesets
 from bot.sandbox.github.api.routing import REPO, Call, moment, route
 from bot.sandbox.github.errors import Refusal, not_accessible, not_found
 from bot.sandbox.github.shapes import commits
 from bot.sandbox.github.shapes.accounts import Json
-from bot.sandbox.github.storage import Entry, Person
+from bot.sandbox.github.storage import NO_COMMIT, Entry, Person
 
 GIT, READ, WRITE = f"{REPO}/git", "contents=read", "contents=write"
 _FILE_MODES = ("100644", "100755", "120000")
+_SUBMODULE = "160000"
 
 
 def _require(call: Call, sha: Any, kind: str, refusal: Refusal) -> str:
@@ -38,21 +40,27 @@ def create_tree(call: Call) -> Json:
         raise Refusal(422, "base_tree is not a valid tree oid")
     if not (items := call.field("tree", list)):
         raise Refusal(422, "Invalid tree info")
-    sha = storage.write_tree(base, [_entry(call, item) for item in items])
+    sha = storage.write_tree(base, [_entry(call, base, item) for item in items])
     listed = [vars(entry) for entry in storage.entries(sha)]
     return {"sha": sha, "url": f"{call.repo.api_url}/git/trees/{sha}", "tree": listed, "truncated": False}
 
 
-def _entry(call: Call, item: Json) -> Entry:
+def _entry(call: Call, base: str | None, item: Json) -> Entry:
     path, mode, sha = item.get("path", ""), item.get("mode", ""), item.get("sha")
     if {"", ".", "..", ".git"} & set(path.split("/")):
         raise Refusal(422, "tree.path contains a malformed path component")
-    if mode not in _FILE_MODES:
+    if mode not in (*_FILE_MODES, _SUBMODULE):
         raise Refusal(422, "Must supply a valid tree.mode")
     if ("content" in item) == ("sha" in item):
         raise Refusal(422, "Must supply either tree.sha or tree.content. Request will be rejected if both are present.")
     if "content" in item:
         [sha] = call.repo.storage.write_blobs([item["content"].encode()])
+    if sha is None:
+        if not (base and call.repo.storage.entries(base, path)):
+            raise Refusal(422, "GitRPC::BadObjectState")
+        return Entry(path, mode, "blob", NO_COMMIT)
+    if mode == _SUBMODULE:
+        return Entry(path, mode, "commit", sha)
     return Entry(path, mode, "blob", _require(call, sha, "blob", Refusal(422, f"tree.sha {sha} is not a valid blob")))
 
 
@@ -75,7 +83,7 @@ def create_commit(call: Call) -> Json:
     tree = _require(call, call.field("tree", str), "tree", Refusal(422, "Tree SHA does not exist"))
     no_parent = Refusal(422, "Parent SHA does not exist or is not a commit object")
     parents = [_require(call, sha, "commit", no_parent) for sha in call.field("parents", list, [])]
-    signed = not {"author", "committer", "signature"} & call.body.keys()
+    signed = call.github.signs_commits and not {"author", "committer", "signature"} & call.body.keys()
     author = person("author") or Person.of(call.actor, now)
     committer = Person.github(now) if signed else person("committer") or author
     sha = repo.storage.write_commit(tree, parents, call.field("message", str), author, committer)
@@ -91,10 +99,12 @@ def get_ref(call: Call) -> Json:
     return commits.ref(call.repo, name, sha)
 
 
-def _new_tip(call: Call) -> str:
+def _new_tip(call: Call, branch: str) -> str:
     sha = _require(call, call.field("sha", str), "commit", Refusal(422, "Object does not exist"))
     if not call.token.allows("workflows", "write") and call.repo.forbidden_workflow(sha):
         raise not_accessible("contents=write,workflows=write")
+    if broken := rulesets.violations(call.repo, branch, sha):
+        raise Refusal(422, "\n\n".join(["Repository rule violations found", *broken, ""]))
     return sha
 
 
@@ -109,14 +119,15 @@ def _branch(call: Call) -> tuple[str, str]:
 def create_ref(call: Call) -> Json:
     if not (name := call.field("ref", str)).startswith("refs/heads/"):
         raise Refusal(422, f"{name} is not a valid ref name: the sandbox creates only refs/heads/NAME.")
-    sha = call.repo.create_branch(name.removeprefix("refs/heads/"), _new_tip(call), call.actor)
+    branch = name.removeprefix("refs/heads/")
+    sha = call.repo.create_branch(branch, _new_tip(call, branch), call.actor)
     return commits.ref(call.repo, name, sha)
 
 
 @route("PATCH", f"{GIT}/refs/{{ref+}}", WRITE)
 def update_ref(call: Call) -> Json:
     name, before = _branch(call)
-    sha = _new_tip(call)
+    sha = _new_tip(call, name)
     if not call.field("force", bool, False) and not call.repo.storage.is_ancestor(before, sha):
         raise Refusal(422, "Update is not a fast forward")
     call.repo.move_branch(name, sha, call.actor)

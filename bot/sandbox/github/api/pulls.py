@@ -60,9 +60,12 @@ def list_commits(call: Call) -> Response:
 
 @route("POST", f"{PULL}/requested_reviewers", WRITE, 201)
 def request_reviewers(call: Call) -> Json:
-    pull = _pull(call)
+    pull, teams = _pull(call), call.field("team_reviewers", list, [])
+    if teams and not call.token.allows("members", "read"):
+        message = f"Could not resolve to a node with the global id of 'T_{teams[0]}'."
+        raise invalid("PullRequest", code="unprocessable", field="data", message=message)
     pull.request_reviews(call.field("reviewers", list, []), call.actor)
-    pull.team_reviewers += [team for team in call.field("team_reviewers", list, []) if team not in pull.team_reviewers]
+    pull.team_reviewers += [team for team in teams if team not in pull.team_reviewers]
     return conversations.listed_pull(pull)
 
 
