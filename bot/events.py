@@ -77,6 +77,7 @@ class PullChanged(RepoEvent):
     label: str = ""
     labels: tuple[str, ...] = ()
     merged: bool = False
+    at: datetime | None = None
 
 
 class IssueChanged(RepoEvent):

@@ -14,7 +14,7 @@ Payload = dict[str, Any]
 _MAY_HOLD_A_COMMAND = re.compile(r"(?:^|\r)[\ufeff \t\xa0]{0,3}[/@]\w", re.MULTILINE)
 _FIRST_KEY_IS_ACTION = re.compile(rb'\{\s*"action":\s*"(\w+)"')
 _RED = ("failure", "timed_out")
-_PULL_ACTIONS = ("opened", "reopened", "synchronize", "closed", "labeled", "unlabeled")
+_PULL_ACTIONS = ("opened", "reopened", "synchronize", "closed", "labeled", "unlabeled", "ready_for_review")
 
 
 def _repo(payload: Payload, repository: Payload | None = None) -> RepoRef:
@@ -74,6 +74,7 @@ def _pull(payload: Payload) -> Event | None:
         label=(payload.get("label") or {}).get("name", ""),
         labels=tuple(label["name"] for label in pull.get("labels") or ()),
         merged=bool(pull.get("merged")),
+        at=pull.get("updated_at"),
     )
 
 
@@ -95,7 +96,8 @@ def _job(payload: Payload) -> Event | None:
     # Successful jobs are numerous, so they are fetched in one list when their run ends.
     if payload["action"] != "completed" or payload["workflow_job"]["conclusion"] not in _RED:
         return None
-    return events.JobFailed(repo=_repo(payload), job=Job.model_validate(payload["workflow_job"]))
+    job = Job.model_validate(payload["workflow_job"])
+    return None if job.is_report else events.JobFailed(repo=_repo(payload), job=job)
 
 
 def _run(payload: Payload) -> Event | None:

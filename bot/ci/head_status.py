@@ -1,18 +1,19 @@
 """The state of CI at a PR's head. GitHub says which jobs there are, and history says what their logs showed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
 from bot import platforms
-from bot.ci import origins
+from bot.ci import merge_queue, origins
 from bot.ci.ingest import Intake, jobs_of
 from bot.ci.provider import FAILED, FINISHED
 from bot.ci.providers import registry
+from bot.ci.providers.checks import OtherChecks, OtherStatuses
 from bot.context.repo import Repo
 from bot.github import Check, Pull, Status
-from bot.model.history import CiJob, Reading, ResultSource, TestRun, latest_jobs
+from bot.model.history import CiJob, Reading, ResultSource, TestRun, family_of, latest_jobs
 from bot.platforms import Platform
 
 EVENT_DELAY = timedelta(minutes=5)  # After this long, we stop waiting for the event that lists a run's jobs.
@@ -27,6 +28,15 @@ class Head:
     running: list[str]
     stopped: list[str]  # The jobs that were cancelled, or that wait for a person.
     unheard: bool  # A successful job has just finished, and is not in history yet.
+    skipped: Sequence[str] = ()
+    gates: Sequence[str] = ()  # Those of `running` that are not known to run tests, and may wait for a person.
+    queue_sha: str = ""  # The commit on which the merge queue last tested this head. Its jobs are among `attempts`.
+
+    def running_of(self, families: Collection[str] = ()) -> list[str]:
+        """The running jobs of these families. Without any, all that may run tests."""
+        if not families:
+            return [name for name in self.running if name not in self.gates]
+        return [name for name in self.running if is_of_families(name, families)]
 
     @property
     def jobs(self) -> list[CiJob]:
@@ -35,6 +45,12 @@ class Head:
     @property
     def failed(self) -> list[CiJob]:
         return [job for job in self.jobs if job.failed]
+
+
+def is_of_families(name: str, families: Collection[str]) -> bool:
+    """One status may stand for several jobs, whose names then begin with its own."""
+    own = family_of(name)
+    return any(family == own or family.startswith(f"{own} ") for family in families)
 
 
 class _Survey(NamedTuple):
@@ -56,13 +72,34 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool =
         Intake(repo, sha, origin).take(fresh)
     stored = repo.history.jobs_at(sha)
     known = {job.result_id for job in stored if job.source is ResultSource.CHECK}
-    running = [check.name for check in checks if check.status != "completed"]
-    running += [status.context for status in statuses if status.state == "pending"]
+    pending: list[Check | Status] = [check for check in checks if check.status != "completed"]
+    pending += [status for status in statuses if status.state == "pending"]
     stopped = [check.name for check in checks if check.conclusion in _STOPPED and check.id not in known]
-    # A fork can run CI on any commit, this PR's head too.
-    jobs = [job for job in stored if not job.fork or origin.fork]
-    test_runs = [seen for seen in repo.history.test_runs_at(sha) if not seen.job.fork or origin.fork]
-    return Head(sha, jobs, test_runs, sorted(running), sorted(stopped), unheard)
+    test_runs = repo.history.test_runs_at(sha)
+    if queue_sha := merge_queue.latest_commit(repo, pull):
+        stored, test_runs = stored + repo.history.jobs_at(queue_sha), test_runs + repo.history.test_runs_at(queue_sha)
+    return Head(
+        sha,
+        # A fork can run CI on any commit, this PR's head too.
+        [job for job in stored if not job.fork or origin.fork],
+        [seen for seen in test_runs if not seen.job.fork or origin.fork],
+        sorted(map(_name, pending)),
+        sorted(stopped),
+        unheard,
+        skipped=[check.name for check in checks if check.conclusion == "skipped"],
+        gates=[_name(result) for result in pending if _may_be_a_gate(repo, result)],
+        queue_sha=queue_sha,
+    )
+
+
+def _name(result: Check | Status) -> str:
+    return result.name if isinstance(result, Check) else result.context
+
+
+def _may_be_a_gate(repo: Repo, result: Check | Status) -> bool:
+    """True if it comes from no CI system that the bot can read, and names no GPU."""
+    is_unread = isinstance(registry.for_result(repo, result), OtherChecks | OtherStatuses)
+    return is_unread and not platforms.of_job(_name(result)).platform.gpu
 
 
 def look_ahead(repo: Repo, pull: Pull, near: Sequence[Platform]) -> None:
@@ -94,7 +131,12 @@ def _survey(repo: Repo, pull: Pull, near: Sequence[Platform], *, quick: bool, th
         if near and not any(platform.overlaps(platforms.of_job(check.name).platform) for platform in near):
             continue
         provider = registry.for_result(repo, check)
-        if provider.lists_jobs_later and not (failed or thorough or check.name in red_names):
+        # A check run that a step created is in no run's list of jobs. Its address is not that of a job.
+        if (
+            provider.lists_jobs_later
+            and "/job/" in check.html_url
+            and not (failed or thorough or check.name in red_names)
+        ):
             unheard |= bool(check.completed_at and repo.now() - check.completed_at < EVENT_DELAY)
         else:
             fresh += jobs_of(repo, provider, check, sha, origin)

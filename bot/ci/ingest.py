@@ -135,6 +135,7 @@ def _ingest(repo: Repo, result: CiResult, sha: str, branches: Sequence[str] = ()
     provider = registry.for_result(repo, result)
     if not (origin := provider.origin_of(result, sha, branches)):
         return None
+    sha = origin.commit or sha
     intake, known = Intake(repo, sha, origin), []
     if isinstance(result, Check | Status):
         # A binding may have changed since the result was stored. Asking another provider would count its jobs twice.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from bot.context.repo import Repo
@@ -21,6 +21,12 @@ class Origin(Record):
     fork: bool = False
     workflow: str = ""
     workflow_path: str = ""
+    # For a run:
+    event: str = ""
+    commit: str = ""  # The PR's head, where GitHub reports the run on the PR's base.
+    # For a PR's head:
+    since: datetime | None = None
+    queued: list[str] = []  # The commits that the merge queue made of it, oldest first.
 
     @classmethod
     def of_job(cls, job: CiJob) -> "Origin":
@@ -49,6 +55,7 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
         known = repo.records.get(Origin, event.head_sha)
         if not (known and known.branch):  # Anyone can open a PR whose head is a commit of the branch itself.
             origin = Origin(key=event.head_sha, pull=event.number, fork=event.head_repository_id != repo.ref.id)
+            origin.since, origin.queued = event.at, known.queued if known else []
             repo.records.put(origin)
 
 
@@ -59,6 +66,12 @@ def on_push(repo: Repo, event: Pushed) -> None:
 
 def of_pull(repo: Repo, pull: Pull) -> Origin:
     return Origin(key=pull.head_sha, pull=pull.number, fork=pull.head_repository_id != repo.ref.id)
+
+
+def was_head_at(repo: Repo, pull: Pull, moment: datetime | None) -> bool:
+    """False if the PR has been pushed to since then, so that a run from then tested an older head."""
+    known = repo.records.get(Origin, pull.head_sha)
+    return not (known and known.since and moment and known.since > moment)
 
 
 def of_commit(repo: Repo, sha: str, branches: Sequence[str] = (), *, search: bool) -> Origin | None:

@@ -103,13 +103,25 @@ class Automatic(Section):
 
 
 class Reenable(Section):
-    enabled: bool = Field(True, description="Try disabled tests again in a draft PR.")
+    enabled: bool = Field(True, description="Try disabled tests again in a trial PR.")
+    draft: bool | None = Field(
+        None, description="Open trial PRs as drafts. Unset means yes, unless the repository's CI skips drafts."
+    )
     after_days: int = Field(30, ge=1, le=MAX_DAYS, description="Days from the merge to the first try.")
     confidence: float = Field(
         0.95, gt=0, lt=1, description="How sure the passes must make us that the failure is gone."
     )
     max_runs: int = Field(20, ge=1, le=50, description="The most runs of one job for one try.")
     runs_per_day: int = Field(20, ge=0, description="Re-runs that the repository's tries may use in 24 hours.")
+
+
+class StartCi(Section):
+    labels: Labels = Field((), description="Labels that start GPU CI. The bot adds them to each PR that it opens.")
+    comment: str = Field(
+        "",
+        max_length=200,
+        description="A comment that starts GPU CI, written for each of the bot's commits. `{sha}` is the commit.",
+    )
 
 
 class Targets(Section):
@@ -144,6 +156,9 @@ class Config(Section):
     enabled: bool = Field(True, description="When false, the bot does nothing but answer commands to say so.")
     dry_run: bool = Field(False, description="Answer commands with the diff, and open nothing.")
     release_branches: Words = Field((), description="Globs of branches to watch besides the default branch.")
+    branch_workflows: Words = Field(
+        (), description="Globs of workflow files whose runs count for their branch whatever starts them."
+    )
     never_disable: Words = Field((), description="Globs of tests that the bot never proposes by itself.")
     job_platforms: dict[str, Annotated[str, Field(max_length=100), AfterValidator(_one_platform)]] = Field(
         {},
@@ -151,6 +166,7 @@ class Config(Section):
         description="Globs of job names, each with its platform, where a job's name and labels do not tell it.",
     )
     pull_request: PullRequest = PullRequest()
+    start_ci: StartCi = StartCi()
     trackers: Trackers = Trackers()
     summary: Summary = Summary()
     retest: Retest = Retest()

@@ -1,5 +1,6 @@
-"""Re-enabling: a draft PR removes the disable, and its CI is re-run until enough passes show that the fault is gone."""
+"""Re-enabling: a trial PR removes the disable, and its CI is re-run until enough passes show that the fault is gone."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -15,17 +16,18 @@ from bot.events import CommitRead, PullChanged, Reconcile
 from bot.exclusions import Plan
 from bot.github import Pull
 from bot.model.disable import Disable, TrialPull
-from bot.model.history import CiJob, TestRun
+from bot.model.history import CiJob, TestRun, family_of
 from bot.model.record import Record, Retention
 from bot.platforms import Platform
 from bot.policy import confidence, evidence
-from bot.pulls import branches, lifecycle, tracking_issues
+from bot.pulls import branches, lifecycle, tracking_issues, trial_pulls
 from bot.pulls.description import PullContext
 from bot.pulls.plan import plan_edits
 from bot.pulls.sync import Outcome, sync_pull
 from bot.wording import Markdown, say
 
 NO_CI_DAYS = 2  # a trial PR on which no job has started by then is reported as not covered
+LATE_JOB_HOURS = 6  # GPU jobs may be started only after the quick checks have ended, or by a person
 
 
 class RerunBudget(Record):
@@ -58,7 +60,7 @@ def on_reconcile(repo: Repo, _event: Reconcile) -> None:
         return
     for disable in repo.disables.live():
         if disable.trial:
-            _advance(repo, disable, disable.trial)
+            _advance(repo, disable, disable.trial, has_news=False)
     running = sum(1 for disable in repo.disables.live() if disable.trial and not disable.trial.done)
     for disable in repo.disables.due(repo.now()):
         if not disable.pinned and running < max(1, repo.config.automatic.max_open) and _start(repo, disable):
@@ -71,7 +73,7 @@ def on_results(repo: Repo, event: CommitRead) -> None:
 
 
 def on_pull(repo: Repo, event: PullChanged) -> None:
-    if event.action == "closed" and event.head_branch.startswith(branches.BRANCH_PREFIX):
+    if event.action in ("closed", "ready_for_review") and event.head_branch.startswith(branches.BRANCH_PREFIX):
         _follow(repo, event.number)
 
 
@@ -91,7 +93,7 @@ def on_keep(repo: Repo, invocation: Invocation, command: commands.Keep) -> Markd
 
 def _follow(repo: Repo, number: int) -> None:
     if (disable := repo.disables.of_pull(number)) and disable.trial and disable.trial.number == number:
-        _advance(repo, disable, disable.trial)
+        _advance(repo, disable, disable.trial, has_news=True)
 
 
 def _spend(repo: Repo) -> bool:
@@ -121,9 +123,12 @@ def _start(repo: Repo, disable: Disable) -> bool:
     if not _spend(repo):
         return False
     why = say("reenable", "why", disable=disable, needed=_passes_needed(repo, disable))
-    context = PullContext(f"probe-{disable.number}-{disable.trials}", why, as_draft=True)
+    as_draft = trial_pulls.may_be_draft(repo, disable)
+    context = PullContext(f"probe-{disable.number}-{disable.trials}", why, as_draft=as_draft, is_trial=True)
     pull = lifecycle.propose(repo, request, plan, context).pull
-    trial = TrialPull(number=pull.number, url=pull.html_url, branch=pull.head_branch)
+    if not pull.draft:
+        trial_pulls.mark_by_title(repo, pull)
+    trial = TrialPull(number=pull.number, url=pull.html_url, branch=pull.head_branch, opened_at=repo.now())
     tracking_issues.update(repo, disable.trial_started(trial))
     return True
 
@@ -145,27 +150,46 @@ def _results(repo: Repo, disable: Disable, head: head_status.Head) -> list[Trial
     return results
 
 
-def _advance(repo: Repo, disable: Disable, trial: TrialPull) -> None:
+def _advance(repo: Repo, disable: Disable, trial: TrialPull, *, has_news: bool) -> None:
     pull = repo.github.pulls.one(trial.number)
     if not pull.is_open:
         # After a merge into the edited branch, reconciliation sees that the entry is gone and ends the disable.
         if not pull.merged_at or pull.base_branch != disable.request.edited.branch:
             _wait_again(repo, disable)
         return
-    if (pull.mergeable is False and _resolve_conflict(repo, disable, pull)) or trial.done:
+    if (pull.mergeable is False and _resolve_conflict(repo, disable, pull)) or (trial.done and not has_news):
         return
     head = head_status.look(repo, pull)
     results = _results(repo, disable, head)
-    is_overdue = disable.due_at and disable.due_at < repo.days_ago(NO_CI_DAYS)
     if failures := [run for result in results for run in result.failures]:
         default_days = repo.config.reenable.after_days
         failed = disable.trial_failed(repo.now(), default_days)
         days = round(failed.wait(default_days).total_seconds() / 86400)
         branches.withdraw(repo, pull, say("reenable", "failed", seen=failures[0], days=days))
         tracking_issues.update(repo, failed)
-    elif not head.running and not head.unheard and (head.attempts or head.stopped or is_overdue):
+    elif not trial.passed and not _must_wait(repo, disable, pull, head, results):
         weakest = min(results, key=lambda result: len(result.passes))
         _report(repo, disable, pull, results, _run_again(repo, head, weakest, _passes_needed(repo, disable)))
+
+
+def _must_wait(repo: Repo, disable: Disable, pull: Pull, head: head_status.Head, results: list[TrialResult]) -> bool:
+    """True while a job that runs the test is going or may still come. A draft that such a job skips is made ready."""
+    assert disable.trial
+    passed = (job.name for result in results for job in result.passes)
+    families = {family_of(name) for name in (*disable.request.jobs, *passed)}
+    if head.unheard or head.running_of(families):
+        return True
+    if all(result.passes for result in results) or any(family_of(job.name) in families for job in head.attempts):
+        return False
+    # A skipped matrix job has its expressions in its name, unexpanded.
+    skipped = (re.sub(r"\$\{\{.*?\}\}", "", name) for name in head.skipped)
+    is_gated = pull.draft and any(head_status.is_of_families(name, families) for name in skipped)
+    if is_gated and repo.config.reenable.draft is None and branches.is_untouched(repo, pull):
+        trial_pulls.mark_by_title(repo, pull)
+        return True
+    opened_at = disable.trial.opened_at or disable.due_at or repo.now()
+    patience = LATE_JOB_HOURS / 24 if head.attempts or head.stopped else NO_CI_DAYS
+    return opened_at > repo.days_ago(patience)
 
 
 def _resolve_conflict(repo: Repo, disable: Disable, pull: Pull) -> bool:
@@ -209,12 +233,16 @@ def _report(repo: Repo, disable: Disable, pull: Pull, results: list[TrialResult]
         wanted=repo.config.reenable.confidence,
     )
     branches.revise(repo, pull.number, result=text)
+    was_done = bool(disable.trial and disable.trial.done)
     if ending is None:
+        if was_done:
+            tracking_issues.update(repo, disable.trial_resumed())
         return
-    if ending is not Ending.PASSED:
+    if ending is Ending.PASSED:
+        trial_pulls.offer(repo, pull)
+    elif was_done:
+        return
+    else:
         comments.say_once(repo, pull.number, text, "probe-stuck")
-    elif pull.draft:
-        repo.github.pulls.mark_ready(pull)
-        branches.add_labels_and_reviewers(repo, pull.model_copy(update={"draft": False}))
-    tracking_issues.update(repo, disable.trial_finished())
+    tracking_issues.update(repo, disable.trial_finished(passed=ending is Ending.PASSED))
     repo.note("done", say("reenable", "ended_note", pull=pull, ready=ending is Ending.PASSED), pull.html_url)

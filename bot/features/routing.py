@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any
 
 from bot import commands, events
-from bot.ci import ingest, job_platforms, origins
+from bot.ci import ingest, job_platforms, merge_queue, origins
 from bot.config import ConfigError
 from bot.context.repo import Repo
 from bot.context.runtime import Later, Runtime
 from bot.dry_run import DryRunRefused
 from bot.events import Event, RepoEvent
 from bot.features import commands as command_handlers
-from bot.features import installations, reconcile, reenable, retest, status, summary, tracking, verify
+from bot.features import installations, reconcile, reenable, retest, start_ci, status, summary, tracking, verify
 from bot.features.auto_disable import handlers as auto_disable
 from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
@@ -58,6 +58,8 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.Proposed: (tracking.on_proposed, inventory.on_proposed),
     events.PullChanged: (
         origins.on_pull,
+        merge_queue.on_pull,
+        start_ci.on_pull,
         reconcile.on_pull,
         reenable.on_pull,
         reconcile.delete_merged_branch,
@@ -67,6 +69,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.Pushed: (
         job_platforms.correct_history,
         origins.on_push,
+        merge_queue.on_push,
         reconcile.on_push,
         inventory.on_push,
         backport.on_new_branch,

@@ -102,7 +102,8 @@ def refresh(repo: Repo, pull: Pull) -> None:
     failed = [job for job in head.failed if job.name not in head.running]
     rows = _rows(repo, pull, head, failed)
     silent = [job for job in failed if not any(row.seen.job == job for row in rows)]
-    if rows and not silent and not head.running and all(row.judgement.verdict is Verdict.FLAKY for row in rows):
+    can_rerun = not head.running_of() and all(job.sha == head.sha for job in failed)
+    if rows and not silent and can_rerun and all(row.judgement.verdict is Verdict.FLAKY for row in rows):
         retest.once_for_flakes(repo, pull, failed)
     if wanted and (failed or sticky.comment_id):
         _write(repo, pull, sticky, _text(repo, pull, head, rows, silent))

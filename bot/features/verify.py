@@ -30,7 +30,10 @@ def _check_own_ci(repo: Repo, disable: Disable, sha: str) -> None:
     if disable.move and not disable.move.announced and _is_as_stored(disable, pull):
         second_try.finish_move(repo, disable, pull)
         return
-    if pull.head_sha != sha or (head := head_status.look(repo, pull)).running or head.unheard:
+    if pull.head_sha != sha:
+        return
+    head = head_status.look(repo, pull)
+    if head.unheard or head.running_of(_awaited(disable, head)):
         return
     proofs = [(change, _prove(repo, disable, change, head)) for change in disable.applied[:MAX_TESTS]]
     by_target = [(change.target, found) for change, found in proofs]
@@ -41,6 +44,12 @@ def _check_own_ci(repo: Repo, disable: Disable, sha: str) -> None:
     found = (_miss(repo, disable, change, own, head) for change, own in proofs)
     if misses := [miss for miss in found if miss]:
         second_try.act_on(repo, disable, pull, misses)
+
+
+def _awaited(disable: Disable, head: head_status.Head) -> set[str]:
+    """The families of the jobs that are known to run the tests. A merge gate may stay pending for days."""
+    here = (run.job.name for change in disable.applied for run in _runs_of(change, head))
+    return {family_of(name) for name in (*disable.request.jobs, *here)} if disable.request.jobs else set()
 
 
 def _is_as_stored(disable: Disable, pull: Pull) -> bool:

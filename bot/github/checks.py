@@ -36,13 +36,12 @@ class Checks(Resource):
         return Run.model_validate(self.get(f"/actions/runs/{run_id}"))
 
     def jobs(self, run_id: int, attempt: int) -> list[Job]:
-        return [
-            Job.model_validate(item) for item in self.pages(f"/actions/runs/{run_id}/attempts/{attempt}/jobs", "jobs")
-        ]
+        listed = map(Job.model_validate, self.pages(f"/actions/runs/{run_id}/attempts/{attempt}/jobs", "jobs"))
+        return [job for job in listed if not job.is_report]
 
     def job(self, job_id: int) -> Job | None:
         found = self.find(f"/actions/jobs/{job_id}")
-        return Job.model_validate(found) if found else None
+        return job if found and not (job := Job.model_validate(found)).is_report else None
 
     def log(self, job_id: int) -> Iterator[bytes]:
         return self._download(f"/actions/jobs/{job_id}/logs")

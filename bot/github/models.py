@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 Text = Annotated[str, BeforeValidator(lambda value: value or "")]
 Names = Annotated[
@@ -71,7 +71,9 @@ class Run(Model):
     id: int
     run_attempt: int = 1
     run_started_at: datetime | None = None
-    name: Text = ""
+    created_at: datetime | None = None
+    name: Text = ""  # Where the workflow sets `run-name`, it differs from run to run.
+    display_title: Text = ""
     path: Text = ""  # It names the workflow's file, and may have a repository before it and a ref after it.
     event: str
     status: Text = ""
@@ -96,6 +98,15 @@ class Job(Model):
     html_url: Text = ""
     started_at: datetime | None = None
     completed_at: datetime | None = None
+    is_report: bool = False  # It is only a check run that a step created, as test reporters do.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tell_reports(cls, given: Any) -> Any:
+        """Every real job asks for a runner by labels, or has had one. Stored events have no `steps`."""
+        if isinstance(given, dict) and "steps" in given and given.get("conclusion") != "skipped":
+            return given | {"is_report": not any(map(given.get, ("labels", "steps", "runner_name")))}
+        return given
 
 
 class Check(Model):

@@ -101,6 +101,9 @@ class Queue:
         batches = (job_ids[start : start + _MAX_PER_COMMIT] for start in range(0, len(job_ids), _MAX_PER_COMMIT))
         return {found.workflow_id for batch in batches for found in self._list(workflow_ids=batch)}
 
+    def has_unfinished(self, id_prefix: str) -> bool:
+        return bool(self._list(workflow_id_prefix=id_prefix, status=_WAITING, limit=1))
+
     def is_running(self, queue_id: str, start: int) -> bool:
         """True while the job still belongs to the worker that started it for the `start`-th time."""
         return any(found.recovery_attempts == start for found in self._list(workflow_ids=[queue_id], status="PENDING"))

@@ -17,6 +17,8 @@ POLL_SECONDS = 10
 CHECK_SECONDS = 5
 TIDY_SECONDS = 600
 
+_POLL = "deliveries-"  # begins the id of each periodic poll
+
 
 class Schedule:
     def __init__(self, runtime: Runtime, jobs: Queue, *, poll: bool) -> None:
@@ -51,7 +53,10 @@ class Schedule:
 
     def _submit_due(self) -> None:
         due = list(self._due())
-        for stored in [self._jobs.submit(job) for job in due if job.id not in self._submitted]:
+        new = [job for job in due if job.id not in self._submitted]
+        # While a poll goes on or waits in any worker, another would only do the same again.
+        new = [job for job in new if not (job.id.startswith(_POLL) and self._jobs.has_unfinished(_POLL))]
+        for stored in [self._jobs.submit(job) for job in new]:
             stored.result()
         self._submitted = {job.id for job in due}
 

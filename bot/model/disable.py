@@ -195,12 +195,14 @@ _UNMERGED_STATES = (State.PROPOSED, State.CLOSED, State.WITHDRAWN)
 
 
 class TrialPull(_Value):
-    """The draft PR that runs a disabled test again."""
+    """The PR that runs a disabled test again."""
 
     number: int
     url: str
     branch: str
-    done: bool = False  # the bot has reported its result, and people decide the rest
+    done: bool = False  # the bot has reported its result, and looks again only when CI has more to tell
+    passed: bool = False
+    opened_at: datetime | None = None
 
 
 class Move(_Value):
@@ -395,8 +397,12 @@ class Disable(_Value):
             return self
         return self._with(trial=trial, trials=self.trials + 1)
 
-    def trial_finished(self) -> Self:
-        return self._with(trial=self.trial._with(done=True)) if self.trial else self
+    def trial_finished(self, *, passed: bool = False) -> Self:
+        return self._with(trial=self.trial._with(done=True, passed=passed)) if self.trial else self
+
+    def trial_resumed(self) -> Self:
+        """A job that runs the test has come after all."""
+        return self._with(trial=self.trial._with(done=False)) if self.trial else self
 
     def trial_failed(self, at: datetime, default_days: float) -> Self:
         """The trial failed, was closed, or could not be opened. The next one waits twice as long."""

@@ -28,6 +28,7 @@ class PullContext:
     title: str = ""  # replaces the configured title
     branch: str = ""  # replaces the branch name that is derived from the request
     as_draft: bool = False
+    is_trial: bool = False
 
 
 @dataclass(frozen=True)

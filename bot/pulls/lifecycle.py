@@ -46,7 +46,8 @@ def propose(repo: Repo, request: ChangeRequest, plan: Plan, context: PullContext
     synced = sync_pull(repo, request, plan, context)
     pull, terms = synced.pull, terms or Terms()
     if synced.outcome is Outcome.OPENED:
-        branches.add_labels_and_reviewers(repo, pull)
+        # Nobody is asked to review a trial before it has passed, even where it cannot be a draft.
+        branches.add_labels_and_reviewers(repo, pull.model_copy(update={"draft": pull.draft or context.is_trial}))
         repo.note("done", say("pulls", "opened_note", pull=pull), pull.html_url)
     if request.action == "disable":
         edited = request.with_targets(change.target for change in synced.applied)

@@ -111,6 +111,18 @@ class History:
     def latest_on(self, branch: str, name: str, since: datetime) -> CiJob | None:
         return self._latest(ci_jobs.c.branch == branch, ci_jobs.c.name == name, ci_jobs.c.finished_at >= since)
 
+    def workflow_at(self, path: str, branch: str, since: datetime) -> str:
+        """Return the name under which the branch's jobs of this workflow file are stored, if there are any."""
+        found = self._latest(
+            ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since, ci_jobs.c.workflow_path == path
+        )
+        return found.workflow if found else ""
+
+    def move_to_branch(self, sha: str, run_id: str, branch: str) -> None:
+        """Count the jobs of a PR's run for the branch that its commit has become part of."""
+        same = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.sha == sha, ci_jobs.c.run_id == run_id)
+        self._database.execute(sa.update(ci_jobs).where(*same).values(branch=branch, pull=0))
+
     def _last_like(self, like: CiJob, *conditions: sa.ColumnElement[bool]) -> CiJob | None:
         same = (ci_jobs.c.branch == like.branch, ci_jobs.c.name == like.name, ci_jobs.c.workflow == like.workflow)
         return self._latest(*same, *conditions)

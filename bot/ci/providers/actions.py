@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import cache
 
 from bot import platforms
+from bot.ci import merge_queue
 from bot.ci.origins import Origin
 from bot.ci.provider import (
     FAILED,
@@ -17,8 +18,9 @@ from bot.ci.provider import (
     LogNotReady,
     LogUnreadable,
     RerunOutcome,
+    RerunRefused,
 )
-from bot.ci.providers import actions_reruns
+from bot.ci.providers import actions_origins, actions_reruns
 from bot.context.repo import Repo
 from bot.github import Artifact, Check, Job, Pull, Rejected, Run
 from bot.github.issues import timestamp
@@ -33,10 +35,6 @@ FIRST_DAY_RUNS = 30
 _RUN_PREFIX = "run/"  # This tells a run's id from a job's in the `JobRef` of a link.
 _LINK = r"/actions/runs/(\d{1,18})(?:/attempts/\d+)?(?:/job/(\d{1,18}))?/?(?:[?#].*)?"
 _REPORT_NAME = re.compile(r"(?i)test|junit|report|result|xml")
-_WORKFLOW_PATH = re.compile(r"(\.github/workflows/[^/]+?\.ya?ml)(?:@.*)?")
-_QUEUED_PULL = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+")
-# Any other trigger, such as a comment or a dispatch, runs on the branch but may check out any commit.
-_BRANCH_EVENTS = ("push", "schedule")
 
 
 class Actions(CiProvider):
@@ -74,13 +72,23 @@ class Actions(CiProvider):
         if isinstance(result, Run):
             return [self._ci_job(job, origin) for job in self._finished_jobs(result)]
         if isinstance(result, Job):
-            return [self._ci_job(result, origin)]
+            return [] if self._is_carried_over(result) else [self._ci_job(result, origin)]
         # A check run has the id of its job. One that a step created, as test reporters do, has no job.
         if not (job := self._api.job(result.id)):
             return []
         of_run = self._origin_of_run(job.run_id)
         workflow = {"workflow": of_run.workflow, "workflow_path": of_run.workflow_path}
         return [self._ci_job(job, of_run if of_run.branch else origin.model_copy(update=workflow))]
+
+    def _is_carried_over(self, job: Job) -> bool:
+        """A partial re-run announces the jobs that it did not repeat, under new ids and with their old times."""
+        if job.run_attempt == 1 or not job.started_at:
+            return False
+        run = self._run_of_id(job.run_id)
+        if run.run_attempt == job.run_attempt:
+            return bool(run.run_started_at and job.started_at < run.run_started_at)
+        earlier = self._jobs_of_attempt(job.run_id, job.run_attempt - 1)  # the run only tells of its latest attempt
+        return any((own.name, own.started_at) == (job.name, job.started_at) for own in earlier)
 
     def runner_labels(self, job: CiJob) -> list[str]:
         found = self._api.job(int(job.external_id))
@@ -93,7 +101,7 @@ class Actions(CiProvider):
                 external_id=str(job.id),
                 name=job.name,
                 platform=platforms.of_job(job.name, job.labels).platform,
-                sha=job.head_sha,
+                sha=origin.commit or job.head_sha,
                 failed=job.conclusion in FAILED,
                 finished_at=job.completed_at or self.repo.now(),
                 url=job.html_url,
@@ -126,7 +134,8 @@ class Actions(CiProvider):
 
     def tests_its_commit(self, job: CiJob) -> bool:
         """`pull_request_target`, for one, is reported on the PR's head, and checks out the base unless told not to."""
-        return self._run_of_id(int(job.run_id)).event in (*_BRANCH_EVENTS, "pull_request", "merge_group")
+        events = (*actions_origins.BRANCH_EVENTS, "pull_request", merge_queue.EVENT)
+        return bool(job.branch) or self._run_of_id(int(job.run_id)).event in events
 
     def recent_results(self, since: datetime) -> Iterable[Run]:
         created = f">={timestamp(since)}"
@@ -136,8 +145,8 @@ class Actions(CiProvider):
         created = f">={timestamp(failed[-1].run_started_at)}" if failed[-1].run_started_at else created
         branch = self.repo.ref.default_branch
         passed = self._api.runs(3 * FIRST_DAY_RUNS, status="success", branch=branch, created=created)
-        workflows = {run.name for run in failed}
-        return [*reversed(failed), *(run for run in reversed(passed) if run.name in workflows)]
+        workflows = {run.path or run.name for run in failed}
+        return [*reversed(failed), *(run for run in reversed(passed) if (run.path or run.name) in workflows)]
 
     def origin_of(self, result: CiResult, sha: str, branches: Sequence[str]) -> Origin | None:
         if not isinstance(result, Run | Job):
@@ -146,32 +155,9 @@ class Actions(CiProvider):
         return origin if origin.pull or origin.branch else None
 
     def _origin_of_run(self, run: Run | int) -> Origin:
-        repo = self.repo
-        if known := repo.records.get(Origin, run if isinstance(run, int) else run.id):
+        if known := self.repo.records.get(Origin, run if isinstance(run, int) else run.id):
             return known
-        run = self._api.run(run) if isinstance(run, int) else run
-        origin = Origin(key=str(run.id), workflow=run.name, fork=run.head_repository_id != repo.ref.id)
-        origin.workflow_path = _workflow_path(run, repo.ref.full_name)
-        if run.event in _BRANCH_EVENTS and not origin.fork and repo.watches(run.head_branch):
-            origin.branch = run.head_branch
-        elif run.event == "merge_group" and (queued := _QUEUED_PULL.fullmatch(run.head_branch)):
-            origin.pull = int(queued[1])
-        elif run.event.startswith("pull_request") or run.event == "push":
-            origin.pull = self._pull_of_run(run)
-        elif known := repo.records.get(Origin, run.head_sha):  # For example, code scanning runs on a PR's head.
-            origin.pull = known.pull
-        if origin.pull or origin.branch:
-            repo.records.put(origin)
-        return origin
-
-    def _pull_of_run(self, run: Run) -> int:
-        for linked in run.pull_requests:  # This list is empty for a fork's run.
-            if (linked.head_sha, linked.base_repository_id) == (run.head_sha, self.repo.ref.id):
-                return linked.number
-        if known := self.repo.records.get(Origin, run.head_sha):
-            return known.pull
-        pulls = self.repo.github.pulls.from_branch(run.head_branch, run.head_owner, "open") if run.head_owner else []
-        return next((pull.number for pull in pulls if pull.head_sha == run.head_sha), 0)
+        return actions_origins.of_run(self.repo, self._run_of_id(run) if isinstance(run, int) else run)
 
     def reports(self, job: CiJob) -> Iterable[Iterator[bytes]]:
         return [_download(self._api.log, int(job.external_id))]
@@ -195,6 +181,8 @@ class Actions(CiProvider):
         return [_download(self._api.artifact, artifact.id) for artifact in own[:MAX_ARTIFACTS_PER_JOB]]
 
     def rerun(self, jobs: Sequence[CiJob], pull: Pull) -> RerunOutcome:
+        if jobs[0].sha != pull.head_sha:
+            raise RerunRefused(Message("ci", "in_merge_queue"))
         return actions_reruns.start(self.repo, jobs, pull)
 
     def resume_reruns(self, sha: str | None) -> Iterable[LateRefusal]:
@@ -202,12 +190,6 @@ class Actions(CiProvider):
 
     def repeat(self, job: CiJob, spend: Callable[[], bool]) -> RerunOutcome:
         return actions_reruns.repeat(self.repo, job, spend)
-
-
-def _workflow_path(run: Run, repository: str) -> str:
-    """Return "" for a workflow that is in another repository, or that GitHub generates, as for code scanning."""
-    found = _WORKFLOW_PATH.fullmatch(run.path.removeprefix(f"{repository}/"))
-    return found[1] if found else ""
 
 
 def _is_report(artifact: Artifact) -> bool:

@@ -43,6 +43,7 @@ class Job(CheckRun):
         self.suite_id = run.suite_id
         self.head_branch = run.branch if run.head_repo is run.repo else None
         self.runner_name = f"runner-{self.id}"
+        self.is_report = False  # a check run that a step created, which GitHub shows as a job that no runner ran
         self.log: Content | None = None
         self.log_expired = False
         self.log_delays = 0
@@ -52,7 +53,7 @@ class Job(CheckRun):
 
     @property
     def url(self) -> str:
-        return f"{self.run.url}/job/{self.id}"
+        return super().url if self.is_report else f"{self.run.url}/job/{self.id}"
 
     @locked
     def start(self) -> None:
@@ -91,6 +92,8 @@ class Run:
         self.branch, self.head_sha, self.event, self.workflow = branch, sha, event, workflow
         self.head_commit = repo.storage.commit(sha)
         self.actor = self.triggering_actor = actor
+        self.run_name = ""  # what the workflow's `run-name` came to, which then stands in the place of its name
+        self.title = ""  # of the pull request that started it
         self.number: int = sum(run.workflow == workflow for run in repo.runs) + 1
         self.created_at = self.started_at = self.updated_at = self.github.now()
         self.status = "queued"
@@ -128,6 +131,15 @@ class Run:
         return job
 
     @locked
+    def add_report(self, name: str, conclusion: str = "failure") -> Job:
+        """The check run that a test reporter makes with `GITHUB_TOKEN`. The run may be over already."""
+        self.jobs.append(report := Job(self, name, ()))
+        report.is_report = True
+        report.conclude(conclusion)
+        report.announce()
+        return report
+
+    @locked
     def add_artifact(self, name: str, content: ArtifactContent) -> Artifact:
         if not isinstance(content, bytes):
             with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -163,7 +175,7 @@ class Run:
 
     @locked
     def rerun(self, jobs: list[Job] | None = None, by: str = "maintainer") -> list[Job]:
-        """Queue these jobs, or else the failed ones, in a new attempt. The others are carried over under new ids."""
+        """Queue these jobs, or else the failed ones, in a new attempt. The others are announced again under new ids."""
         if self.status != "completed":
             subject = "The workflow run containing this job" if jobs else "This workflow"
             raise Refusal(403, f"{subject} is already running")
@@ -181,6 +193,7 @@ class Run:
             else:
                 self.jobs.append(carried := copy.copy(job))
                 carried.id, carried.attempt = self.github.next_id(), self.attempt
+                carried.announce()
         return [job for job in self.jobs if job.status == "queued"]
 
     def announce(self, action: str) -> None:

@@ -141,11 +141,24 @@ class Pull(Issue):
         return self.repo.start_run(None, self, event, workflow).play(name, log, conclusion, labels, artifacts)
 
     @locked
+    def enqueue(self, by: str = "maintainer") -> str:
+        """Put it into the merge queue. Returns the queue's branch, whose commit is not the pull request's head."""
+        if self.draft or not self.mergeable:
+            raise Refusal(405, "Pull Request is not mergeable")
+        self.base_sha = self.repo.head(self.base)
+        self.queue_branch = f"gh-readonly-queue/{self.base}/pr-{self.number}-{self.base_sha}"
+        self.repo.move_branch(self.queue_branch, self._joined("squash", by), "github-merge-queue[bot]")
+        return self.queue_branch
+
+    @locked
     def merge(self, method: Literal["squash", "rebase", "merge"] = "squash", by: str = "maintainer") -> str:
         if self.draft or not self.mergeable:
             raise Refusal(405, "Pull Request is still a draft" if self.draft else "Pull Request is not mergeable")
         self.base_sha = self.repo.head(self.base)
-        sha = self._rebased(by) if method == "rebase" else self._joined(method, by)
+        if self.queue_branch.endswith(self.base_sha):  # the base moves to the very commit that the queue tested
+            sha = self.repo.head(self.queue_branch)
+        else:
+            sha = self._rebased(by) if method == "rebase" else self._joined(method, by)
         self.merged, self.merge_commit_sha = True, sha
         self.record("merged", by)
         self.repo.move_branch(self.base, sha, by)
@@ -199,6 +212,7 @@ class Pull(Issue):
         storage = self.repo.storage
         storage.run("update-ref", f"refs/pull/{self.number}/head", head)
         self.head_sha: str = head
+        self.queue_branch = ""
         self.base_sha = self.repo.head(self.base)
         self.fork_point: str = storage.merge_base(self.base_sha, head) or self.base_sha
         self.commits: list[Commit] = storage.commits(f"{self.base_sha}..{head}")

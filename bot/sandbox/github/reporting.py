@@ -26,6 +26,7 @@ def start_run(
 ) -> Run:
     if pull:
         run = Run(repo, pull.head_repo, pull.branch, pull.head_sha, event or "pull_request", workflow, pull.author)
+        run.title = pull.title
     else:
         branch = branch or repo.default_branch
         run = Run(repo, repo, branch, repo.head(branch), event or "push", workflow, "maintainer")

@@ -55,8 +55,8 @@ def run(item: Run) -> Json:
     return {
         "id": item.id,
         "node_id": f"WFR_{item.id}",
-        "name": item.workflow,
-        "display_title": item.head_commit.message.partition("\n")[0],
+        "name": item.run_name or item.workflow,
+        "display_title": item.run_name or item.title or item.head_commit.message.partition("\n")[0],
         "event": item.event,
         "status": item.status,
         "conclusion": item.conclusion,
@@ -96,7 +96,7 @@ def _progress(item: CheckRun) -> Json:
 
 
 def job(item: Job) -> Json:
-    api, ran = item.repo.api_url, item.status != "queued" and item.conclusion != "skipped"
+    api, ran = item.repo.api_url, item.status != "queued" and item.conclusion != "skipped" and not item.is_report
     runner = {"runner_id": 1, "runner_name": item.runner_name, "runner_group_id": 1, "runner_group_name": "Default"}
     return {
         "id": item.id,
@@ -105,7 +105,7 @@ def job(item: Job) -> Json:
         "created_at": stamp(item.started_at),
         "run_id": item.run.id,
         "run_attempt": item.attempt,
-        "workflow_name": item.run.workflow,
+        "workflow_name": item.run.run_name or item.run.workflow,
         "head_sha": item.head_sha,
         "head_branch": item.run.branch,
         "labels": list(item.labels),

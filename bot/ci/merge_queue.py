@@ -1,0 +1,74 @@
+"""A merge queue tests a commit of its own. That belongs to its PR, and to the branch once it is merged."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime
+
+from bot.ci import origins
+from bot.ci.origins import Origin
+from bot.context.repo import Repo
+from bot.events import PullChanged, Pushed, RunFinished
+from bot.github import Pull
+from bot.model.history import grouped
+
+EVENT = "merge_group"
+MAX_QUEUED = 20  # commits that are remembered for one head
+
+_BRANCH = re.compile(r"gh-readonly-queue/(.+)/pr-(\d{1,9})-[0-9a-f]+")
+
+
+def pull_of(branch: str) -> int:
+    return int(found[2]) if (found := _BRANCH.fullmatch(branch)) else 0
+
+
+def base_of(branch: str) -> str:
+    return found[1] if (found := _BRANCH.fullmatch(branch)) else ""
+
+
+def link(repo: Repo, branch: str, sha: str, at: datetime | None = None) -> None:
+    """Remember that the queue made this commit of its PR's head. A push takes a PR out of the queue."""
+    if repo.records.get(Origin, sha):
+        return
+    pull = repo.github.pulls.one(pull_of(branch))
+    head = repo.records.get(Origin, pull.head_sha) or origins.of_pull(repo, pull)
+    if origins.was_head_at(repo, pull, at) and sha not in head.queued:
+        repo.records.put(head.model_copy(update={"queued": [*head.queued, sha][-MAX_QUEUED:]}))
+    repo.records.put(Origin(key=sha, pull=pull.number))
+
+
+def latest_commit(repo: Repo, pull: Pull) -> str:
+    """The commit on which the queue last tested the PR's present head, if it has."""
+    head = repo.records.get(Origin, pull.head_sha)
+    return head.queued[-1] if head and head.queued and head.pull == pull.number else ""
+
+
+def on_push(repo: Repo, event: Pushed) -> None:
+    """Other CI systems name only a commit, so the queue's push is what ties their results to the PR."""
+    if pull_of(event.branch) and repo.watches(base_of(event.branch)):
+        link(repo, event.branch, event.sha)
+
+
+def stands_in_for_push(repo: Repo, branch: str, names: Collection[str]) -> bool:
+    """True unless one of these jobs lately ran on the branch for a push."""
+    since = repo.days_ago(repo.config.automatic.flaky_days)
+    latest = filter(None, (repo.history.latest_on(branch, name, since) for name in names))
+    runs = (repo.records.get(Origin, job.run_id or job.sha) for job in latest)
+    return all(run and run.event not in ("", "push") for run in runs)
+
+
+def on_pull(repo: Repo, event: PullChanged) -> None:
+    head = repo.records.get(Origin, event.head_sha) if event.action == "closed" and event.merged else None
+    if not head or not head.queued:
+        return
+    pull = repo.github.pulls.one(event.number)
+    sha, branch = pull.merge_commit_sha, pull.base_branch
+    if sha not in head.queued or not repo.watches(branch):
+        return
+    repo.records.put(Origin(key=sha, branch=branch))
+    for run_id, jobs in grouped(repo.history.jobs_at(sha), lambda job: job.run_id).items():
+        run = repo.records.get(Origin, run_id) if run_id.isdecimal() else None
+        if run and run.event == EVENT and stands_in_for_push(repo, branch, {job.name for job in jobs}):
+            repo.records.put(run.model_copy(update={"branch": branch, "pull": 0}))
+            repo.history.move_to_branch(sha, run_id, branch)
+            # The branch watches other tests than the PR did, so the run's logs are looked at again.
+            repo.later(RunFinished(repo=repo.ref, run=repo.github.checks.run(int(run_id))))

@@ -1,0 +1,130 @@
+"""GitHub Actions as real projects run it: re-runs, reporters, merge queues, nightlies and `pull_request_target`."""
+
+import pytest
+
+from bot.sandbox.sample import gtest_log
+from bot.store import History
+
+RED, GREEN, WITHOUT = gtest_log("Rope.Rotate"), gtest_log(), gtest_log(without=["Rope.Rotate"])
+JOB = "test (gfx942)"
+
+
+def history(widgets):
+    widgets.stage.settle()
+    return History(widgets.stage.server.runtime.database, widgets.repo.id)
+
+
+def on_main(widgets):
+    return history(widgets).jobs_on("main", widgets.stage.clock().replace(year=2000))
+
+
+def play(widgets, run, log):
+    widgets.finish(run.add_job(JOB, ["linux"]), log)
+    run.finish()
+    widgets.stage.settle()
+    return run
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_failure_that_partial_reruns_carry_over_counts_once(widgets, is_late):
+    run = widgets.land(gfx942=RED, gfx90a=gtest_log("Pool.Trim"))
+    with widgets.github.courier.holding() as held:
+        for _ in range(2):
+            widgets.stage.clock.advance(minutes=10)
+            [again] = run.rerun([run.jobs[1]])
+            widgets.stage.clock.advance(minutes=10)
+            again.finish("success", GREEN)
+            run.finish()
+            if not is_late:
+                break
+    carried = [own for own in held if own.event == "workflow_job" and own.payload["workflow_job"]["name"] == JOB]
+    assert [own.payload["workflow_job"]["conclusion"] for own in carried] == ["failure"] * (1 + is_late)
+    assert [job.name for job in on_main(widgets) if job.failed] == [JOB, "test (gfx90a)"]
+
+
+@pytest.mark.parametrize("conclusion", ["failure", "success"])
+def test_a_test_reporters_check_run_is_no_job(widgets, conclusion):
+    pull = widgets.pull()
+    run = widgets.ci(pull, gfx942=RED)
+    run.add_report("Test results", conclusion)
+    assert "Test results" not in widgets.summary(pull).body
+    widgets.say(pull, "/disable gfx942")
+
+    [disable] = widgets.opened
+    run = widgets.repo.start_run(None, disable)
+    run.add_job(JOB, ["linux"]).finish("success", WITHOUT)
+    run.add_report("Test results", conclusion)
+    run.finish("success")
+    widgets.stage.settle()
+    assert "✅ Not run on `linux+gfx942`" in disable.body
+    assert widgets.summary(disable) is None
+
+
+def test_a_failure_in_the_merge_queue_belongs_to_its_pull(widgets):
+    pull = widgets.pull()
+    widgets.ci(pull, gfx942=GREEN)
+    widgets.ci(branch=pull.enqueue(), event="merge_group", gfx942=RED)
+    summary = widgets.summary(pull).body
+    assert "`Rope.Rotate`" in summary and "It failed in the merge queue" in summary
+    assert "add the PR to the queue again" in widgets.say(pull, "/retest")
+    assert "`Rope.Rotate`" in widgets.say(pull, "/disable gfx942") and len(widgets.opened) == 1
+    assert on_main(widgets) == []
+
+    pull.push({"kernel.hip": "// fixed\n"})
+    assert "Rope.Rotate" not in widgets.summary(pull).body
+
+
+def test_a_queue_run_of_an_older_head_is_not_the_new_heads(widgets):
+    pull = widgets.pull()
+    run = widgets.repo.start_run(pull.enqueue(), None, "merge_group")
+    widgets.stage.settle()
+    widgets.stage.clock.advance(minutes=5)
+    pull.push({"kernel.hip": "// fixed\n"})
+    play(widgets, run, RED)
+    assert widgets.summary(pull) is None
+
+
+@pytest.mark.parametrize("ends_first", [True, False])
+@pytest.mark.parametrize("has_push_ci", [False, True])
+def test_a_merged_queue_run_counts_for_a_branch_without_push_ci(widgets, has_push_ci, ends_first):
+    pushed = [widgets.land(gfx942=GREEN).head_sha] if has_push_ci else []
+    merged = []
+    for _ in range(2):
+        pull = widgets.pull()
+        widgets.stage.clock.advance(hours=1)
+        run = widgets.repo.start_run(pull.enqueue(), None, "merge_group")
+        if ends_first:
+            play(widgets, run, GREEN)
+        merged.append(pull.merge())
+        widgets.stage.settle()
+        if not ends_first:
+            play(widgets, run, GREEN)
+    assert [job.sha for job in on_main(widgets)] == (pushed or merged)
+
+
+@pytest.mark.parametrize(("config", "opened"), [(None, 0), ("branch_workflows: [night*.yml]", 1)])
+def test_named_nightlies_count_whatever_starts_them_and_whatever_their_runs_are_called(project, config, opened):
+    widgets = project(config=config)
+    for night, log in enumerate([RED, GREEN, RED, GREEN, RED]):
+        widgets.stage.clock.advance(days=1)
+        widgets.repo.commit({"NEWS": f"{night}\n"})
+        run = widgets.repo.start_run(None, None, "workflow_dispatch", "Nightly")
+        run.run_name = f"Nightly of day {night}"
+        play(widgets, run, log)
+    assert len(widgets.opened) == opened
+    assert len({job.configuration for job in on_main(widgets)}) == opened
+
+
+@pytest.mark.parametrize("names", ["the head", "the base and the branch", "only the base"])
+def test_a_pull_request_target_run_belongs_to_its_pull_whichever_commit_it_names(widgets, names):
+    widgets.pull(title="Something else")
+    pull = widgets.pull(title="Tile the kernel")
+    run = widgets.repo.start_run(None, pull, "pull_request_target")
+    if names != "the head":
+        run.head_sha = widgets.repo.head()
+    if names == "only the base":
+        run.branch = "main"
+    play(widgets, run, RED)
+    assert "`Rope.Rotate`" in widgets.summary(pull).body
+    assert "`Rope.Rotate`" in widgets.say(pull, "/disable gfx942")
+    assert on_main(widgets) == []
