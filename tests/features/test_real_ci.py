@@ -51,11 +51,10 @@ def test_a_test_reporters_check_run_is_no_job(widgets, conclusion):
     widgets.say(pull, "/disable gfx942")
 
     [disable] = widgets.opened
-    run = widgets.repo.start_run(None, disable)
-    run.add_job(JOB, ["linux"]).finish("success", WITHOUT)
-    run.add_report("Test results", conclusion)
-    run.finish("success")
+    first = disable.run_job("lint", "All is well.\n", "success", workflow="Lint").run
     widgets.stage.settle()
+    first.add_report("Test results", conclusion)
+    play(widgets, widgets.repo.start_run(None, disable), WITHOUT)
     assert "✅ Not run on `linux+gfx942`" in disable.body
     assert widgets.summary(disable) is None
 

@@ -210,7 +210,7 @@ def test_a_trial_is_a_plain_pull_where_the_plan_has_no_drafts(widgets):
     widgets.repo.allows_drafts = False
     widgets.merged_disable()
     widgets.wait(days=31)
-    assert [(pull.title.split()[0], pull.draft) for pull in widgets.opened] == [("Disable", False), ("Enable", False)]
+    assert [(pull.title.split()[0], pull.draft) for pull in widgets.opened] == [("Disable", False), ("[Trial]", False)]
 
 
 def test_reenabling_leaves_an_expected_failure_that_a_person_wrote(widgets):

@@ -57,6 +57,8 @@ def as_format_1(disable):
             [],
         ]
     assert (document.pop("move"), document.pop("given_up"), request.pop("stale_xfail")) == (None, False, False)
+    if trial := document["probe"]:
+        assert (trial.pop("passed"), trial.pop("opened_at")) == (False, None)
     request["base"] = request.pop("edited")["branch"]
     request["items"] = [change["target"] | {name: change[name] for name in APPLIED_FIELDS} for change in applied]
     document["key"] = str(document.pop("number"))
