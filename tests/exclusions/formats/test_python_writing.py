@@ -263,3 +263,21 @@ def test_a_version_is_never_given_to_a_mark_as_a_string(example, tmp_path):
     files = STACKS | {PATH: f"import unittest\n\nimport pytest\nimport torch\n{TWO.format('pytest')}\n\n{example}"}
     assert "skipif(torch.version.hip," not in disabled(files, "test_a", "rocm")[PATH]
     assert lost(files, "test_a", "rocm", tmp_path) == {f"{PATH}::test_a"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "values"), [("n", "[1, 2, 3, 4]"), ("n", "range(1, 5)"), ("n, request", "range(1, 5)")]
+)
+@pytest.mark.parametrize("on", ["all", "gfx942"])
+def test_several_instances_share_one_if_and_come_back_one_by_one(arguments, values, on, tmp_path):
+    mark = f'@pytest.mark.parametrize("n", {values})'
+    text = f"import pytest\nimport torch\n\n\n{mark}\ndef test_a({arguments}):\n    assert torch\n"
+    files, names = STACKS | {PATH: text}, [f"{PATH}::test_a[{n}]" for n in (1, 2, 3, 4)]
+    off = disabled(files, names[:3], on, reason="hangs")
+    assert off[PATH].count("pytest.skip(") == 1
+    judges.run("ruff", "format", "--check", "--isolated", "-", stdin=off[PATH])
+    assert pytest_runs(judges.write(tmp_path, off), "gfx942") == {names[3]}
+    back = enabled(off, names[1], on)
+    assert pytest_runs(judges.write(tmp_path, back), "gfx942") == {names[1], names[3]}
+    assert enabled(back, [names[0], names[2]], on) == files
+    assert disabled(off, names[3], on, reason="leaks")[PATH].count("pytest.skip(") == 2

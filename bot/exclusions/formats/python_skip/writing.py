@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 
 from bot.exclusions.discovery.python_module import Function, Holder
-from bot.exclusions.formats.python_skip import imports, machines, marks
+from bot.exclusions.formats.python_skip import imports, joining, machines, marks
 from bot.exclusions.formats.python_skip.choosing import Skip, decorator_for, imports_of
 from bot.exclusions.formats.python_skip.guards import Context
 from bot.exclusions.formats.python_skip.sites import Place, is_skip
@@ -164,6 +164,8 @@ def _splices(target: Target, skip: Skip, note: str, style: Style) -> Sequence[Sp
     if skip.place is Place.PARAMETER:
         return [_on_case(target, text, note, style)]
     if skip.place is Place.BODY and test.function:
+        if skip.picks_instance and (joined := joining.into_existing(target, skip, note or "Disabled", style)):
+            return [joined]
         return [_in_body(target, test.function, text, note, style)]
     return [_as_decorator(target.module.source, test.holders[-1], text, note, style)]
 
