@@ -22,7 +22,7 @@ SUBCOMMANDS = {
     "rehearse": ("rehearse", "show what the bot would do in a repository, with no account or network"),
     "demo": ("demo", "watch the bot work on a built-in sample"),
     "serve": ("serve", "run the GitHub App"),
-    "doctor": ("doctor", "find what is wrong with an installation"),
+    "doctor": ("doctor", "find what is wrong with an installation or a repository"),
     "jobs": ("jobs", "list and retry failed jobs"),
 }
 

@@ -7,13 +7,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from bot import settings
+from bot.cli import self_test
+from bot.cli.errors import Refused
+from bot.doctor.connection import connect
+from bot.doctor.diagnosis import CannotExamine, Diagnosis
+from bot.doctor.examination import examine
 from bot.git import Git, GitError
-from bot.github import GitHubError
+from bot.github import GitHubError, Rejected
 from bot.github.app import App
-from bot.github.permissions import EVENTS, PERMISSIONS
+from bot.github.client import API_VERSION
+from bot.github.errors import Untrusted
+from bot.github.permissions import EVENTS, OPTIONAL_PERMISSIONS, PERMISSIONS
 from bot.jobs.runner import FailedJob
 from bot.redaction import redact
 from bot.settings import Settings
@@ -21,22 +28,38 @@ from bot.store import DATABASE_TROUBLE, Database, Records
 
 OLDEST_GIT = (2, 39)
 RECENT_DELIVERIES = 20
-
-
-class Diagnosis(NamedTuple):
-    text: str
-    remedy: str = ""  # empty when all is well
+SELF_TEST_DEFAULTS = {
+    "yes": False,
+    "runs_on": "ubuntu-latest",
+    "timeout": 600,
+    "report": Path("disablebot-self-test.md"),
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--poll", action="store_true", help="the server polls, so failed deliveries are expected")
+    parser.add_argument(
+        "repository", nargs="?", metavar="OWNER/REPO", help="check this repository's workflows and rules"
+    )
+    trial = parser.add_argument_group("self-test")
+    trial.add_argument(
+        "--self-test", action="store_true", help="play the bot's job in OWNER/REPO, a scratch repository"
+    )
+    trial.add_argument("--yes", action="store_true", help="do not ask first")
+    trial.add_argument("--runs-on", metavar="LABEL", help="the runners to use (default: %(default)s)")
+    trial.add_argument("--timeout", type=int, metavar="SECONDS", help="the longest single wait (default: %(default)s)")
+    trial.add_argument("--report", type=Path, metavar="FILE", help="where to write the report (default: %(default)s)")
+    parser.set_defaults(**SELF_TEST_DEFAULTS)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    _check_arguments(arguments)
     try:
         chosen = settings.load()
     except settings.SettingsError as error:
         return _show("settings", Diagnosis(str(error), "Fix it in the environment or in .env."))
+    if arguments.repository is not None:
+        return _in_repository(chosen, arguments)
     checks: dict[str, Callable[[], Iterator[Diagnosis]]] = {
         "git": _git,
         "storage": lambda: _storage(chosen),
@@ -45,11 +68,44 @@ def run(arguments: argparse.Namespace) -> int:
     return max([_show(name, diagnosis) for name, check in checks.items() for diagnosis in check()])
 
 
+def _check_arguments(arguments: argparse.Namespace) -> None:
+    if arguments.self_test and arguments.repository is None:
+        raise Refused("--self-test needs a repository: create one with only a README, and name it as OWNER/REPO.")
+    for name, default in SELF_TEST_DEFAULTS.items():
+        if not arguments.self_test and getattr(arguments, name) != default:
+            raise Refused(f"--{name.replace('_', '-')} works only with --self-test.")
+    if arguments.timeout < 1:
+        raise Refused("--timeout takes a positive number of seconds.")
+    if not re.fullmatch(r"[\w.=/:+-]+", arguments.runs_on):
+        raise Refused("--runs-on takes one runner label, such as self-hosted.")
+
+
+def _in_repository(chosen: Settings, arguments: argparse.Namespace) -> int:
+    try:
+        with connect(chosen, arguments.repository) as connection:
+            if arguments.self_test:
+                return self_test.run(connection, arguments)
+            return max([_show(topic, diagnosis) for topic, diagnosis in examine(connection)])
+    except CannotExamine as error:
+        raise Refused(redact(str(error))) from None
+    except (GitHubError, GitError, settings.SettingsError) as error:
+        return _show("GitHub", Diagnosis(str(error), _remedy(error, "`disablebot doctor` checks the App itself.")))
+
+
+def _remedy(error: Exception, otherwise: str) -> str:
+    if isinstance(error, Untrusted) or (isinstance(error, GitError) and error.is_about_certificate):
+        return "Set SSL_CERT_FILE, in the environment and not in .env, to a PEM file with every authority to trust."
+    if isinstance(error, Rejected) and error.status == 410:
+        return f"GitHub may have retired API version {API_VERSION}. Install a newer disablebot."
+    return otherwise
+
+
 def _show(name: str, diagnosis: Diagnosis) -> int:
-    print(f"{'FAIL' if diagnosis.remedy else 'ok':6}{name}: {redact(diagnosis.text)}")
+    mark = "FAIL" if diagnosis.is_fault else "warn" if diagnosis.remedy else "ok"
+    print(f"{mark:6}{name}: {redact(diagnosis.text)}")
     if diagnosis.remedy:
-        print(f"      -> {diagnosis.remedy}")
-    return int(bool(diagnosis.remedy))
+        print("      -> " + diagnosis.remedy.replace("\n", "\n         "))
+    return int(diagnosis.is_fault)
 
 
 def _git() -> Iterator[Diagnosis]:
@@ -90,13 +146,16 @@ def _github(chosen: Settings, *, polls: bool) -> Iterator[Diagnosis]:
             about = app.describe()
             yield Diagnosis(f"signed in as the App {about['slug']}")
             yield from _grants("the App", about, "Add it under Permissions & events in the App's settings.")
+            for name, (level, use) in OPTIONAL_PERMISSIONS.items():
+                if about["permissions"].get(name) not in (level, "write"):
+                    yield Diagnosis(f"the App goes without the optional permission {name}: {level}, which is for {use}")
             yield from _installations(app, about)
             yield _deliveries(app, polls=polls)
     except settings.SettingsError as error:
         yield Diagnosis(str(error), "Generate a private key in the App's settings, and point to that file.")
     except GitHubError as error:
         remedy = "Check DISABLEBOT_GITHUB_API_URL, that the App's id and key belong together, and this machine's clock."
-        yield Diagnosis(str(error), remedy)
+        yield Diagnosis(str(error), _remedy(error, remedy))
 
 
 def _grants(who: str, about: Mapping[str, Any], remedy: str) -> Iterator[Diagnosis]:

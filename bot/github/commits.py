@@ -74,8 +74,8 @@ class Commits(Resource):
     def create_branch(self, branch: str, sha: str) -> None:
         self.write(Write.PUSH, "POST", "/git/refs", ref=f"refs/heads/{branch}", sha=sha)
 
-    def move_branch(self, branch: str, sha: str) -> None:
-        self.write(Write.PUSH, "PATCH", f"/git/refs/heads/{segment(branch, '/')}", sha=sha, force=True)
+    def move_branch(self, branch: str, sha: str, *, force: bool = True) -> None:
+        self.write(Write.PUSH, "PATCH", f"/git/refs/heads/{segment(branch, '/')}", sha=sha, force=force)
 
     def delete_branch(self, branch: str) -> None:
         try:

@@ -86,6 +86,15 @@ def run_ci(repo, api):
         ok(api.get(f"check-runs/{path}"))
 
 
+def keep_house(repo, app, api):
+    assert ok(app.get(f"/repos/{repo.full_name}/installation"))["id"] == repo.installation.id
+    pull, run = repo.open_pull({"g": "x"}), repo.start_run()
+    assert ok(api.put(f"pulls/{pull.number}/merge", json={"sha": pull.head_sha}))["sha"] == repo.head()
+    assert api.delete(f"actions/runs/{run.id}").status_code == 403
+    ok(api.post(f"actions/runs/{run.id}/cancel"))
+    assert api.delete(f"actions/runs/{run.id}").status_code == 204
+
+
 def administer(github, repo, app, api):
     github.flush()
     for path in ("", "/installations", "/hook/deliveries", f"/hook/deliveries/{github.deliveries[0].id}"):
@@ -116,6 +125,7 @@ def test_every_route_and_webhook_agrees_with_the_description(github, repo, app, 
     use_git_data(repo, api)
     converse(github, repo, api)
     run_ci(repo, api)
+    keep_house(repo, app, api)
     administer(github, repo, app, api)
     set_up_and_sign_in(github)
     github.flush()

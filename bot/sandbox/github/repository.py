@@ -44,6 +44,7 @@ class Repository:
         self.access = {"maintainer": "write"}
         self.signed_commits: set[str] = set()
         self.rulesets: list[rulesets.Ruleset] = []
+        self.observers: list[Callable[[str, Json], None]] = []  # each hears every event, as Actions does
         self.issues: list[Issue] = []
         self.pulls: list[Pull] = []
         self.runs: list[Run] = []
@@ -86,6 +87,8 @@ class Repository:
             }
             own = payload()  # its keys come first, as in GitHub's
             self.github.courier.send(Delivery(event, own | common | own))
+        for observer in self.observers:
+            observer(event, payload())
 
     # Branches
 
