@@ -21,6 +21,25 @@ jobs:
     timeout-minutes: 5
     steps:
       - run: exit 1
+  # Makes a check run with the job's own token, as test reporters do.
+  reporter:
+    if: github.event_name == 'push'
+    runs-on: RUNNER_LABEL
+    timeout-minutes: 5
+    permissions:
+      checks: write
+    steps:
+      - env:
+          TOKEN: ${{ github.token }}
+        run: |
+          python3 - <<'END'
+          import json, os, urllib.request
+          env = os.environ
+          url = env["GITHUB_API_URL"] + "/repos/" + env["GITHUB_REPOSITORY"] + "/check-runs"
+          body = {"name": "report", "head_sha": env["GITHUB_SHA"], "conclusion": "success"}
+          headers = {"Authorization": "Bearer " + env["TOKEN"], "Content-Type": "application/json"}
+          urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers))
+          END
   gated:
     if: github.event_name == 'pull_request' && !github.event.pull_request.draft
     runs-on: RUNNER_LABEL

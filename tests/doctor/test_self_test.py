@@ -10,6 +10,7 @@ from bot.doctor.self_test import fixture, scratch, waiting
 from bot.doctor.self_test.play import STEPS
 from bot.sandbox.github import Job
 from bot.sandbox.github.runners import Runners
+from bot.sandbox.github.shapes import ci
 from tests.tools import require
 
 NAME = "acme/scratch"
@@ -61,12 +62,14 @@ def test_it_asks_once_plays_the_main_job_and_leaves_nothing(doctor, github, repo
 def test_it_reports_a_github_that_behaves_otherwise(doctor, github, repo, runners, tmp_path, monkeypatch):
     before, announce = state(repo), Job.announce
     monkeypatch.setattr(Job, "announce", lambda job: (job.name, job.attempt) == ("red", 2) or announce(job))
+    shape = ci.job
+    monkeypatch.setattr(ci, "job", lambda job: shape(job) | {"labels": ["ubuntu-latest"]})
     github.signs_commits, runners.target_names_base = False, True
     token = "ghs_4242_" + "Ab1" * 12
     github.fail("POST", "/rerun-failed-jobs", 403, message=f"Not now, {NAME} at {github.url}, with {token}")
     answer = doctor("--self-test", NAME, "--yes")
 
-    broken = dict.fromkeys(("signature", "busy_rerun", "arrival"), "NOT HELD")
+    broken = dict.fromkeys(("signature", "busy_rerun", "reporter", "arrival"), "NOT HELD")
     assert (answer.status, verdicts(answer)) == (1, OPEN_QUESTIONS | broken) and "the PR's base" in answer.text
     assert "a passed job is announced again, and a failed job is not" in answer.text
     report = (tmp_path / "disablebot-self-test.md").read_text()

@@ -8,6 +8,7 @@ import pytest
 
 from bot.sandbox.github.accounts import EVENTS
 from bot.sandbox.github.api import ROUTES
+from bot.sandbox.github.job_tokens import mint_job_token
 from tests.sandbox.clients import client
 from tests.sandbox.openapi import violations, webhook_violations
 
@@ -90,6 +91,9 @@ def keep_house(repo, app, api):
     assert ok(app.get(f"/repos/{repo.full_name}/installation"))["id"] == repo.installation.id
     pull, run = repo.open_pull({"g": "x"}), repo.start_run()
     assert ok(api.put(f"pulls/{pull.number}/merge", json={"sha": pull.head_sha}))["sha"] == repo.head()
+    report = {"name": "report", "head_sha": run.head_sha, "conclusion": "success"}
+    with client(repo.api_url, mint_job_token(run, {"checks": "write"})) as step:
+        assert ok(step.post("/check-runs", json=report))["app"]["slug"] == "github-actions"
     assert api.delete(f"actions/runs/{run.id}").status_code == 403
     ok(api.post(f"actions/runs/{run.id}/cancel"))
     assert api.delete(f"actions/runs/{run.id}").status_code == 204

@@ -14,7 +14,7 @@ from bot.events import PullChanged
 from bot.features.backport.apply import backport_to
 from bot.features.backport.merged_pull import MergedPull
 from bot.git import GitError, cherry_pick
-from bot.github import GitHubError, Job, Pull, Rejected, Run
+from bot.github import Check, GitHubError, Job, Pull, Rejected, Run
 from bot.github.errors import AlreadyRunning
 from bot.github.operating import Housekeeping
 from bot.pulls import branches
@@ -130,6 +130,17 @@ class Play:
         except AlreadyRunning:
             return Verdict.HELD, ""
         return Verdict.NOT_HELD, words("accepted")
+
+    def reporter(self) -> Result:
+        if (conclusion := self._finished_job(self._run, "reporter").conclusion) != "success":
+            return Verdict.UNTESTED, words("no_report", conclusion=conclusion)
+
+        def look() -> Check | None:
+            return next((check for check in self._github.checks.on_commit(self._sha) if check.name == "report"), None)
+
+        report = self._patience.until("the reporter's check run", look)
+        is_job = self._github.checks.job(report.id) or report.name in self._jobs(self._run)
+        return _held(not is_job, "report_is_job")
 
     # A partial re-run
 
@@ -267,6 +278,7 @@ STEPS = (
     Step(Play.log, Play.failing_job),
     Step(Play.early_log, Play.log),
     Step(Play.busy_rerun, Play.failing_job),
+    Step(Play.reporter, Play.failing_job),
     Step(Play.partial_rerun, Play.failing_job),
     Step(Play.carried_over, Play.partial_rerun),
     Step(Play.pull, Play.log),

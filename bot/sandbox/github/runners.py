@@ -1,7 +1,8 @@
 """Runs a repository's pushed workflows, with real bash. Use it only on workflows that you trust.
 
-It knows `push`, `pull_request` and `pull_request_target` with `branches` and `types`, a job's `if`, `needs` and
-`runs-on`, and steps that are `run` or `actions/checkout`. No time passes in it, so `sleep` returns at once.
+It knows `push`, `pull_request` and `pull_request_target` with `branches` and `types`, a job's `if`, `needs`,
+`permissions` and `runs-on`, and steps that are `run` or `actions/checkout`. No time passes in it, so `sleep` returns at
+once.
 """
 
 import os
@@ -18,6 +19,7 @@ import yaml
 from bot.exclusions.conditions import actions
 from bot.git import Git
 from bot.sandbox.github.actions import Job, Run
+from bot.sandbox.github.job_tokens import mint_job_token
 from bot.sandbox.github.pulls import Pull
 from bot.sandbox.github.repository import Repository
 from bot.sandbox.github.shapes.accounts import Json
@@ -76,18 +78,17 @@ class Runners:
                 run.add_job(name, _as_list(job["runs-on"]))
 
     def advance(self) -> bool:
-        """Finish the first job that can run. Returns False if there is none."""
-        with self.repo.github.lock:
-            for started in (started for started in self._started if started.run.status != "completed"):
-                waiting = {job.name: job for job in started.run.jobs if job.status != "completed"}
-                for name, job in waiting.items():
-                    is_ready = not waiting.keys() & _as_list(started.jobs[name].get("needs"))
-                    if is_ready and set(job.labels) <= set(self.labels):
-                        self._finish(started, job)
-                        if len(waiting) == 1:
-                            started.run.finish()
-                        return True
-            return False
+        """Finish the first job that can run, if there is one. Steps may call the API, so no lock is held."""
+        for started in [started for started in self._started if started.run.status != "completed"]:
+            waiting = {job.name: job for job in started.run.jobs if job.status != "completed"}
+            for name, job in waiting.items():
+                is_ready = not waiting.keys() & _as_list(started.jobs[name].get("needs"))
+                if is_ready and set(job.labels) <= set(self.labels):
+                    self._finish(started, job)
+                    if len(waiting) == 1:
+                        started.run.finish()
+                    return True
+        return False
 
     def _finish(self, started: _Started, job: Job) -> None:
         written, context = started.jobs[job.name], started.context | {"github.run_attempt": str(job.attempt)}
@@ -98,9 +99,17 @@ class Runners:
             job.finish("skipped")
             return
         lines, status = [], 0
+        context["github.token"] = mint_job_token(started.run, written.get("permissions", {}))
+        variables = {
+            "GITHUB_API_URL": self.repo.github.api_url,
+            "GITHUB_REPOSITORY": self.repo.full_name,
+            "GITHUB_RUN_ATTEMPT": str(job.attempt),
+            "GITHUB_SHA": started.checkout,
+        }
         with tempfile.TemporaryDirectory(dir=self.repo.github.directory) as folder:
             for step in written["steps"]:
-                status, output = self._step(step, Path(folder), started.checkout, job.attempt)
+                own = {name: actions.substituted(value, context.get) for name, value in step.get("env", {}).items()}
+                status, output = self._step(step, Path(folder), started.checkout, variables | own)
                 lines += output
                 if status:
                     lines.append(f"##[error]Process completed with exit code {status}.")
@@ -108,8 +117,8 @@ class Runners:
         stamp = f"{self.repo.github.now():%Y-%m-%dT%H:%M:%S}.0000000Z"
         job.finish("failure" if status else "success", "\ufeff" + "".join(f"{stamp} {line}\n" for line in lines))
 
-    def _step(self, step: Json, folder: Path, commit: str, attempt: int) -> tuple[int, list[str]]:
-        header = [f"##[group]Run {step.get('run') or step['uses']}", "##[endgroup]"]
+    def _step(self, step: Json, folder: Path, commit: str, variables: dict[str, str]) -> tuple[int, list[str]]:
+        header = [f"##[group]Run {(step.get('run') or step['uses']).splitlines()[0]}", "##[endgroup]"]
         if "run" not in step:
             if not step["uses"].startswith("actions/checkout@"):
                 return 1, [f"##[error]Unable to resolve action `{step['uses']}`, repository not found"]
@@ -119,7 +128,7 @@ class Runners:
         done = subprocess.run(
             ["bash", "-e", "-c", f"sleep() {{ :; }}\n{step['run']}"],
             cwd=folder,
-            env={"PATH": os.environ["PATH"], "CI": "true", "GITHUB_RUN_ATTEMPT": str(attempt)},
+            env={"PATH": os.environ["PATH"], "CI": "true", **variables},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

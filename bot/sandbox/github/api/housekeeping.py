@@ -1,8 +1,9 @@
-"""What only the doctor asks for: a repository's installation, merging, and cancelling and deleting runs."""
+"""What only the doctor and its workflow ask for: an installation, a merge, a check run, and the end of a run."""
 
 from bot.sandbox.github.api.routing import REPO, Call, route
 from bot.sandbox.github.errors import Refusal, not_found
-from bot.sandbox.github.shapes import accounts
+from bot.sandbox.github.job_tokens import JobToken
+from bot.sandbox.github.shapes import accounts, ci
 from bot.sandbox.github.shapes.accounts import Json
 
 RUN = f"{REPO}/actions/runs/{{id}}"
@@ -37,3 +38,13 @@ def delete_run(call: Call) -> None:
     if (run := call.by_id(call.repo.runs)).status != "completed":
         raise Refusal(403, "Could not delete the workflow run")
     call.repo.runs.remove(run)
+
+
+@route("POST", f"{REPO}/check-runs", "checks=write", 201)
+def create_check_run(call: Call) -> Json:
+    """A step's check run joins the commit's first run, whichever run made it."""
+    sha = call.commit(call.field("head_sha", str))
+    if not isinstance(call.caller, JobToken):
+        raise Refusal(422, "The sandbox takes check runs only from a job's token.")
+    first = next((run for run in call.repo.runs if run.head_sha == sha), call.caller.run)
+    return ci.check_run(first.add_report(call.field("name", str), call.field("conclusion", str)))
