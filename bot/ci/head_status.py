@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from bot import platforms
-from bot.ci import merge_queue, origins
+from bot.ci import dismissals, merge_queue, origins
 from bot.ci.ingest import Intake, jobs_of
 from bot.ci.provider import FAILED, FINISHED
 from bot.ci.providers import registry
@@ -75,6 +75,9 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool =
     pending: list[Check | Status] = [check for check in checks if check.status != "completed"]
     pending += [status for status in statuses if status.state == "pending"]
     stopped = [check.name for check in checks if check.conclusion in _STOPPED and check.id not in known]
+    red: list[Check | Status] = [check for check in checks if check.conclusion in FAILED and not check.is_actions]
+    red += [status for status in statuses if status.state in FAILED]
+    stopped += [_name(result) for result in red if dismissals.why(repo, result) == "stopped"]
     test_runs = repo.history.test_runs_at(sha)
     if queue_sha := merge_queue.latest_commit(repo, pull):
         stored, test_runs = stored + repo.history.jobs_at(queue_sha), test_runs + repo.history.test_runs_at(queue_sha)

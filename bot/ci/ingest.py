@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.ci import job_platforms, reading
+from bot.ci import dismissals, job_platforms, reading
 from bot.ci.origins import Origin
 from bot.ci.provider import CiProvider, CiResult, LogNotReady, LogUnreadable, source_of
 from bot.ci.providers import registry
@@ -125,9 +125,16 @@ class Intake:
 
 
 def jobs_of(repo: Repo, provider: CiProvider, result: CiResult, sha: str, origin: Origin) -> list[CiJob]:
-    """Return the jobs that `result` stands for. A status in which its provider finds none counts as one job."""
+    """Return the jobs that `result` stands for. A status in which its provider finds none counts as one job.
+
+    A provider dismisses a result that is to count as none, such as an aborted build's.
+    """
+    if isinstance(result, Check | Status) and dismissals.why(repo, result):
+        return []
     jobs = list(provider.jobs(result, sha, origin))
-    return jobs or list(OtherStatuses(repo).jobs(result, sha, origin) if isinstance(result, Status) else ())
+    if jobs or not isinstance(result, Status) or dismissals.why(repo, result):
+        return jobs
+    return list(OtherStatuses(repo).jobs(result, sha, origin))
 
 
 def _ingest(repo: Repo, result: CiResult, sha: str, branches: Sequence[str] = ()) -> Intake | None:
