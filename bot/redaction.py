@@ -27,6 +27,8 @@ _PATTERNS = [
         r"(?P<keep>\b(?:[Bb]earer|Basic) )(?![A-Za-z][a-z]*+(?![\w+/=]))[\w.~+/=-]{8,}",
         r"(?P<keep>)\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeoprs]-|hf_|npm_|pypi-|dckr_pat_|sk-|[sr]k_live_|AIza)"
         r"(?=[\w-]{0,80}[A-Z0-9])(?=[\w-]{0,80}[A-Za-z0-9]{10})[\w.-]{16,}",
+        r"(?P<keep>)\bbk[a-z]{1,4}_(?=[\w.-]{0,80}[0-9])(?=[\w.-]{0,80}[A-Za-z0-9]{20})[\w.-]{30,}",  # Buildkite
+        r"(?P<keep>)\b(?:[A-Za-z0-9]{75,76}AZDO[A-Za-z0-9]{4,5}|(?=[a-z]{0,51}[2-7])[a-z2-7]{52})\b",  # Azure DevOps
         r"(?P<keep>)\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         r"(?P<keep>)(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
         # `token == 3` is a comparison, `Token::Kind` a C++ name, and "unexpected token: x" prose.

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -19,17 +20,71 @@ class SettingsError(Exception):
     """Names the setting that is wrong, and never its value."""
 
 
-class JenkinsBinding(BaseModel):
-    """Lets one repository's commit statuses lead to one folder of Jenkins jobs."""
+class Binding(BaseModel):
+    """Lets one repository's check runs and commit statuses lead to one part of a CI service."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     repository: str
-    url: str = Field(pattern=r"^https?://[^/@?#]+/[^?#]*$")
-    user: str = ""
     token: SecretStr = SecretStr("")
     quote_in_public: bool = False
     restart: bool = False
+
+    def is_for(self, repository: str) -> bool:
+        return self.repository.lower() == repository.lower()
+
+
+class JenkinsBinding(Binding):
+    """Binds one folder of Jenkins jobs."""
+
+    url: str = Field(pattern=r"^https?://[^/@?#]+/[^?#]*$")
+    user: str = ""
+
+
+class AzureBinding(Binding):
+    """Binds one project of Azure DevOps. A public project can be read without a token."""
+
+    url: str
+
+    @field_validator("url")
+    @classmethod
+    def _names_a_project(cls, url: str) -> str:
+        is_organisation = re.fullmatch(r"(?i)https?://dev\.azure\.com/[^/]+/?", url)
+        if is_organisation or not re.fullmatch(ORIGIN + r"(?:/[^/?#_][^/?#]*)+/?", url):
+            raise ValueError("give the project's address, such as https://dev.azure.com/ORGANISATION/PROJECT")
+        return url.replace(" ", "%20")
+
+    @property
+    def organisation(self) -> str:
+        """The organisation's address."""
+        return self.url.rstrip("/").rpartition("/")[0]
+
+    @property
+    def project(self) -> str:
+        """The project's name or id, in lower case."""
+        return unquote(self.url.rstrip("/").rpartition("/")[2]).lower()
+
+
+class BuildkiteBinding(Binding):
+    """Binds one Buildkite pipeline, or those pipelines of an organisation that build the repository."""
+
+    url: str
+    token: SecretStr
+    api_url: str = Field("https://api.buildkite.com", pattern=f"^{ORIGIN}/?$")
+
+    @field_validator("url")
+    @classmethod
+    def _names_an_organisation(cls, url: str) -> str:
+        if not re.fullmatch(ORIGIN + r"(?:/[\w-]+){1,2}/?", url):
+            raise ValueError("give a pipeline's address, such as https://buildkite.com/ORGANISATION/PIPELINE")
+        return url
+
+    @field_validator("token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+            raise ValueError("give an API access token, with no spaces or line breaks")
+        return token
 
 
 def _default_data_dir() -> Path:
@@ -75,6 +130,10 @@ class Settings(BaseSettings):
     )
     dashboard: bool = Field(True, description="False turns off the pages, and the reading of branches for them.")
     jenkins: tuple[JenkinsBinding, ...] = Field((), description="A JSON list of the Jenkins folders that may be read.")
+    azure: tuple[AzureBinding, ...] = Field((), description="A JSON list of the Azure projects that may be read.")
+    buildkite: tuple[BuildkiteBinding, ...] = Field(
+        (), description="A JSON list of the Buildkite pipelines that may be read."
+    )
     retry_hours: float = Field(6, gt=0, description="How long a job is retried while GitHub is unavailable.")
     worker_timeout_seconds: float = Field(
         30, ge=1, description="On Postgres, the silence after which a worker counts as dead."
@@ -171,5 +230,6 @@ def load(**overrides: Any) -> Settings:
     except ValidationError as error:
         faults = (f"{PREFIX}{'.'.join(map(str, fault['loc'])).upper()}: {fault['msg']}" for fault in error.errors())
         raise SettingsError("; ".join(faults)) from None
-    except UnparsedSetting:
-        raise SettingsError(f"{PREFIX}JENKINS is not JSON. See docs/deployment.md for an example.") from None
+    except UnparsedSetting as error:
+        name = next((name for name in ("azure", "buildkite") if f'"{name}"' in str(error)), "jenkins")
+        raise SettingsError(f"{PREFIX}{name.upper()} is not JSON. See docs/providers.md for an example.") from None

@@ -1,30 +1,17 @@
 """Where a job ran, when its name and labels do not tell: what the config says, or that nobody knows."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bot import platforms
+from bot.ci.configured_platforms import configured as configured
+from bot.ci.configured_platforms import corrected
 from bot.ci.providers import registry
 from bot.context.repo import Repo
 from bot.events import Pushed, Reconcile
 from bot.model.history import CiJob, TestRun
-from bot.platforms import Platform
-from bot.platforms.model import gpu_covers
 from bot.policy import evidence
-from bot.testnames import glob_matches
-
-
-def configured(config: Mapping[str, str], name: str) -> Platform | None:
-    return next((platforms.from_stored(text) for glob, text in config.items() if glob_matches(glob, name)), None)
-
-
-def corrected(config: Mapping[str, str], name: str, read: Platform) -> Platform:
-    """Each part that the config gives replaces the part that was read, unless that one is narrower."""
-    if not (given := configured(config, name)):
-        return read
-    gpu = "" if "cpu" in given.features else read.gpu if gpu_covers(given.gpu, read.gpu) else given.gpu
-    return Platform(gpu, given.os or read.os, tuple(sorted({*given.features, *read.features})))
 
 
 def with_configured(repo: Repo, jobs: Iterable[CiJob]) -> list[CiJob]:

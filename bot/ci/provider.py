@@ -131,6 +131,13 @@ class CiProvider(ABC):
 
     # Reading logs.
 
+    def settled(self, job: CiJob) -> list[CiJob] | None:
+        """If the job was stored only until the CI system could be asked, remove it and return the real jobs.
+
+        Return None for any other job. Raises `LogUnreadable` while the CI system still does not say.
+        """
+        return None
+
     @abstractmethod
     def reports(self, job: CiJob) -> Iterable[Iterator[bytes] | CheckOutput]:
         """Return the job's logs and test reports. Raises `LogNotReady`, `LogExpired` or another `LogUnreadable`."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from bot import failures
+from bot.ci import job_platforms
 from bot.ci.provider import CheckOutput, LogNotBound, LogUnreadable
 from bot.ci.providers import registry
 from bot.context.repo import Repo
@@ -20,6 +21,21 @@ def read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple
     `cases` pairs each test that is known to run in this job with its container. A quiet runner names such a test only
     when it fails, so a pass of the container counts as a pass of the test.
     """
+    if (found := registry.for_job(repo, job).settled(job)) is None:
+        return _read(repo, job, watch, cases)
+    repo.history.add(found := job_platforms.with_configured(repo, found))
+    done = []
+    for real in found:
+        if real.failed or real.name == job.name:
+            try:
+                done.append(_read(repo, real, watch, cases if real.name == job.name else ()))
+            except LogUnreadable as error:
+                done.append(replace(real, reading=Reading.UNREAD, cause=str(error)))
+                repo.history.save(done[-1], ())
+    return done[0] if done else replace(job, failed=False)
+
+
+def _read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple[str, str]]) -> CiJob:
     watch = {*watch, *(container for _, container in cases)}
     reports = [_parse(source, watch) for source in registry.for_job(repo, job).reports(job)]
     if not reports:

@@ -9,7 +9,8 @@ class Retests(Record):
     retention = Retention.WITH_HISTORY
 
     by_author: list[str] = []  # The commands that count against the author's limit.
-    restarted: list[int] = []  # The ids of the check runs and statuses whose builds were restarted.
+    restarted: list[int] = []  # Earlier releases named a restarted build by the id of its check run or status.
+    restarted_at: list[str] = []  # The URLs of the builds and jobs that were restarted.
     automatic: bool = False
 
 

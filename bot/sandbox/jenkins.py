@@ -1,4 +1,4 @@
-"""A small stand-in for Jenkins: console logs, redirects, sign-in, crumbs and restarting a build."""
+"""A small stand-in for Jenkins: console logs, stages, redirects, sign-in, crumbs and restarting a build."""
 
 import re
 import secrets
@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import quote
 
+from bot.sandbox import jenkins_stages
+from bot.sandbox.jenkins_stages import Stage
 from bot.sandbox.loopback import Content, Listener, Request, Response, json_response, redirect
 
 CRUMB_HEADER = "Jenkins-Crumb"
@@ -22,6 +24,8 @@ class Build:
     parameters: dict[str, str | bool | None] = field(default_factory=dict)  # None stands for a password
     restart_of: "Build | None" = None  # set only by a Pipeline's rebuild, which keeps the revision
     queued: bool = False
+    stages: list[Stage] = field(default_factory=list)  # if there are any, they write the console
+    result: str | None = None  # None while the build goes on
 
 
 class Jenkins:
@@ -29,6 +33,8 @@ class Jenkins:
         self.credentials = credentials
         self.builds: list[Build] = []
         self.requests: list[Request] = []
+        self.plugins: set[str] = set()  # "graph-view", "old-graph-view" and "blue-ocean"
+        self.down = False
         self._redirects: dict[str, str] = {}
         self._crumbs: dict[str, str] = {}  # by the session's cookie
         self._lock = threading.RLock()
@@ -60,6 +66,8 @@ class Jenkins:
             return self._refusal(request) or self._page(request)
 
     def _refusal(self, request: Request) -> Response | None:
+        if self.down:
+            return Response(503, "Please wait while Jenkins is getting ready to work")
         if request.basic_auth() != self.credentials:
             return Response(401, "Unauthorized") if request.basic_auth() else Response(403, "Authentication required")
         crumb = self._crumbs.get(request.headers.get("cookie", ""))
@@ -77,12 +85,20 @@ class Jenkins:
             return json_response(200, issued, {"Set-Cookie": f"{cookie}; Path=/"})
         address = self.url + re.sub(r"^/view/[^/]+", "", request.path)
         for build in reversed(self.builds):
+            if page := self._plugin_page(build, address, request):
+                return page
             match request.method, address.removeprefix(build.url), address.removeprefix(self.job_url(build.job)):
                 case "GET", "consoleText", _:
-                    return Response(200, build.log)
+                    return Response(200, jenkins_stages.console(build.stages, build.log) if build.stages else build.log)
                 case "GET", "api/json", _:
                     shown = [{"name": k} | ({} if v is None else {"value": v}) for k, v in build.parameters.items()]
-                    return json_response(200, {"actions": [{}, {"parameters": shown}]})
+                    kind = (
+                        "org.jenkinsci.plugins.workflow.job.WorkflowRun"
+                        if build.pipeline
+                        else "hudson.model.FreeStyleBuild"
+                    )
+                    progress = {"_class": kind, "building": not build.result, "result": build.result}
+                    return json_response(200, {**progress, "actions": [{}, {"parameters": shown}]})
                 case "POST", "replay/rebuild", _ if build.pipeline:
                     return self._rebuild(build)
                 case "POST", _, "build":
@@ -90,6 +106,20 @@ class Jenkins:
                 case "POST", _, "buildWithParameters" if build.parameters:
                     return self._enqueue(build, request.form())
         return Response(404, "Not Found")
+
+    def _plugin_page(self, build: Build, address: str, request: Request) -> Response | None:
+        *folders, job = map(quote, build.job.split("/"))
+        blue = f"{self.url}/blue/rest/organizations/jenkins" + "".join(f"/pipelines/{folder}" for folder in folders)
+        starts = {
+            "graph-view": f"{build.url}stages/",
+            "old-graph-view": f"{build.url}pipeline-overview/",
+            "blue-ocean": f"{blue}/{'branches' if folders else 'pipelines'}/{job}/runs/{build.number}/",
+        }
+        for plugin in sorted(self.plugins) if build.pipeline else ():
+            if address.startswith(starts[plugin]):
+                serve = jenkins_stages.blue_ocean if plugin == "blue-ocean" else jenkins_stages.graph_view
+                return serve(build.stages, address.removeprefix(starts[plugin]), request.query)
+        return None
 
     def _rebuild(self, build: Build) -> Response:
         if None in build.parameters.values():

@@ -3,13 +3,23 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from bot.ci import dismissals
 from bot.ci.origins import Origin
 from bot.ci.provider import FINISHED, CheckOutput, CiProvider, CiResult, LogNotBound, conclusion_of
+from bot.context.repo import Repo
 from bot.failures import Annotation
 from bot.github import Check, Status
-from bot.model.history import CiJob, JobRef
+from bot.github.status_text import description_of
+from bot.model.history import CiJob, JobRef, ResultSource
 
+_ABORTED = "The build of this commit was aborted"
 _ANNOTATION_FIELDS = ("path", "title", "message", "annotation_level", "raw_details")
+
+
+def is_aborted_in_jenkins(repo: Repo, job: CiJob) -> bool:
+    """Jenkins gives an aborted build the same state as a failed one, but describes it in other words."""
+    may_be = job.failed and job.source is ResultSource.STATUS and "/job/" in job.url
+    return may_be and description_of(repo.github.checks, job.sha, job.result_id) == _ABORTED
 
 
 class OneJobEach(CiProvider):
@@ -56,6 +66,13 @@ class OtherStatuses(OneJobEach):
 
     def claims(self, result: CiResult) -> bool:
         return isinstance(result, Status)
+
+    def jobs(self, result: CiResult, sha: str, origin: Origin) -> Iterable[CiJob]:
+        for job in super().jobs(result, sha, origin):
+            if conclusion_of(result) == "error" and is_aborted_in_jenkins(self.repo, job):
+                dismissals.dismiss(self.repo, job, "stopped")
+            else:
+                yield job
 
     def job_from_url(self, url: str) -> JobRef:
         # A link often points to a page below the build, as in `.../7/console`.

@@ -1,181 +1,219 @@
-"""Jenkins. Anyone with write access can set a status's URL, so only URLs that the operator has bound are followed."""
+"""Jenkins. One build may post a status for each of its stages, all with the URL of the whole build.
+
+A job's id ends in what it reads: `#12` for a stage, `#console` for a console that is on no one platform, `#shared` for
+a stage whose own log cannot be had, and nothing for a build that is one job.
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
-import httpx
+from bot import platforms
+from bot.ci import dismissals, retests
+from bot.ci.configured_platforms import corrected
+from bot.ci.provider import LogNotBound, RerunOutcome, RerunRefused
+from bot.ci.providers import jenkins_stages as stages
+from bot.ci.providers.bound import BoundProvider, Place, Sibling, Stopped
+from bot.ci.providers.checks import is_aborted_in_jenkins
+from bot.ci.providers.endpoint import ServiceError, is_within
+from bot.ci.providers.jenkins_api import SERVICE, Build, Progress
+from bot.ci.providers.jenkins_graph import Graph, graph_of
+from bot.ci.providers.jenkins_stages import Stage
+from bot.github import Pull
+from bot.model.history import CiJob, Reading
+from bot.platforms.model import gpu_covers
 
-from bot.ci import retests
-from bot.ci.origins import Origin
-from bot.ci.provider import LogNotBound, LogUnreadable, RerunOutcome, RerunRefused, link_of, source_of
-from bot.ci.providers.checks import OneJobEach
-from bot.dry_run import Write, WriteGuard
-from bot.github import Check, Pull, Status
-from bot.model.history import CiJob, JobRef
-from bot.settings import JenkinsBinding
+__all__ = ["Build", "Jenkins", "JenkinsError", "is_within"]
 
-MAX_REDIRECTS = 5
-TIMEOUT_SECONDS = 30
+JenkinsError = ServiceError
 
-_BUILD = re.compile(r"(.*/job/[^/]+)/(\d+)(?:/.*)?")
+_CONSOLE, _SHARED = "console", "shared"
+_SELECTED_STAGE = re.compile(r"[?&]selected-node=(\d{1,9})\b")
 
 
-class JenkinsError(Exception):
-    pass
-
-
-class Jenkins(OneJobEach):
+class Jenkins(BoundProvider):
     name = "jenkins"
 
-    def _build(self, url: str) -> "Build | None":
+    def _find(self, url: str) -> Build | None:
         return Build.at(url, self.repo.ref.full_name, self.repo.runtime.settings.jenkins)
 
-    def job_from_url(self, url: str) -> JobRef | None:
-        return JobRef(self.name, build.url) if (build := self._build(url)) else None
+    def _build(self, url: str) -> Build:
+        if not (build := self._find(url)):
+            raise LogNotBound
+        return build
 
-    def job_of(self, result: Check | Status, sha: str, origin: Origin) -> CiJob:
-        job = super().job_of(result, sha, origin)
-        # GitHub numbers check runs and statuses separately.
-        return replace(job, external_id=f"{source_of(result)}-{result.id}", url=link_of(result))
+    def place(self, url: str) -> Place | None:
+        if not (build := self._find(url)):
+            return None
+        return Place(build.url, stage[1] if (stage := _SELECTED_STAGE.search(url)) else "")
 
-    def owns(self, job: CiJob) -> bool:
-        """A job that was stored before its folder was bound becomes readable too."""
-        return super().owns(job) or self._build(job.url) is not None
+    def listed(self, reported: CiJob, place: Place) -> list[CiJob]:
+        build = self._build(reported.url)
+        job = replace(reported, external_id=f"{reported.source}-{reported.result_id}", run_id=build.url)
+        progress = build.progress()
+        graph = graph_of(build) if progress.may_have_stages else None
+        others = self.siblings(reported, place)
+        if graph and (stage := _own_stage(job, place, graph, others)):
+            interrupted = graph.was_interrupted(stage) or (progress.was_aborted and stage.state == "running")
+            if job.failed and interrupted and not build.survey().timed_out:
+                raise Stopped
+            return [_of_stage(job, stage, job.external_id, job.name)]
+        # A time limit aborts a build too, but a test that hangs is a failure.
+        if (
+            job.failed
+            and (progress.was_aborted or is_aborted_in_jenkins(self.repo, job))
+            and not build.survey().timed_out
+        ):
+            self._drop_aborted(job, build)
+            raise Stopped
+        if graph and (found := self._by_stage(job, build, progress, graph, others)) is not None:
+            return found
+        is_shared = self._is_shared(job, build, progress, graph, others)
+        return self._sharing_the_console(job, build) if is_shared else [job]
+
+    def _is_shared(
+        self, job: CiJob, build: Build, progress: Progress, graph: Graph | None, others: Collection[Sibling]
+    ) -> bool:
+        """True if the console may hold the tests of another platform than the status names."""
+        names = [name for name in (job.name, *(other.name for other in others)) if not stages.is_whole_build(name)]
+        named = [corrected(self.repo.config.job_platforms, name, platforms.of_job(name).platform) for name in names]
+        if len({(platform.gpu, platform.os) for platform in named}) > 1:
+            return True
+        # The other stages may have no status, or none yet.
+        if not job.platform.gpu or not progress.may_have_stages:
+            return False
+        if graph:
+            inside = [stage.gpu for stage in stages.flattened(graph.stages) if stage.state != "skipped"]
+        else:
+            inside = list(map(stages.gpu_of, build.survey().stages)) if job.failed else []
+        return stages.are_mixed([job.platform.gpu, *inside])
+
+    def _by_stage(
+        self, job: CiJob, build: Build, progress: Progress, graph: Graph, others: Collection[Sibling]
+    ) -> list[CiJob] | None:
+        """Divide the status of a whole build among the stages that have none. None if it is to stay one job."""
+        owned = (graph.find(other.part) or stages.stage_of(other.name, graph.stages) for other in others)
+        taken = {stage.id for stage in owned if stage}
+        every = list(stages.flattened(graph.stages))
+        is_whole = stages.is_whole_build(job.name) or not (progress.building or job.platform.gpu)
+        if not is_whole or not (taken or stages.are_mixed(stage.gpu for stage in every)):
+            return None
+        # Unless it was a time limit, an aborted stage only made way for one that failed.
+        bad = ("failed", "aborted") if progress.was_aborted else ("failed",)
+        units = [unit for unit in stages.units(graph.stages, taken) if unit.state in ("passed", *bad)]
+        found = [
+            replace(_of_stage(job, unit, build.url, f"{job.name} ({unit.title})"), failed=unit.state in bad)
+            for unit in units
+        ]
+        is_explained = any(unit.failed for unit in found) or any(s.id in taken and s.state in bad for s in every)
+        if job.failed and not is_explained:  # It failed between its stages, or after them.
+            return [*found, replace(job, external_id=f"{job.external_id}#{_CONSOLE}", platform=platforms.ALL)]
+        return found + self._console_cleared(job, build)
+
+    def _sharing_the_console(self, job: CiJob, build: Build) -> list[CiJob]:
+        """The stage stays unread. One more job, on no platform, has the failures that the console shows."""
+        own = [] if stages.is_whole_build(job.name) else [replace(job, external_id=f"{job.external_id}#{_SHARED}")]
+        return own + ([_console(job, build)] if job.failed else self._console_cleared(job, build))
+
+    def _console_cleared(self, job: CiJob, build: Build) -> list[CiJob]:
+        """Return a pass for an earlier build's console, once no status of this Jenkins job is red."""
+        console = _console(job, build)
+        if job.failed or not any(old.name == console.name for old in self.still_failed(job)):
+            return []
+        statuses = self.repo.github.checks.statuses(job.sha)
+        builds = (self._find(status.target_url) for status in statuses if status.state in ("failure", "error"))
+        return [] if any(red and red.job_url == build.job_url for red in builds) else [console]
+
+    def _drop_aborted(self, job: CiJob, build: Build) -> None:
+        """An interrupted stage posts `failure` before the build has its result. Only a stage's own log is kept."""
+        for stored in self._of_run(job):
+            if stored.failed and not _reads(stored).isdigit():
+                self.forget(stored)
+                dismissals.dismiss(self.repo, stored, "stopped")
+        # If this build was a retest, the build that it repeated may be restarted again.
+        done = retests.at(self.repo, job.sha)
+        if earlier := [url for url in done.restarted_at if _is_before(url, build)]:
+            done.restarted_at = [url for url in done.restarted_at if url not in earlier]
+            self.repo.records.put(done)
+
+    def _of_run(self, job: CiJob) -> list[CiJob]:
+        return [stored for stored in self.repo.history.jobs_at(job.sha) if stored.run == job.run]
+
+    def log(self, job: CiJob) -> Iterator[bytes]:
+        build, reads = self._build(job.url), _reads(job)
+        if reads.isdigit():
+            if not (graph := graph_of(build)) or not (stage := graph.find(reads)):
+                raise ServiceError("no_such_job", service=SERVICE)
+            return graph.log(stage)
+        others = [other for other in self._of_run(job) if other.ref != job.ref]
+        if reads == _SHARED or (not reads and any(_reads(other) == _CONSOLE for other in others)):
+            raise ServiceError("shared_console")
+        if reads == _CONSOLE and job.failed:
+            self._take_over_console(job, others)
+        return build.log()
+
+    def _take_over_console(self, job: CiJob, others: Sequence[CiJob]) -> None:
+        """The console grows with each stage, and only its latest reading counts."""
+        for other in others:
+            if _reads(other) == _CONSOLE and other.order < job.order:
+                self.forget(other)
+                dismissals.dismiss(self.repo, other, "covered")
+            elif not _reads(other) and other.failed:  # It was read when it seemed to be the build's only status.
+                unread = replace(other, reading=Reading.UNREAD, cause=str(ServiceError("shared_console")))
+                self.repo.history.save(replace(unread, failures=0, passes=0), ())
 
     def has_full_log(self, job: CiJob) -> bool:
-        return self._build(job.url) is not None
-
-    def reports(self, job: CiJob) -> Iterable[Iterator[bytes]]:
-        if not (build := self._build(job.url)):
-            raise LogNotBound
-        return [_log_of(build)]
+        return super().has_full_log(job) and _reads(job) != _SHARED
 
     def may_quote(self, job: CiJob) -> bool:
         """A log that needs a sign-in is quoted in a public repository only if the operator allows it."""
-        build = self._build(job.url)
+        build = self._find(job.url)
         return build is not None and (self.repo.ref.private or not build.binding.user or build.binding.quote_in_public)
 
     def rerun(self, jobs: Sequence[CiJob], pull: Pull) -> RerunOutcome:
-        job = jobs[0]
-        build, done = self._build(job.url), retests.at(self.repo, job.sha)
+        build, done = self._find(jobs[0].url), retests.at(self.repo, jobs[0].sha)
         if not build or not build.binding.restart:
             return RerunOutcome.UNSUPPORTED
-        if job.result_id not in done.restarted:
+        if build.url not in done.restarted_at and not any(job.result_id in done.restarted for job in jobs):
             try:
                 build.restart(self.repo.guard)
-            except JenkinsError as error:
+            except ServiceError as error:
                 raise RerunRefused(error) from None
-            done.restarted.append(job.result_id)
+            done.restarted_at.append(build.url)
             self.repo.records.put(done)
         return RerunOutcome.STARTED
 
 
-def _log_of(build: "Build") -> Iterator[bytes]:
-    try:
-        yield from build.log()
-    except JenkinsError as error:
-        raise LogUnreadable(error) from None
+def _reads(job: CiJob) -> str:
+    return job.external_id.partition("#")[2]
 
 
-def is_within(url: str, prefix: str) -> bool:
-    try:
-        target, bound = httpx.URL(url), httpx.URL(prefix)
-    except httpx.InvalidURL:
-        return False
-    path = target.raw_path.decode().partition("?")[0]
-    # A server may decode the path again, or drop `;parameters`, and then climb out of the folder.
-    climbs = any(step.partition(";")[0] == ".." for step in re.split(r"[/\\]", unquote(unquote(path))))
-    same_server = (target.scheme, target.host, target.port, target.userinfo) == (
-        bound.scheme,
-        bound.host,
-        bound.port,
-        b"",
-    )
-    return same_server and not climbs and f"{path}/".startswith(bound.raw_path.decode().rstrip("/") + "/")
+def _is_before(url: str, build: Build) -> bool:
+    job_url, _, number = url.rpartition("/")
+    return job_url == build.job_url and number.isdigit() and int(number) < int(build.number)
 
 
-class Build:
-    def __init__(self, binding: JenkinsBinding, job_url: str, number: str) -> None:
-        self.binding, self._job_url, self.url = binding, job_url, f"{job_url}/{number}"
-
-    @classmethod
-    def at(cls, url: str, repository: str, bindings: Iterable[JenkinsBinding]) -> "Build | None":
-        if build := _BUILD.fullmatch(re.split(r"[?#]", url)[0]):
-            for binding in bindings:
-                if binding.repository.lower() == repository.lower() and is_within(
-                    f"{build[1]}/{build[2]}", binding.url
-                ):
-                    return cls(binding, build[1], build[2])
+def _own_stage(job: CiJob, place: Place, graph: Graph, others: Collection[Sibling]) -> Stage | None:
+    if linked := graph.find(place.part):
+        return linked if linked.is_on_one_gpu else None
+    if not (stage := stages.stage_of(job.name, graph.stages)):
         return None
-
-    @contextmanager
-    def _client(self) -> Iterator[httpx.Client]:
-        auth = (self.binding.user, self.binding.token.get_secret_value()) if self.binding.user else None
-        try:
-            with httpx.Client(auth=auth, timeout=TIMEOUT_SECONDS) as client:
-                yield client
-        except httpx.HTTPError as error:
-            raise JenkinsError(f"Jenkins did not answer ({type(error).__name__})") from None
-
-    def log(self) -> Iterator[bytes]:
-        url = f"{self.url}/consoleText"
-        with self._client() as client:
-            for _ in range(MAX_REDIRECTS):
-                with client.stream("GET", url) as response:
-                    if not response.is_redirect:
-                        _check(response)
-                        yield from response.iter_bytes(2**20)
-                        return
-                    url = str(response.url.join(response.headers.get("location", "")))
-                if not is_within(url, self.binding.url):
-                    raise JenkinsError("Jenkins redirected to an address that is not bound to this repository")
-        raise JenkinsError("Jenkins redirected too often")
-
-    def restart(self, guard: WriteGuard) -> None:
-        guard.check(Write.RERUN)
-        with self._client() as client:
-            try:
-                self._take_crumb(client)
-                if not self._rebuild(client):
-                    self._build_anew(client)
-            except (ValueError, KeyError):  # The answer may have been a sign-in page.
-                raise JenkinsError("Jenkins gave an answer that is not from its API") from None
-
-    def _take_crumb(self, client: httpx.Client) -> None:
-        """Add a CSRF crumb if the server issues them. A password needs it, and it is valid only for this session."""
-        job = httpx.URL(self._job_url)
-        root = re.split(r"/(?:job|view)/", job.path)[0]
-        crumb = client.get(job.join(f"{root}/crumbIssuer/api/json"))
-        if crumb.is_success:
-            client.headers[crumb.json()["crumbRequestField"]] = crumb.json()["crumb"]
-
-    def _rebuild(self, client: httpx.Client) -> bool:
-        """Replay a Pipeline build at its revision. Return False for other jobs, or if a parameter is a password."""
-        response = client.post(f"{self.url}/replay/rebuild")
-        if response.is_server_error:  # The build may have started, so we must not start another.
-            _check(response)
-        # Success leads back to the job's page. Any other redirect leads to a sign-in.
-        page = response.url.join(response.headers.get("location", "")).path.rstrip("/")
-        return response.is_redirect and page == httpx.URL(self._job_url).path
-
-    def _build_anew(self, client: httpx.Client) -> None:
-        response = client.post(f"{self._job_url}/build")
-        if response.status_code == 400:  # The job takes parameters.
-            response = client.post(f"{self._job_url}/buildWithParameters", data=self._parameters(client))
-        if response.status_code not in (201, 303):  # 303 means that the same build is already queued.
-            raise JenkinsError(f"Jenkins answered {response.status_code}")
-
-    def _parameters(self, client: httpx.Client) -> dict[str, str]:
-        """Return the failed build's parameters. The job's defaults might build something else."""
-        response = client.get(f"{self.url}/api/json", params={"tree": "actions[parameters[name,value]]"})
-        _check(response)
-        given = (entry for action in response.json()["actions"] for entry in (action or {}).get("parameters", ()))
-        return {entry["name"]: entry["value"] for entry in given if "value" in entry}
+    # `Jenkins build` failing is not about a stage called `Build` that passed.
+    if job.failed and stage.state == "passed" and not stage.gpu:
+        return None
+    # One stage may run several GPUs in turn, with a status for each.
+    rivals = [other.name for other in others if stages.stage_of(other.name, graph.stages) == stage]
+    return None if stages.are_mixed(map(stages.gpu_of, [job.name, *rivals])) else stage
 
 
-def _check(response: httpx.Response) -> None:
-    if not response.is_success:
-        raise JenkinsError(f"Jenkins answered {response.status_code}")
+def _of_stage(job: CiJob, stage: Stage, owner: str, name: str) -> CiJob:
+    platform = platforms.of_job(f"{name} {stage.title}").platform
+    if not gpu_covers(stage.gpu, platform.gpu):  # The stages around it name other GPUs.
+        platform = replace(platform, gpu=stage.gpu)
+    return replace(job, external_id=f"{owner}#{stage.id}", name=name, platform=platform)
+
+
+def _console(job: CiJob, build: Build) -> CiJob:
+    name = f"{unquote(build.job_path[0])} (whole build)"
+    return replace(job, external_id=f"{job.external_id}/all#{_CONSOLE}", name=name, platform=platforms.ALL)

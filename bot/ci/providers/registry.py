@@ -2,13 +2,15 @@
 
 from bot.ci.provider import CiProvider, CiResult
 from bot.ci.providers.actions import Actions
+from bot.ci.providers.azure import Azure
+from bot.ci.providers.buildkite import Buildkite
 from bot.ci.providers.checks import OtherChecks, OtherStatuses
 from bot.ci.providers.jenkins import Jenkins
 from bot.context.repo import Repo
 from bot.model.history import CiJob, JobRef
 
 # The first match wins. The last two take whatever is left, so a new provider goes before them.
-PROVIDERS: list[type[CiProvider]] = [Actions, Jenkins, OtherChecks, OtherStatuses]
+PROVIDERS: list[type[CiProvider]] = [Actions, Jenkins, Azure, Buildkite, OtherChecks, OtherStatuses]
 
 
 def providers(repo: Repo) -> list[CiProvider]:
