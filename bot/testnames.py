@@ -1,6 +1,7 @@
 """Parsing and matching of test names."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -8,6 +9,7 @@ from fnmatch import fnmatchcase
 from bot import platforms
 from bot.platforms import Platform
 
+_MAX_COMPARED = 200
 _FILE_NAME = re.compile(r"\.(c|cc|cpp|cu|hip|py|sh|ll|mlir|hlo|test|txt|yaml|yml|json)$")
 _GTEST = re.compile(r"(?:\w+/(?=[A-Za-z_]))?(\w+)(?:/(\w+))?\.(\w+)(?:/(\S+))?")
 _LABEL = re.compile(r"(?:@@?[\w.~+-]*)?//([^:]*)(?::(.+))?")
@@ -15,7 +17,7 @@ _LABEL = re.compile(r"(?:@@?[\w.~+-]*)?//([^:]*)(?::(.+))?")
 
 class Framework(StrEnum):
     GTEST = "gtest"
-    CATCH2 = "catch2"
+    CATCH2 = "catch2"  # also doctest and Boost.Test
     PYTEST = "pytest"  # also unittest and absltest, whose tests are defined in the same way
     BAZEL = "bazel"
     CTEST = "ctest"
@@ -25,7 +27,8 @@ class Framework(StrEnum):
     @classmethod
     def of_runner(cls, runner: str) -> "Framework":
         """The framework behind a log reader's name for a runner. A JUnit report does not say."""
-        return cls.PYTEST if runner == "unittest" else next((known for known in cls if known == runner), cls.UNKNOWN)
+        defined_alike = {"unittest": cls.PYTEST, "doctest": cls.CATCH2, "boost": cls.CATCH2}
+        return defined_alike.get(runner) or next((known for known in cls if known == runner), cls.UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -157,3 +160,27 @@ def is_named_in(test: str, text: str) -> bool:
 def suite_of(test: str) -> str:
     """The part of a test's name that its siblings share."""
     return re.sub(r"(?:/\d+| - .*|\[.*\])$", "", test) if "//" in test else re.split(r"\.(?!py|cpp)| - |\[", test)[0]
+
+
+def _parts(name: str) -> list[str]:
+    return [part for part in re.split(r"\.py\b|[/.:\[\]<>]| - ", name) if part and part != "__main__"]
+
+
+def is_short_for(short: str, full: str) -> bool:
+    """True if `full` only says more of the same test, as `Full/Rope.Rotate/3` does of `Rope.Rotate`."""
+    own, others = _parts(short), _parts(full)
+    remaining = iter(others)
+    says_more = (len(others), "::" in full, len(full)) > (len(own), "::" in short, len(short))
+    return says_more and all(part in remaining for part in own)
+
+
+def without_short_forms(names: Iterable[str], distinct: Collection[str] = ()) -> list[str]:
+    """The names that no other one spells more fully. The names in `distinct` are known to be different tests."""
+    unique = list(dict.fromkeys(names))
+    if len(unique) > _MAX_COMPARED:
+        return unique
+    return [
+        name
+        for name in unique
+        if not any(is_short_for(name, full) for full in unique if name not in distinct or full not in distinct)
+    ]

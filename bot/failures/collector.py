@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from bot.failures import sampling, victims
 from bot.failures.evidence import Evidence
@@ -27,6 +28,7 @@ class Entry:
     descriptions: int = 0
     process: object = None  # The `Collector.process` in which it first failed.
     passes_before: int = 0
+    variant: str = ""  # What tells it apart from other tests of the same name, such as a lit suite or a binary.
 
 
 @dataclass(slots=True)
@@ -49,7 +51,7 @@ class Allowance:
 class Collector:
     """Holds failures, and the passes and skips of watched tests. Other passes are only counted."""
 
-    __slots__ = ("allowance", "entries", "inner", "passed", "process", "ran", "watch")
+    __slots__ = ("_failed_at", "allowance", "entries", "inner", "mark", "passed", "process", "ran", "unnamed", "watch")
 
     def __init__(self, watch: Collection[str], allowance: Allowance | None = None) -> None:
         self.watch = frozenset(watch)
@@ -59,6 +61,9 @@ class Collector:
         self.passed = 0
         self.ran = False  # True once a runner has printed its totals, so that zero passes is a fact.
         self.process = object()
+        self.mark = 0  # This grows with each failure, so that a reader can ask what has failed since some line.
+        self.unnamed: tuple[int, Evidence] | None = None  # The first failure of a test that the runner did not name.
+        self._failed_at: dict[str, int] = {}
 
     def start_process(self) -> None:
         """Later failures come from another process, which earlier GPU faults cannot have harmed."""
@@ -82,15 +87,23 @@ class Collector:
         self.inner |= other.inner
         self.passed += other.passed
         self.ran |= other.ran
+        for test in other.failed_since(0):
+            self._note_failure(test)
+        if other.unnamed:
+            self.fail_unnamed(other.unnamed[1])
 
     def has_failed(self, test: str) -> bool:
         return test in self.entries and self.entries[test].outcome is Outcome.FAILED
 
-    def fail(self, test: str, runner: str, shown: Evidence | Callable[[], Evidence]) -> None:
+    def fail(self, test: str, runner: str, shown: Evidence | Callable[[], Evidence], variant: str = "") -> None:
         """Record a failure. Evidence is costly, so a callable `shown` is skipped once the test has a signature."""
         if not (entry := self._entry(test, runner)):
             return
-        entry.outcome = Outcome.FAILED
+        if entry.outcome is Outcome.FAILED:
+            self.mark += 1
+        else:
+            self._note_failure(test)
+        entry.outcome, entry.variant = Outcome.FAILED, variant or entry.variant
         if entry.process is None:
             entry.process, entry.passes_before = self.process, self.passed
         entry.descriptions += callable(shown)
@@ -100,13 +113,36 @@ class Collector:
                 self.allowance.excerpts -= not entry.evidence.excerpt
                 entry.evidence = evidence if self.allowance.excerpts >= 0 else replace(evidence, excerpt="")
 
+    def fail_unnamed(self, shown: Evidence | Callable[[], Evidence]) -> None:
+        """Record that a test failed, where the runner does not say which."""
+        self.mark += 1
+        self.unnamed = self.unnamed or (self.mark, shown if isinstance(shown, Evidence) else shown())
+
+    def failed_since(self, mark: int) -> list[str]:
+        """Return the tests that began to fail after `mark`, and have not passed since."""
+        later = takewhile(lambda test: self._failed_at[test] > mark, reversed(self._failed_at))
+        return list(filter(self.has_failed, later))[::-1]
+
+    def recover(self, mark: int) -> bool:
+        """Record that everything since `mark` was run again and passed. Return True if a test had failed."""
+        later = takewhile(lambda test: self._failed_at[test] > mark, reversed(self._failed_at))
+        tests = [test for test in later if test in self.entries and self.entries[test].outcome in FAILURES]
+        for test in tests:
+            self.flaky(test, self.entries[test].runner)
+        if self.unnamed and self.unnamed[0] > mark:
+            self.unnamed = None
+        return bool(tests)
+
     def flaky(self, test: str, runner: str) -> None:
         if entry := self._entry(test, runner):
             entry.outcome, entry.retried = Outcome.FLAKY, True
 
-    def succeed(self, test: str, runner: str, *, count: bool = True, retried: bool = False) -> None:
+    def succeed(self, test: str, runner: str, *, count: bool = True, retried: bool = False, variant: str = "") -> None:
         entry = self.entries.get(test)
         if entry and entry.outcome in FAILURES:
+            if variant and entry.variant not in ("", variant):
+                self.passed += count
+                return
             entry.outcome, entry.retried = Outcome.FLAKY, entry.retried or retried
             return
         if inner := self.inner.get(test):
@@ -146,6 +182,9 @@ class Collector:
             hang = next((evidence for evidence in failures if evidence.fault == "GPU hang"), None)
             spread = hang and len(failures) >= MASS_FAILURE_AFTER_HANG
             kind, cause = Kind.INFRA if spread else Kind.TEST, hang.excerpt if hang else ""
+        elif self.unnamed and kind is not Kind.INFRA:
+            shown = self.unnamed[1]
+            kind, cause = (Kind.INFRA, shown.machine) if shown.machine else (Kind.TEST, shown.excerpt)
         results = one_per_test(result for result, _ in found)
         failed = [result.test for result in results if result.outcome in FAILURES]
         ran = sampling.without_secrets(sampling.ran(failed, self.allowance.passes.take()))
@@ -158,6 +197,11 @@ class Collector:
             red=red or kind is not Kind.NONE,
             invocation=Invocation(ran=tuple(ran)),
         )
+
+    def _note_failure(self, test: str) -> None:
+        self.mark += 1
+        self._failed_at.pop(test, None)
+        self._failed_at[test] = self.mark
 
     def _entry(self, test: str, runner: str) -> Entry | None:
         if test not in self.entries:

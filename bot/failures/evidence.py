@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.failures.causes import machine_fault
 from bot.failures.victims import sticky_fault, worker_of
@@ -85,6 +85,13 @@ def describe(lines: Sequence[str], otherwise: str = "") -> Evidence:
         sticky=sticky_fault(lines),
         worker=worker_of(lines),
     )
+
+
+def describe_as(lines: Sequence[str], symptom: str, at: int = 0) -> Evidence:
+    """Describe a failure whose message the runner has marked. `symptom` is that message, and `at` is its line."""
+    evidence = describe(lines)
+    on_gpu = evidence.fault if evidence.fault.startswith("GPU") else ""
+    return replace(evidence, excerpt=excerpt(lines, at), signature=signature(symptom + on_gpu))
 
 
 def excerpt(lines: Sequence[str], at: int = 0) -> str:

@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from bot.failures.collector import Collector
-from bot.failures.console import read_into
+from bot.failures.console import meson, read_into
 from bot.failures.console.lines import cleaned
 from bot.failures.evidence import Evidence, describe
 from bot.failures.model import Report, Unreadable
@@ -64,6 +64,7 @@ class _Cases:
         self._collector = collector
         self._open: list[str] = []
         self._suite: dict[str, str] = {}
+        self._is_nextest = False
         self._case: _Case | None = None
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -71,7 +72,9 @@ class _Cases:
         self._open.append(tag)
         if len(self._open) > MAX_DEPTH:
             raise Unreadable(f"The XML is nested more than {MAX_DEPTH} deep. Scan the job's log instead.")
-        if tag == "testsuite":
+        if tag == "testsuites":
+            self._is_nextest = attributes.get("name") == "nextest-run"
+        elif tag == "testsuite":
             self._suite = attributes
         elif tag == "testcase":
             self._case = _Case(attributes)
@@ -97,9 +100,15 @@ class _Cases:
 
     def _record(self, case: _Case) -> None:
         runner, test = _name(self._suite, case.attributes)
+        if self._is_nextest:
+            runner, test = "nextest", case.attributes.get("name", "")
         if not test:
             return
-        if case.children.intersection(_FAILURES):
+        if case.message.endswith(
+            "tagged with !mayfail"
+        ):  # Catch2 adds the failure, and says so of `[!shouldfail]` too.
+            self._collector.skip(test, runner)
+        elif case.children.intersection(_FAILURES):
             self._collector.fail(test, runner, lambda: _evidence(case))
             if runner == "ctest" and case.output:
                 read_into(self._collector.inside(test), [bytes(case.output)])
@@ -132,6 +141,12 @@ def _name(suite: dict[str, str], case: dict[str, str]) -> tuple[str, str]:
         return "pytest", _node_id(owner, name, case.get("file", ""))
     if suite.get("hostname") == "tbd":
         return "catch2", name.partition("/")[0]
+    if "doctest_version" in suite:
+        return "doctest", name.partition("/")[0].strip()
+    if "assertions" in case and "id" in suite and "file" not in case:
+        return "boost", "/".join(filter(None, [*owner.split("."), name]))
+    if owner and owner == suite_name and re.match(rf"(?:\S+ - )?{re.escape(owner)}:(?!:)", name):
+        return "meson", meson.name_of(name)
     if owner.startswith(f"{suite_name}.") and re.search(r"\.\w+$", name):
         folder = owner.removeprefix(f"{suite_name}.")
         return "lit", name if folder in ("", suite_name) else f"{folder}/{name}"

@@ -38,7 +38,7 @@ class Kind(StrEnum):
 class Result:
     test: str
     outcome: Outcome
-    runner: str = ""  # gtest, ctest, bazel, lit, catch2, pytest, unittest or junit
+    runner: str = ""  # The reader's name for it, such as gtest, ctest, pytest or junit.
     container: str = ""  # The Bazel target or CTest test that it ran in.
     excerpt: str = ""  # The lines that show the failure, with secrets removed.
     signature: str = ""  # Failures of one kind share it, whatever their addresses, times and values.
@@ -72,7 +72,7 @@ class Report:
     kind: Kind
     results: tuple[Result, ...] = ()  # Every failed and flaky test, and the passes and skips of watched tests.
     passed: int = 0  # The number of tests that passed, watched or not.
-    cause: str = ""  # The lines that show a build or infrastructure failure.
+    cause: str = ""  # The lines that show a build or infrastructure failure, or that of a test with no name.
     devices: tuple[str, ...] = ()  # The GPU architectures that the log says were present.
     complete: bool = True  # False if a limit cut the reading short.
     red: bool = False  # True if the log shows any failure, even of a kind that we do not recognise.

@@ -16,7 +16,8 @@ _STICKY = {
     "illegal instruction": ("an illegal instruction was encountered", "ErrorIllegalInstruction"),
 }
 _WORKER = re.compile(r"\[(gw\d+)\] ")
-SHARED_PROCESS_RUNNERS = ("gtest", "catch2", "pytest", "unittest")  # The others start a process for each test.
+# The other runners start a process for each test, or do not show in which order their tests ran.
+SHARED_PROCESS_RUNNERS = ("gtest", "catch2", "doctest", "boost", "pytest", "unittest")
 
 
 def sticky_fault(lines: Sequence[str]) -> str:

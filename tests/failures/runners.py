@@ -50,7 +50,51 @@ TEST_CASE("Unit_sections", "[main]") {{ SECTION("outer") {{ SECTION("inner") {{ 
 TEMPLATE_TEST_CASE("Unit_typed", "[main]", int, unsigned long long) {{ REQUIRE(sizeof(TestType) == 4); }}
 TEST_CASE("{LONG_NAME}", "[main]") {{ SECTION("part") {{ FAIL("no"); }} }}
 TEST_CASE("Unit_mayFail", "[!mayfail]") {{ REQUIRE(1 == 2); }}
+TEST_CASE("Unit_twice", "[.]") {{ CHECK(1 == 2); CHECK(2 == 3); }}
 TEST_CASE("Unit_aborts", "[crash]") {{ std::abort(); }}
+"""
+
+DOCTEST = r"""
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include <doctest/doctest.h>
+#include <csignal>
+#include <stdexcept>
+TEST_SUITE("main") {
+TEST_CASE("fine") { CHECK(true); }
+TEST_CASE("warns") { WARN(1 == 2); MESSAGE("ERROR: only a message"); }
+TEST_CASE("copy, twice" * doctest::description("some words")) { SUBCASE("outer") { CHECK(1 == 2); } }
+TEST_CASE_TEMPLATE("typed", T, int, double) { REQUIRE(sizeof(T) == 4); }
+TEST_CASE("throws") { throw std::runtime_error("bad stream"); }
+SCENARIO("a queue") { GIVEN("one item") { FAIL("lost"); } }
+TEST_CASE("may fail" * doctest::may_fail()) { CHECK(false); }
+TEST_CASE("should fail" * doctest::should_fail()) { CHECK(false); }
+TEST_CASE("should have failed" * doctest::should_fail()) { CHECK(true); }
+TEST_CASE("fails once" * doctest::expected_failures(1)) { CHECK(false); }
+TEST_CASE("too few" * doctest::expected_failures(2)) { CHECK(false); }
+TEST_CASE("slow" * doctest::timeout(1e-9)) { CHECK(true); }
+TEST_CASE("skipped" * doctest::skip()) {}
+}
+TEST_CASE("crashes") { std::raise(SIGSEGV); }
+"""
+
+BOOST = r"""
+#define BOOST_TEST_MODULE tiles
+#include <boost/test/unit_test.hpp>
+#include <boost/mpl/list.hpp>
+#include <csignal>
+namespace ut = boost::unit_test;
+using Types = boost::mpl::list<int, unsigned long>;
+BOOST_AUTO_TEST_SUITE(scan)
+BOOST_AUTO_TEST_CASE(fine) { BOOST_CHECK(true); }
+BOOST_AUTO_TEST_CASE(warns) { BOOST_WARN(false); BOOST_CHECK(true); }
+BOOST_AUTO_TEST_CASE(wrong) { BOOST_CHECK_EQUAL(1, 2); }
+BOOST_AUTO_TEST_CASE_TEMPLATE(typed, T, Types) { BOOST_REQUIRE(sizeof(T) == 4); }
+BOOST_AUTO_TEST_CASE(throws) { throw std::runtime_error("bad stream"); }
+BOOST_AUTO_TEST_CASE(off, *ut::disabled()) {}
+BOOST_AUTO_TEST_CASE(unmet, *ut::precondition([](auto) { return false; })) {}
+BOOST_AUTO_TEST_SUITE_END()
+BOOST_AUTO_TEST_CASE(expected, *ut::expected_failures(1)) { BOOST_CHECK(false); }
+BOOST_AUTO_TEST_CASE(crashes) { std::raise(SIGSEGV); }
 """
 
 
@@ -77,6 +121,8 @@ def built(name):
     source, header, libraries = {
         "gtest": (GTEST, "gtest/gtest.h", ["-lgtest", "-lgtest_main", "-pthread"]),
         "catch2": (CATCH2, "catch2/catch.hpp", []),
+        "doctest": (DOCTEST, "doctest/doctest.h", []),
+        "boost": (BOOST, "boost/test/unit_test.hpp", ["-DBOOST_TEST_DYN_LINK", "-lboost_unit_test_framework"]),
     }[name]
     compiler, folder = require("g++"), Path(_BUILT.name)
     (folder / f"{name}.cc").write_text(source)

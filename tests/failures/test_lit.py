@@ -60,3 +60,8 @@ def test_googletest_binaries(tmp_path):
     write(tmp_path, {"lit.cfg.py": config})
     shutil.copy(built("gtest"), tmp_path / "PoolTests")
     assert sorted(read(run(require("lit"), "-v", ".", cwd=tmp_path)).failed) == ["Pool.Wrong", "Smoke/Band.Solve/1"]
+
+
+def test_a_pass_in_another_suite_is_no_retry():
+    log = "FAIL: offload :: amdgcn :: api/a.c (1 of 2)\nPASS: offload :: x86_64 :: api/a.c (2 of 2)\n"
+    assert (read(log).failed, read(log).flaky) == (["api/a.c"], [])

@@ -15,6 +15,29 @@ from bot.failures import Annotation, names_in, read_check_output
         ("FAILED t/test_a.py::test_b[x - y] - assert 0", ["t/test_a.py::test_b[x - y]"]),
         ("Rope.Rotate fails on gfx942.\nSee `Smoke/Band.Solve/1`", ["Rope.Rotate", "Smoke/Band.Solve/1"]),
         ("CMakeLists.txt and README.md, e.g. on ROCm 6.4\nIt broke.Then `torch.Tensor` and `PoolTest.cpp`", []),
+        ("Rope.Rotate fails\n[  FAILED  ] Full/Rope.Rotate/3 (1 ms)", ["Full/Rope.Rotate/3"]),
+        ("[  FAILED  ] A.B (1 ms)\n[  FAILED  ] Full/A.B/3 (1 ms)", ["A.B", "Full/A.B/3"]),
+        ("DISABLED test_x (__main__.Cls)\npython test/test_a.py Cls.test_x", ["test/test_a.py::Cls::test_x"]),
+        ("offload :: amdgcn :: api/a.c fails\nFAIL: offload :: amdgcn :: api/a.c (1 of 2)", ["api/a.c"]),
+        ("Red\n| Test | a | b |\n|---|---|---|\n| A1.Sum | PASS | FAIL |\n| `A1.Max` | ✅ | ✅ |", ["A1.Sum"]),
+        (
+            "Red\n|t/test_a.py::test_b|gfx942|\n| t/test_a.py | TestC | test_d |",
+            ["t/test_a.py::test_b", "t/test_a.py::TestC::test_d"],
+        ),
+        ("Red\n- **Rope.Rotate** or `Pool.Trim`\n<!-- e.g. `Suite.Case` -->", ["Pool.Trim"]),
+        (
+            "Red\nRun `pytest -x 't/test_a.py::test_b[x y]' --deselect t/test_a.py::test_c`.",
+            ["t/test_a.py::test_b[x y]"],
+        ),
+        ("Red\n$ python -m pytest ./t/test_a.py::TestA::test_b -v | tee log", ["t/test_a.py::TestA::test_b"]),
+        ("Red\npytest t --deselect=t/test_a.py::test_c", []),
+        (
+            "Red\n./t --gtest_filter=A.B:Full/C.D/1\n./t --gtest_filter=-E.F\n./t --gtest_filter=G.H*",
+            ["A.B", "Full/C.D/1"],
+        ),
+        ("Red\n> test copy::wide ... FAILED\n> test copy::fine ... ok", ["copy::wide"]),
+        ('a.cc(3): error: in "scan/sum": check ok has failed', ["scan/sum"]),
+        ("Red\n```\nTEST CASE:  fence wait\n\na.cc:3: ERROR: CHECK( ok ) is NOT correct!\n```", ["fence wait"]),
     ],
 )
 def test_names_in(text, names):

@@ -91,3 +91,17 @@ def test_listing_tests_runs_none(run_pytest):
 def test_googletest_inside(run_pytest):
     source = f"import subprocess\ndef test_all(): subprocess.check_call(['{built('gtest')}', '--gtest_filter=Pool*'])\n"
     assert containers(read(run_pytest(source, ""))) == {"Pool.Wrong": f"{FILE}::test_all"}
+
+
+STRICT = "import pytest\n\n@pytest.mark.xfail(strict=True)\ndef test_fixed(): pass\n"
+
+
+@pytest.mark.parametrize(
+    ("mode", "file"), [("", True), ("-v", True), ("-rs", True), ("-rN --tb=native", True), ("-q -rs", False)]
+)
+def test_a_strict_unexpected_pass_is_a_failure(tmp_path, mode, file):
+    write(
+        tmp_path, {"test_a.py": "def test_wrong(): assert False\n", "test_b.py": STRICT, "test_c.py": "def test_c(): 0"}
+    )
+    failed = read(python("-m", "pytest", *mode.split(), cwd=tmp_path)).failed
+    assert failed == ["test_a.py::test_wrong", "test_b.py::" * file + "test_fixed"]

@@ -19,6 +19,14 @@ from tests.failures.runners import read
 
 SAMPLES = sorted((Path(__file__).parent / "logs").glob("*.log"))
 LINES = [line for path in SAMPLES for line in path.read_bytes().splitlines(keepends=True)]
+BARE_SAMPLES = [path for path in SAMPLES if not re.search(rb"\d\d:\d\d:\d\d\S*[ \]]|<testsuite", path.read_bytes())]
+PREFIXES = {
+    "gitlab": b"2026-03-04T09:12:00.021881Z 01O ",
+    "gitlab continued": b"2026-03-04T09:12:00.021881Z 0aE+",
+    "azure": b"2026-03-04T09:12:00.0218814Z ",
+    "buildkite": b"\x1b_bk;t=1772615520021\x07",
+    "buildkite as text": b"[2026-03-04T09:12:00Z] ",
+}
 FAILURE = b"[  FAILED  ] A.B (1 ms)\n"
 
 
@@ -43,9 +51,21 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
 def test_samples(path, form):
+    if form == "jenkins" and b"<testsuite" in path.read_bytes():
+        form = "plain"  # A report is a file, and gets no timestamps.
     label, report = json.loads(path.with_suffix(".json").read_text()), read(FORMS[form](path.read_bytes()))
     assert report.kind == label["kind"]
-    assert (sorted(report.failed), sorted(report.flaky)) == (sorted(label["failed"]), sorted(label["flaky"]))
+    assert sorted(report.flaky) == sorted(label["flaky"])
+    assert sorted(report.failed) == sorted(label["failed"])
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("path", BARE_SAMPLES, ids=lambda path: path.stem)
+def test_a_ci_systems_prefix_changes_nothing(path, prefix):
+    log = path.read_bytes()
+    plain, prefixed = read(log), read(b"".join(PREFIXES[prefix] + line + b"\r\n" for line in log.split(b"\n")))
+    assert (prefixed.kind, prefixed.failed, prefixed.flaky) == (plain.kind, plain.failed, plain.flaky)
+    assert [result.signature for result in prefixed.results] == [result.signature for result in plain.results]
 
 
 @given(st.lists(st.sampled_from(LINES), max_size=60), st.integers(1, 500))

@@ -8,21 +8,33 @@ from itertools import chain
 from bot.failures.collector import Collector
 from bot.failures.console import devices
 from bot.failures.console.bazel import Bazel
+from bot.failures.console.boost import Boost
+from bot.failures.console.cargo import Cargo
+from bot.failures.console.case_xml import CaseXml
 from bot.failures.console.catch2 import Catch2
 from bot.failures.console.ctest import CTest
+from bot.failures.console.doctest import Doctest
+from bot.failures.console.file_runners import FileRunners
 from bot.failures.console.gtest import GoogleTest
+from bot.failures.console.gtest_parallel import GtestParallel
 from bot.failures.console.invocation import InvocationReader
 from bot.failures.console.job import Job
 from bot.failures.console.lines import Sieve
 from bot.failures.console.lit import Lit
+from bot.failures.console.meson import Meson
+from bot.failures.console.nextest import Nextest
 from bot.failures.console.pytest import Pytest
 from bot.failures.console.scope import Ending, Reader, Scope
 from bot.failures.console.unittest import Unittest
 from bot.failures.model import Report
 
-READERS: tuple[type[Reader], ...] = (GoogleTest, CTest, Bazel, Lit, Catch2, Pytest, Unittest)
+READERS: tuple[type[Reader], ...] = (
+    *(GoogleTest, GtestParallel, CTest, Bazel, Lit, Meson, Catch2, Doctest, CaseXml, Boost),
+    *(Pytest, Unittest, FileRunners, Cargo, Nextest),
+)
 _JOB, _DEVICES, _INVOCATION = range(len(READERS), len(READERS) + 3)
 _BYTES_BETWEEN_CLOCKS = 4096
+_ANNOTATIONS = ("##[error]", "##[warning]")  # Actions and Azure put these before a runner's lines that look alarming.
 
 
 @cache
@@ -61,10 +73,13 @@ def read_into(collector: Collector, chunks: Iterable[bytes]) -> tuple[Job, tuple
             if not groups:
                 continue
         scope = root.route(line)
+        if _JOB in groups:
+            job.read(line, nested=scope is not root)
+            groups.remove(_JOB)
+        if line.text.startswith(_ANNOTATIONS):
+            line.text = line.text.partition("]")[2]
         for group in groups:
-            if group == _JOB:
-                job.read(line, nested=scope is not root)
-            elif group == _DEVICES:
+            if group == _DEVICES:
                 present |= dict.fromkeys(devices.named_in(line.text))
             else:
                 scope.reader(READERS[group]).read(line)

@@ -36,6 +36,7 @@ class InvocationReader:
         *("' options: ", "Found applicable config definition "),
         # A bare `+ ` is too common to look at, so these are the ways in which a line's own text can begin.
         *(f"{before}{depth} " for before in ("\n", "Z ", "] ", ": ") for depth in ("+", "++", "+++")),
+        *(f"{before}{depth} " for before in ("\x07", "O ", "E ") for depth in ("+", "++")),  # Buildkite, GitLab
         *(f"{digit}  + " for digit in range(10)),
     )
 

@@ -17,9 +17,11 @@ _ESCAPES = re.compile(
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _WRAPPER = re.compile(
     r"(?:[^\t]{1,200}+\t[^\t]{1,200}+\t(?=\d{4}-))?"  # `gh run view --log`
+    r"(?:_?bk;t=\d{13})?"  # Buildkite's timestamp, where its escape characters were lost
     rf"(?:(?:\d{{4}}-\d\d-\d\d[T ]{_CLOCK}|\[(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}\])(?: |$)|{_CLOCK}(?:  ?|$))*"
+    r"(?:(?<=\dZ )[0-9a-f]{2}[OE](?:[ +]|$))?(?:section_(?:start|end):\d+:[\w.-]+(?:\[[^\]]*\])?)?"  # GitLab
     r"(?:#\d+ \d+\.\d+ |[\w.-]{1,60}[-_]\d+ +\| )?"  # docker build, docker compose
-    r"(?:\[(?!gw\d)(?!Pipeline\])[A-Za-z][\w .:,()/=+-]{0,80}\] )?"  # a branch of a parallel Jenkins stage
+    r"(?:\[(?!gw\d)(?!Pipeline\]|doctest\])[A-Za-z][\w .:,()/=+-]{0,80}\] )?"  # a branch of a parallel Jenkins stage
 )
 _ENDING = r"\r{0,8}+\n|\r"  # Each tool that converts line endings may add a CR.
 _NEWLINE = re.compile(_ENDING)

@@ -25,7 +25,7 @@ _HEADINGS = {
 }
 MAX_SHARDS = 100
 
-_SUITE = r"[^\s:'][^:']{0,200}? :: "
+_SUITE = r"(?:[^\s:'][^:']{0,200}? :: ){1,3}"  # A suite's name may have parts, as `libomptarget :: amdgcn` has.
 RESULT = re.compile(
     rf"(?:Testing:[ \d.]*)?({'|'.join(dict.fromkeys(_HEADINGS.values()))}): {_SUITE}(.+?)(?: \(\d+ of \d+[^()]*\))?$"
 )
@@ -79,12 +79,13 @@ class Lit(Reader):
             self.scope.last_success = line.start
 
     def _record(self, test: str, status: str, line: Line, count: bool) -> None:
+        suite = line.text.rpartition(f" :: {test}")[0].rpartition(f"{status}: ")[2].strip()
         if status in FAILURES:
-            self.collector.fail(test, "lit", lambda: _evidence(status, line, is_result=count))
+            self.collector.fail(test, "lit", lambda: _evidence(status, line, is_result=count), suite)
         elif status == "FLAKYPASS":
             self.collector.flaky(test, "lit")
         elif status == "PASS":
-            self.collector.succeed(test, "lit", count=count)
+            self.collector.succeed(test, "lit", count=count, variant=suite)
             self.scope.last_success = line.start
         elif status:
             self.collector.skip(test, "lit", EXPECTED_FAILURE if status == "XFAIL" else "")

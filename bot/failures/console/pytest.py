@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.failures.collector import MAX_EXCERPTS, Collector
-from bot.failures.console.lines import Line
+from bot.failures.console import pytest_progress
+from bot.failures.console.lines import REACH, Line
 from bot.failures.console.running import Running
 from bot.failures.console.scope import Ending, Reader, Scope
 from bot.failures.evidence import FAULT_CUES, Evidence, describe
@@ -22,6 +24,9 @@ _BANNER = re.compile(r"=+ (.+?) =+$")
 _PLACE = re.compile(r"(\S+\.py):\d+:")
 _FRAME = re.compile(r'\s*File "(.+\.py)", line \d+,? in (test\w*)')
 _CONSISTENT = re.compile(r"FAILED CONSISTENTLY: (.+)")
+_RETRY = re.compile(
+    r"(?i)\bre-?(?:try|trying|run|running)\b|\battempt\b| --(?:lf|last-failed)\b|run-last-failure: rerun"
+)
 
 
 def split_node(text: str) -> tuple[str, str]:
@@ -53,17 +58,24 @@ class _Section:
     inner: Collector  # This holds what another runner reported in the test's captured output.
 
 
+class _RedSession(NamedTuple):
+    end: int
+    mark: int  # The collector's mark before it began.
+    counts: tuple[int, int]  # The number of tests that failed, and the number that ran.
+
+
 class Pytest(Reader):
     CUES = (
         *(".py::", "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "RERUN", "SUBFAIL", "rootdir: "),
         *("= test session starts", "= FAILURES =", "= ERRORS =", "= PASSES =", "= XFAILURES =", " summary "),
         *(" passed", " failed", " error in ", " errors in ", " skipped", " deselected", " collected in ", " ran in "),
-        *(" xfailed", " xpassed", "_\n", "_\r", "_\x1b", "in new process", "Fatal Python error", *FAULT_CUES),
+        *(" xfailed", " xpassed", "___ ", "_\n", "_\r", "_\x1b", "in new process", "Fatal Python error", *FAULT_CUES),
     )
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
         self._last_failed = ""
+        self._red: _RedSession | None = None
         self._reset()
 
     def _reset(self) -> None:
@@ -74,6 +86,9 @@ class Pytest(Reader):
         self._sections: dict[str, list[_Section]] = {}
         self._section_count = self._passes = 0
         self._parallel = False
+        self._start, self._mark = 0, self.collector.mark
+        self._progress: list[str] = []
+        self._in_order: list[_Section] = []  # The sections under FAILURES.
 
     def read(self, line: Line) -> None:
         text = line.text
@@ -82,6 +97,9 @@ class Pytest(Reader):
         elif banner := _BANNER.match(text):
             if banner[1] == "test session starts":
                 self.finish(line, Ending.EXITED)
+                self._start = line.start
+            elif banner[1] == "FAILURES":
+                self._progress = pytest_progress.failing_files(line.since(self._start))
             self._part = banner[1]
             if self._part != "test session starts":
                 self._running = None
@@ -102,6 +120,7 @@ class Pytest(Reader):
 
     def finish(self, line: Line, ending: Ending) -> None:
         if self._running and not self._parallel and self._running.is_to_blame(ending):
+            self._last_failed = self._running.test
             self.collector.fail(self._running.test, "pytest", self._running.death(line, ending))
         self._claim_sections()
         self.collector.start_process()
@@ -119,11 +138,12 @@ class Pytest(Reader):
         if text.startswith("rootdir: "):
             self._root = text.removeprefix("rootdir: ").partition(", ")[0]
         elif consistent := _CONSISTENT.match(text):  # The path may have an extra leading directory.
-            node = consistent[1]
+            node, self._last_failed = consistent[1], ""
             known = node.partition("/")[2]
             self.collector.fail(known if known in self.collector.entries else node, "pytest", Evidence())
         elif text.startswith("Test succeeded in new process") and self._last_failed:
             self.collector.flaky(self._last_failed, "pytest")
+            self._last_failed = ""
         elif self._running:
             self._running.note_fault(line)
         elif "Fatal Python error" in text or "+ Timeout +" in text:
@@ -174,7 +194,10 @@ class Pytest(Reader):
             lines = line.following(_ends_section)
             file = next((place[1] for place in map(_PLACE.match, lines) if place), "")
             title = re.sub(r"^([\w.]+) [(\[].*", r"\1", title)  # Drop a subtest's parameters.
-            self._sections.setdefault(title, []).append(_Section(file, describe([line.text, *lines]), inner))
+            section = _Section(file, describe([line.text, *lines]), inner)
+            self._sections.setdefault(title, []).append(section)
+            if self._part == "FAILURES":
+                self._in_order.append(section)
 
     def _claim_section(self, node: str) -> None:
         sections = self._sections.get(_title(node))
@@ -190,12 +213,17 @@ class Pytest(Reader):
         for node in self._failed:
             self._claim_section(node)
         named = {*map(_title, self._failed), *(node.partition("::")[0] for node in self._failed)}
+        known = [section.file for section in self._in_order]
+        for at, section in enumerate(self._in_order):
+            section.file = section.file or pytest_progress.file_of(at, known, self._progress)
         for title, sections in self._sections.items():  # With -rN or -rs, no line holds the whole id.
             for section in sections if title not in named else ():
                 name, bracket, parameters = title.partition("[")
                 node = f"{section.file}::{name.replace('.', '::')}{bracket}{parameters}"
-                if title.endswith(".py") or (section.file and " " not in name):
-                    self.collector.fail(title if title.endswith(".py") else node, "pytest", section.evidence)
+                if title.endswith(".py"):
+                    self.collector.fail(title, "pytest", section.evidence)
+                elif (section.file and " " not in name) or re.fullmatch(r"(?:\w+\.)*test\w*", name):
+                    self.collector.fail(node.removeprefix("::"), "pytest", section.evidence)
 
     def _end_session(self, totals: str, line: Line) -> None:
         if not re.search(r"passed|failed|error|skipped|deselected|collected|no tests", totals):
@@ -205,7 +233,22 @@ class Pytest(Reader):
         self.collector.ran = True
         for node in sorted(self._rerun - self._failed.keys()):
             self.collector.flaky(node, "pytest")
-        if not re.search(r"\d (?:failed|error)", totals):
-            self.scope.last_success = line.start
-        self._running = None
+        self._running, mark = None, self._mark
         self.finish(line, Ending.EXITED)
+        passes = int(passed[1]) if passed else 0
+        if failures := sum(map(int, re.findall(r"(\d{1,9}) (?:failed|error)", totals))):
+            is_again = self._red and self._is_retry(self._red, failures + passes, line)
+            mark = self._red.mark if self._red and is_again else mark
+            self._red = _RedSession(line.end + 1, mark, (failures, failures + passes))
+            return
+        self.scope.last_success = line.start
+        if self._red and self._is_retry(self._red, passes, line):
+            self.collector.recover(self._red.mark)
+        self._red = None
+
+    @staticmethod
+    def _is_retry(red: _RedSession, ran: int, line: Line) -> bool:
+        """Without -v no pass is named. A retry is announced, and runs the failed tests or all of them again."""
+        if ran not in red.counts or line.start - red.end > REACH:
+            return False
+        return any(_RETRY.search(text) for text in line.since(red.end) if not text.startswith("plugins: "))

@@ -12,7 +12,7 @@ MAX_DEPTH = 4
 MAX_STREAMS = 1024
 
 _STREAM = re.compile(r"(\d{1,7}):(?: |$)")
-_SHELL_TRACE = ("+ ", "++ ", "+++ ", "##[command]")
+_SHELL_TRACE = ("+ ", "++ ", "+++ ", "$ ", "##[command]", "##[debug]")
 
 
 class Ending(Enum):
@@ -44,6 +44,7 @@ class Scope:
     def __init__(self, collector: Collector, depth: int = 0) -> None:
         self.collector, self.depth = collector, depth
         self.last_success = -1  # The position at which a test last passed or was skipped.
+        self.mark = collector.mark  # The collector's mark when the readers last finished.
         self.streams: dict[str, Scope] = {}
         self.stream_names: dict[str, str] = {}
         self.name = ""
@@ -91,13 +92,16 @@ class Scope:
             if not inner.name:
                 (self.collector.inside(name) if name else self.collector).absorb(inner.collector)
 
-    def finish(self, line: Line, ending: Ending) -> None:
+    def finish(self, line: Line, ending: Ending, keep: Reader | None = None) -> None:
+        """End all output so far. `keep` is the reader of a wrapper, whose own process goes on."""
         self.close_block(line, ending)
         for number in list(self.streams):
             self.close_stream(number, line, ending=ending)
         for reader in self._readers.values():
-            reader.finish(line, ending)
-        self._readers = {}
+            if reader is not keep:
+                reader.finish(line, ending)
+        self._readers = {type(keep): keep} if keep else {}
+        self.mark = self.collector.mark
 
     def _child(self, name: str, collector: Collector) -> "Scope":
         child = Scope(collector, self.depth + 1)

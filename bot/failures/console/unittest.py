@@ -8,7 +8,8 @@ from bot.failures.console.scope import Ending, Reader, Scope
 from bot.failures.evidence import FAULT_CUES, Evidence, describe
 
 TEST = r"([\w.]+) \((\w+(?:\.\w+)*)\)"
-HEADING = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: {TEST}(?:$| [(\[])")
+_ANY_TEST = r"([\w.]+|test\S.{0,500}?) \((\w+(?:\.\w+)*)\)"  # absltest puts parameters into a name.
+HEADING = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: {_ANY_TEST}(?:$| [(\[])")
 _PROGRESS = re.compile(rf"\s*{TEST}(?: [(\[].*[)\]])?$")
 _STATUS = re.compile(r"(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?:$| ['\"(])")
 _RAN = re.compile(r"Ran (\d{1,9}) tests? in ")
@@ -80,7 +81,7 @@ class Unittest(Reader):
         self._end_noisy(line)
         self._running = None
         # absltest has already named it Class.method, as it names passes too.
-        short = ".".join(test.split(".")[-2:])
+        short = re.sub(r"^(?:\w+\.)*?(?=\w+\.\w+(?:$|[^\w.]))", "", test)
         self.collector.fail(
             short if self.collector.has_failed(short) else test, "unittest", lambda: self._evidence(line)
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot import commands, failures, platforms, testnames
+from bot import commands, platforms, testnames
 from bot.ci import head_status
 from bot.ci.ingest import Intake
 from bot.ci.origins import Origin
@@ -14,7 +14,7 @@ from bot.context.invocation import Invocation
 from bot.context.repo import Declined, Repo
 from bot.exclusions import Test
 from bot.failures import Kind
-from bot.features.disable import questions
+from bot.features.disable import issue_tests, questions
 from bot.model.disable import Target
 from bot.model.history import CiJob, Reading, TestRun, grouped
 from bot.platforms import Platform
@@ -53,9 +53,7 @@ def choose(repo: Repo, invocation: Invocation, command: commands.Disable) -> Cho
 
 
 def tests_in_issue(repo: Repo, invocation: Invocation) -> tuple[Test, ...]:
-    issue = repo.github.issues.one(invocation.thread.number)
-    found = failures.names_in(f"{issue.title}\n\n{issue.body}") if issue else []
-    if not found:
+    if not (found := issue_tests.find(repo, invocation)):
         raise Declined(say("disable", "no_test_in_issue"))
     if len(found) > MAX_UNNAMED_TESTS:
         raise Declined(say("disable", "too_many", tests=found, most=MAX_UNNAMED_TESTS))
