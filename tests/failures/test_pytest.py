@@ -105,3 +105,9 @@ def test_a_strict_unexpected_pass_is_a_failure(tmp_path, mode, file):
     )
     failed = read(python("-m", "pytest", *mode.split(), cwd=tmp_path)).failed
     assert failed == ["test_a.py::test_wrong", "test_b.py::" * file + "test_fixed"]
+
+
+def test_totals_alone_show_that_a_test_failed(tmp_path):
+    write(tmp_path, {"test_b.py": STRICT})
+    report = read(python("-m", "pytest", "--tb=no", "-rN", cwd=tmp_path))
+    assert (report.kind, report.failed) == ("test", [])

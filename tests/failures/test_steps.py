@@ -46,6 +46,8 @@ FAILED_UPLOAD = action("actions/upload-artifact@v4", "##[error]Failed to CreateA
         (step("./run.sh", "Traceback (most recent call last):\nKeyError: 3\nUploading logs\n" + DNS + RED), "none"),
         (step("./run.sh", "3 errors\nError response from daemon: No such container: ci\n" + RED), "none"),
         (step("./run.sh", "0 errors\n" + NO_UPLOAD + RED), "infra"),
+        (FAILED_LINT + step("./ci/finish.sh", DNS + RED), "none"),
+        (FAILED_LINT + step("docker pull rocm", DNS + RED), "infra"),
         (step("./lint.sh") + FAILED_UPLOAD, "infra"),
         (step("ninja", COMPILER + RED) + FAILED_UPLOAD, "build"),
         (step("cp hints.json build/", RED) + step("./bench.sh --report x", DNS + RED), "infra"),

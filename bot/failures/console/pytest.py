@@ -237,6 +237,8 @@ class Pytest(Reader):
         self.finish(line, Ending.EXITED)
         passes = int(passed[1]) if passed else 0
         if failures := sum(map(int, re.findall(r"(\d{1,9}) (?:failed|error)", totals))):
+            if self.collector.mark == mark and re.search(r"\d failed", totals):  # as under `--tb=no -rN`
+                self.collector.fail_unnamed(lambda: describe([*line.previous(12), line.text]))
             is_again = self._red and self._is_retry(self._red, failures + passes, line)
             mark = self._red.mark if self._red and is_again else mark
             self._red = _RedSession(line.end + 1, mark, (failures, failures + passes))

@@ -8,7 +8,7 @@ from bot.failures.console import echo
 from bot.lazy import cached_property
 
 _RUNS_A_TOOL = re.compile(
-    r"(?m)^\s*(?:\w+=\S* |timeout \S+ |python\S* -m |uv run )*+"
+    r"(?m)^[ \t]*(?:\w+=\S* |timeout \S+ |python\S* -m |uv run )*+"
     r"(?:pytest|unittest|ctest|cmake|make|ninja|bazel(?:isk)?|cargo|meson|(?:llvm-)?lit|tox|nox|pip3? install)\b"
 )
 _WINDS_UP = re.compile(
@@ -18,6 +18,7 @@ _WINDS_UP = re.compile(
 )
 _SENDS = re.compile(r"\b(?:curl|wget)\b.* (?:-T|-F|-d|-X ?(?:POST|PUT)|--upload-file|--form|--data|--post)")
 _CHECKS = re.compile(r"(?i)test|lint|format|tidy|check(?!out)|build|compil|bench|verif|pre-commit|ruff|mypy|flake8")
+_SETS_UP = re.compile(r"(?i)pull|download|install|checkout|set.?up|fetch|clone|docker (?:run|exec)")
 _RERUNS = re.compile(r" --(?:rerun-failed|last-failed|lf)\b")
 
 
@@ -53,8 +54,16 @@ class Step:
         # Only a command's first words say what it does. `./bench.sh --report x` reports nothing.
         commands = [(re.split(r" -|[|>]", line[:200])[0], line[:2000]) for line in lines]
         closing = [bool(_WINDS_UP.search(words) or _SENDS.search(line)) for words, line in commands]
-        works = (_CHECKS.search(words.strip().partition(" ")[0]) for words, _ in commands)
+        works = (
+            _CHECKS.search(re.sub(r"^\s*(?:(?:python\S*|bash|sh) )?(\S*).*", r"\1", words)) for words, _ in commands
+        )
         return any(closing) and not any(work and not closes for work, closes in zip(works, closing, strict=True))
+
+    @cached_property
+    def _checks(self) -> bool:
+        """True if the step builds, tests or lints. `cp hints.json build/` does not."""
+        commands = (" ".join(line.split()[:2]) for line in self._script.splitlines()) if self.group else [self.title]
+        return bool(_RUNS_A_TOOL.search(self._script)) or any(map(_CHECKS.search, commands))
 
     def repeats(self, earlier: "Step") -> bool:
         """True if the step runs the earlier one again, or the tests that failed in it."""
@@ -65,8 +74,7 @@ class Step:
         if self.winds_up:
             return False
         if earlier.cause is None:
-            return True
-        builds_or_checks = bool(_RUNS_A_TOOL.search(self._script) or _CHECKS.search(self._script))
+            return self._checks or not earlier._checks or bool(_SETS_UP.search(self._script))
         if self.cause in (None, Cause.BUILD_STOPPED):
-            return earlier.cause is Cause.ENVIRONMENT and builds_or_checks and not self.lacks_input
-        return builds_or_checks
+            return earlier.cause is Cause.ENVIRONMENT and self._checks and not self.lacks_input
+        return self._checks
