@@ -100,7 +100,8 @@ class Sieve:
 
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
         cues = [(number, cue) for number, group in enumerate(groups) for cue in dict.fromkeys(group)]
-        self._database = hyperscan.Database()
+        # Block mode also builds an automaton for tiny inputs, which takes 0.1 seconds and 45 MB for this many cues.
+        self._database = hyperscan.Database(mode=hyperscan.HS_MODE_VECTORED)
         self._database.compile(
             expressions=[cue.encode() for _, cue in cues], ids=[number for number, _ in cues], flags=0, literal=True
         )
@@ -142,7 +143,7 @@ class Sieve:
         def note(group: int, _start: int, after: int, _flags: int, _context: object) -> None:
             hits.append((start + after - 1, group))
 
-        self._database.scan(buffer[start:end], match_event_handler=note, scratch=scratch)
+        self._database.scan([buffer[start:end]], match_event_handler=note, scratch=scratch)
         hits.sort()
         return hits
 
