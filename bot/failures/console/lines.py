@@ -143,7 +143,8 @@ class Sieve:
         def note(group: int, _start: int, after: int, _flags: int, _context: object) -> None:
             hits.append((start + after - 1, group))
 
-        self._database.scan([buffer[start:end]], match_event_handler=note, scratch=scratch)
+        # The type stubs omit the list of buffers that vectored mode takes.
+        self._database.scan([buffer[start:end]], match_event_handler=note, scratch=scratch)  # type: ignore[type-var]
         hits.sort()
         return hits
 
