@@ -243,6 +243,13 @@ def test_a_build_that_fails_without_any_job_is_a_failure_until_one_passes(ci):
     assert "CI is green" in ci.summary
 
 
+@on_both
+def test_a_dry_run_retries_nothing(widgets, ci):
+    widgets.repo.commit({".github/disablebot.yml": "dry_run: true\n"})
+    ci.run(gfx942=RED)
+    assert "dry run" in ci.say("/retest") and not ci.writes
+
+
 @on(Buildkite, per_job=[False])
 def test_buildkites_tags_name_the_platform_and_a_soft_failure_is_none(ci):
     ci.bind("acme")

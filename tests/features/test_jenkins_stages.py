@@ -70,7 +70,7 @@ class Pipeline:
         )
 
 
-@pytest.mark.parametrize("plugin", [*PLUGINS, "old-graph-view"])
+@pytest.mark.parametrize("plugin", PLUGINS)
 def test_each_stage_has_only_its_own_failures(widgets, jenkins, plugin):
     jenkins.plugins = {plugin}
     ci = Pipeline(widgets, jenkins, gfx942=RED, gfx90a=NO_GPU, gfx908=GREEN).report_stages().end("FAILURE")
@@ -87,6 +87,7 @@ def test_without_a_plugin_the_consoles_failures_are_on_no_platform(widgets, jenk
     assert ci.failures == ci.end("FAILURE").failures == [("Rope.Rotate", "all")]
     assert "`Rope.Rotate` on an unnamed platform" in ci.summary
     assert "Pipeline Graph View" in widgets.say(ci.pull, "/disable gfx90a")
+    assert "Pipeline Graph View" in widgets.say(ci.pull, f"/disable gfx90a {ci.build.url}")
     widgets.say(ci.pull, "/disable")
     assert not widgets.opened
 
@@ -123,6 +124,14 @@ def test_one_status_for_the_build_is_divided_among_its_gpus(widgets, jenkins, pl
     ci = matrix(RED).end("FAILURE")
     assert ci.failures == [("Rope.Rotate", "gfx942")] and "1 test failure\n" in ci.summary
     assert "CI is green" in matrix(GREEN, ci.pull).end("SUCCESS").summary
+
+
+def test_a_status_that_names_only_the_vendor_is_divided_too(widgets, jenkins):
+    jenkins.plugins = {"graph-view"}
+    ci = Pipeline(widgets, jenkins, gfx942=RED, gfx90a=GREEN)
+    ci.build.result = "FAILURE"
+    ci.post("ci/rocm", "failure")
+    assert ci.failures == [("Rope.Rotate", "gfx942")]
 
 
 def test_a_build_that_fails_outside_its_stages_is_still_a_failure(widgets, jenkins):

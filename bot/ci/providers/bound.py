@@ -27,6 +27,7 @@ from bot.ci.providers.endpoint import ServiceError
 from bot.github import Check, Status
 from bot.model.history import CiJob, JobRef, Reading, latest_jobs
 from bot.store.job_removal import remove_job
+from bot.wording import Message
 
 
 class Place(NamedTuple):
@@ -123,8 +124,10 @@ class BoundProvider(CiProvider):
     def _cleared_by(self, reported: CiJob, found: Sequence[CiJob], *prefixes: str) -> list[CiJob]:
         """Return a pass for each failed job that has the name of a successful result, and that nothing supersedes."""
         names = {job.name for job in found}
+        build, cause = self.bound_place(reported.url).build, str(Message("providers", "only_passed"))
+        passed = replace(reported, run_id=build, reading=Reading.UNREAD, cause=cause)
         return [
-            replace(reported, external_id=f"{reported.external_id}/{job.name}", name=job.name, platform=job.platform)
+            replace(passed, external_id=f"{reported.external_id}/{job.name}", name=job.name, platform=job.platform)
             for job in ([] if reported.failed else self.still_failed(reported))
             if job.name not in names and (job.name == reported.name or job.name.startswith(prefixes))
         ]

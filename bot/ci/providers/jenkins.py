@@ -5,7 +5,7 @@ a stage whose own log cannot be had, and nothing for a build that is one job.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -21,7 +21,7 @@ from bot.ci.providers.jenkins_api import SERVICE, Build, Progress
 from bot.ci.providers.jenkins_graph import Graph, graph_of
 from bot.ci.providers.jenkins_stages import Stage
 from bot.github import Pull
-from bot.model.history import CiJob, Reading
+from bot.model.history import CiJob, JobRef, Reading
 from bot.platforms.model import gpu_covers
 
 __all__ = ["Build", "Jenkins", "JenkinsError", "is_within"]
@@ -47,6 +47,13 @@ class Jenkins(BoundProvider):
         if not (build := self._find(url)):
             return None
         return Place(build.url, stage[1] if (stage := _SELECTED_STAGE.search(url)) else "")
+
+    def linked_jobs(self, ref: JobRef, at_head: Callable[[], Sequence[CiJob]]) -> list[CiJob] | None:
+        """All stages have the same link, so pasting it does not say on which of them the console's tests failed."""
+        jobs = super().linked_jobs(ref, at_head)
+        if jobs and any(job.failed and _reads(job) == _SHARED for job in jobs):
+            return [job for job in jobs if _reads(job) != _CONSOLE]
+        return jobs
 
     def listed(self, reported: CiJob, place: Place) -> list[CiJob]:
         build = self._build(reported.url)
@@ -96,7 +103,7 @@ class Jenkins(BoundProvider):
         owned = (graph.find(other.part) or stages.stage_of(other.name, graph.stages) for other in others)
         taken = {stage.id for stage in owned if stage}
         every = list(stages.flattened(graph.stages))
-        is_whole = stages.is_whole_build(job.name) or not (progress.building or job.platform.gpu)
+        is_whole = stages.is_whole_build(job.name) or not (progress.building or platforms.of_job(job.name).gpus)
         if not is_whole or not (taken or stages.are_mixed(stage.gpu for stage in every)):
             return None
         # Unless it was a time limit, an aborted stage only made way for one that failed.
