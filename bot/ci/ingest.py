@@ -149,7 +149,8 @@ def _ingest(repo: Repo, result: CiResult, sha: str, branches: Sequence[str] = ()
         known = [job for job in repo.history.jobs_at(sha) if job.result == (source_of(result), result.id)]
     failed = intake.take(known or jobs_of(repo, provider, result, sha, origin))
     for job in failed:
-        if job.kind is Kind.NONE and (artifacts := list(provider.artifacts(result, failed, job))):
+        names_no_test = job.kind in (Kind.NONE, Kind.TEST) and not job.failures
+        if names_no_test and (artifacts := list(provider.artifacts(result, failed, job))):
             reading.read_artifacts(repo, job, artifacts, intake.watch())
     return intake
 

@@ -5,7 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from bot.redaction import redact
+
 Text = Annotated[str, BeforeValidator(lambda value: value or "")]
+Redacted = Annotated[str, BeforeValidator(lambda value: redact(value or ""))]  # for free text that is stored
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda items: [item if isinstance(item, str) else item["name"] for item in items])
 ]
@@ -72,8 +75,8 @@ class Run(Model):
     run_attempt: int = 1
     run_started_at: datetime | None = None
     created_at: datetime | None = None
-    name: Text = ""  # Where the workflow sets `run-name`, it differs from run to run.
-    display_title: Text = ""
+    name: Redacted = ""  # Where the workflow sets `run-name`, it differs from run to run.
+    display_title: Redacted = ""
     path: Text = ""  # It names the workflow's file, and may have a repository before it and a ref after it.
     event: str
     status: Text = ""

@@ -119,12 +119,15 @@ def test_a_log_that_lags_is_read_when_it_comes(widgets):
     assert "Rope.Rotate" in widgets.summary(pull).body
 
 
-def test_an_artifact_names_what_the_log_does_not(widgets):
+@pytest.mark.parametrize(
+    "log", ["exit code 1\n", "a.cc:9: failed: n == 2 for: 1 == 2\nFailed 1 test case, failed 1 assertion.\n"]
+)
+def test_an_artifact_names_what_the_log_does_not(widgets, log):
     report = (
         '<testsuite><testcase classname="Rope" name="Rotate"><failure message="off by one"/></testcase></testsuite>'
     )
     pull = widgets.pull()
-    pull.run_job("test (gfx942)", "exit code 1\n", artifacts={"test-results-gfx942": {"junit.xml": report}})
+    pull.run_job("test (gfx942)", log, artifacts={"test-results-gfx942": {"junit.xml": report}})
     assert "`Rope.Rotate`" in widgets.summary(pull).body
 
 

@@ -7,6 +7,7 @@ from bot.ci import merge_queue, origins
 from bot.ci.origins import Origin
 from bot.context.repo import Repo
 from bot.github import Pull, Run
+from bot.redaction import redact
 
 # Any other trigger, such as a comment or a dispatch, runs on the branch but may check out any commit.
 BRANCH_EVENTS = ("push", "schedule")
@@ -77,7 +78,7 @@ def _targeted_pull(repo: Repo, run: Run) -> Pull | None:
     pulls = repo.github.pulls
     is_own = run.head_repository_id == repo.ref.id and repo.watches(run.head_branch)
     found = pulls.from_branch(run.head_branch, run.head_owner, "open") if run.head_owner and not is_own else []
-    found = found or [pull for pull in pulls.recently_updated() if pull.title == run.display_title]
+    found = found or [pull for pull in pulls.recently_updated() if redact(pull.title) == run.display_title]
     return found[0] if len(found) == 1 and origins.was_head_at(repo, found[0], run.created_at) else None
 
 
