@@ -21,6 +21,11 @@ class Checks(Resource):
         """Return the latest status of each context."""
         return [Status.model_validate(item) for item in self.pages(f"/commits/{segment(sha)}/status", "statuses")]
 
+    def description(self, sha: str, status_id: int) -> str:
+        """Return a status's text, which events leave out. It is "" if a later status has replaced this one."""
+        statuses = self.pages(f"/commits/{segment(sha)}/status", "statuses")
+        return next((status.get("description") or "" for status in statuses if status["id"] == status_id), "")
+
     def output(self, check_id: int) -> dict[str, Any]:
         return dict(self.get(f"/check-runs/{check_id}")["output"])
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from bot import platforms
 from bot.failures.model import FAILURES, Kind, Outcome, Result
-from bot.model.history import CiJob, Reading, ResultSource, TestRun
+from bot.model.history import CiJob, JobRef, Reading, ResultSource, TestRun
 from bot.platforms import Platform
 from bot.store.database import Database
 from bot.store.tables import activity, ci_jobs, disables, records, results
@@ -84,6 +84,11 @@ class History:
             ]
             if rows:
                 connection.execute(sa.insert(results), rows)
+
+    def remove(self, ref: JobRef) -> None:
+        """Forget a job and its results, because its CI system has since given a better account of it."""
+        same = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.provider == ref.provider, ci_jobs.c.external_id == ref.id)
+        self._database.execute(sa.delete(ci_jobs).where(*same))
 
     def job_platforms(self) -> list[tuple[str, str]]:
         """Return each job name with each platform that it is stored with."""

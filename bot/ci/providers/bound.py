@@ -26,7 +26,6 @@ from bot.ci.provider import (
 from bot.ci.providers.endpoint import ServiceError
 from bot.github import Check, Status
 from bot.model.history import CiJob, JobRef, Reading, latest_jobs
-from bot.store.job_removal import remove_job
 from bot.wording import Message
 
 
@@ -145,7 +144,7 @@ class BoundProvider(CiProvider):
         return {Sibling(name, own.part) for name, own in places if own and own.build == place.build}
 
     def forget(self, job: CiJob) -> None:
-        remove_job(self.repo.runtime.database, self.repo.ref.id, job.ref)
+        self.repo.history.remove(job.ref)
 
     def reports(self, job: CiJob) -> Iterable[Iterator[bytes]]:
         self.bound_place(job.url)

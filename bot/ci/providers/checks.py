@@ -9,7 +9,6 @@ from bot.ci.provider import FINISHED, CheckOutput, CiProvider, CiResult, LogNotB
 from bot.context.repo import Repo
 from bot.failures import Annotation
 from bot.github import Check, Status
-from bot.github.status_text import description_of
 from bot.model.history import CiJob, JobRef, ResultSource
 
 _ABORTED = "The build of this commit was aborted"
@@ -19,7 +18,7 @@ _ANNOTATION_FIELDS = ("path", "title", "message", "annotation_level", "raw_detai
 def is_aborted_in_jenkins(repo: Repo, job: CiJob) -> bool:
     """Jenkins gives an aborted build the same state as a failed one, but describes it in other words."""
     may_be = job.failed and job.source is ResultSource.STATUS and "/job/" in job.url
-    return may_be and description_of(repo.github.checks, job.sha, job.result_id) == _ABORTED
+    return may_be and repo.github.checks.description(job.sha, job.result_id) == _ABORTED
 
 
 class OneJobEach(CiProvider):
