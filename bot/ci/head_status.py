@@ -9,7 +9,7 @@ from bot import platforms
 from bot.ci import dismissals, merge_queue, origins
 from bot.ci.ingest import Intake, jobs_of
 from bot.ci.provider import FAILED, FINISHED
-from bot.ci.providers import registry
+from bot.ci.providers import actions_origins, registry
 from bot.ci.providers.checks import OtherChecks, OtherStatuses
 from bot.context.repo import Repo
 from bot.github import Check, Pull, Status
@@ -23,14 +23,18 @@ _STOPPED = ("cancelled", "action_required", "stale", "startup_failure")
 @dataclass(frozen=True)
 class Head:
     sha: str
-    attempts: list[CiJob]  # Every finished job, including re-runs.
+    attempts: list[CiJob]  # Every finished job, including re-runs and those in the merge queue.
     test_runs: list[TestRun]
     running: list[str]
     stopped: list[str]  # The jobs that were cancelled, or that wait for a person.
     unheard: bool  # A successful job has just finished, and is not in history yet.
     skipped: Sequence[str] = ()
     gates: Sequence[str] = ()  # Those of `running` that are not known to run tests, and may wait for a person.
-    queue_sha: str = ""  # The commit on which the merge queue last tested this head. Its jobs are among `attempts`.
+    queue_sha: str = ""  # The commit on which the merge queue last tested this head.
+    pending: Collection[tuple[str, str]] = ()  # The commit and the name of each of `running`.
+
+    def is_rerunning(self, job: CiJob) -> bool:
+        return (job.sha, job.name) in self.pending
 
     def running_of(self, families: Collection[str] = ()) -> list[str]:
         """The running jobs of these families. Without any, all that may run tests."""
@@ -40,7 +44,9 @@ class Head:
 
     @property
     def jobs(self) -> list[CiJob]:
-        return latest_jobs(self.attempts)
+        """A pass on the head does not undo a failure in the merge queue, which tests other code."""
+        on_each = ([job for job in self.attempts if job.sha == sha] for sha in (self.sha, self.queue_sha))
+        return [job for attempts in on_each for job in latest_jobs(attempts)]
 
     @property
     def failed(self) -> list[CiJob]:
@@ -72,27 +78,38 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool =
         Intake(repo, sha, origin).take(fresh)
     stored = repo.history.jobs_at(sha)
     known = {job.result_id for job in stored if job.source is ResultSource.CHECK}
-    pending: list[Check | Status] = [check for check in checks if check.status != "completed"]
-    pending += [status for status in statuses if status.state == "pending"]
+    pending = {sha: _pending(checks, statuses)}
     stopped = [check.name for check in checks if check.conclusion in _STOPPED and check.id not in known]
     red: list[Check | Status] = [check for check in checks if check.conclusion in FAILED and not check.is_actions]
     red += [status for status in statuses if status.state in FAILED]
     stopped += [_name(result) for result in red if dismissals.why(repo, result) == "stopped"]
     test_runs = repo.history.test_runs_at(sha)
-    if queue_sha := merge_queue.latest_commit(repo, pull):
+    queue_sha = ""
+    for queue_sha in merge_queue.commits_of(repo, pull):
         stored, test_runs = stored + repo.history.jobs_at(queue_sha), test_runs + repo.history.test_runs_at(queue_sha)
+    if queue_sha and pull.is_open:
+        api = repo.github.checks
+        pending[queue_sha] = _pending(api.on_commit(queue_sha), [] if quick else api.statuses(queue_sha))
+    running = [(commit, _name(result)) for commit, results in pending.items() for result in results]
+    running += [(sha, name) for name in actions_origins.running_on_base(repo, sha)]
     return Head(
         sha,
         # A fork can run CI on any commit, this PR's head too.
         [job for job in stored if not job.fork or origin.fork],
         [seen for seen in test_runs if not seen.job.fork or origin.fork],
-        sorted(map(_name, pending)),
+        sorted(name for _, name in running),
         sorted(stopped),
         unheard,
         skipped=[check.name for check in checks if check.conclusion == "skipped"],
-        gates=[_name(result) for result in pending if _may_be_a_gate(repo, result)],
+        gates=[_name(result) for results in pending.values() for result in results if _may_be_a_gate(repo, result)],
         queue_sha=queue_sha,
+        pending=running,
     )
+
+
+def _pending(checks: Sequence[Check], statuses: Sequence[Status]) -> list[Check | Status]:
+    unfinished = (check for check in checks if check.status != "completed")
+    return [*unfinished, *(status for status in statuses if status.state == "pending")]
 
 
 def _name(result: Check | Status) -> str:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.ci import dismissals, job_platforms, reading
+from bot.ci import dismissals, job_platforms, merge_queue, reading
 from bot.ci.origins import Origin
 from bot.ci.provider import CiProvider, CiResult, LogNotReady, LogUnreadable, source_of
 from bot.ci.providers import registry
@@ -171,6 +171,7 @@ def on_check(repo: Repo, event: CheckFinished) -> None:
 
 
 def on_status(repo: Repo, event: StatusFinished) -> None:
+    merge_queue.link_if_queued(repo, event.branches, event.sha)  # The status may overtake the queue's push.
     _finish(repo, event, _ingest(repo, event.status, event.sha, event.branches))
 
 

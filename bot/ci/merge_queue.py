@@ -32,20 +32,28 @@ def link(repo: Repo, branch: str, sha: str, at: datetime | None = None) -> None:
     pull = repo.github.pulls.one(pull_of(branch))
     head = repo.records.get(Origin, pull.head_sha) or origins.of_pull(repo, pull)
     if origins.was_head_at(repo, pull, at) and sha not in head.queued:
-        repo.records.put(head.model_copy(update={"queued": [*head.queued, sha][-MAX_QUEUED:]}))
+        queued = [*head.queued, sha][-MAX_QUEUED:]
+        names = {own: name for own, name in (head.queue_branches | {sha: branch}).items() if own in queued}
+        repo.records.put(head.model_copy(update={"queued": queued, "queue_branches": names}))
     repo.records.put(Origin(key=sha, pull=pull.number))
 
 
-def latest_commit(repo: Repo, pull: Pull) -> str:
-    """The commit on which the queue last tested the PR's present head, if it has."""
+def commits_of(repo: Repo, pull: Pull) -> list[str]:
+    """The commits on which the queue tested the PR's present head, oldest first."""
     head = repo.records.get(Origin, pull.head_sha)
-    return head.queued[-1] if head and head.queued and head.pull == pull.number else ""
+    return head.queued if head and head.pull == pull.number else []
 
 
 def on_push(repo: Repo, event: Pushed) -> None:
     """Other CI systems name only a commit, so the queue's push is what ties their results to the PR."""
-    if pull_of(event.branch) and repo.watches(base_of(event.branch)):
-        link(repo, event.branch, event.sha)
+    link_if_queued(repo, [event.branch], event.sha)
+
+
+def link_if_queued(repo: Repo, branches: Collection[str], sha: str) -> None:
+    """Link a commit that is on one branch, if that is the queue's."""
+    queues = [branch for branch in branches if pull_of(branch) and repo.watches(base_of(branch))]
+    if len(queues) == len(branches) == 1:  # The commit of a PR is also on the branches of those behind it.
+        link(repo, queues[0], sha)
 
 
 def stands_in_for_push(repo: Repo, branch: str, names: Collection[str]) -> bool:
@@ -64,11 +72,22 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
     sha, branch = pull.merge_commit_sha, pull.base_branch
     if sha not in head.queued or not repo.watches(branch):
         return
+    # The name of a queue's branch holds its base, so the commits that had the same name hold the same code.
+    names = head.queue_branches
     repo.records.put(Origin(key=sha, branch=branch))
+    tries = [own for own in head.queued if own == sha or (own in names and names[own] == names.get(sha))]
+    moved = {run_id for own in tries for run_id in _move_runs(repo, own, branch, sha)}
+    # The branch watches other tests than the PR did, so the logs are looked at again.
+    for run_id in sorted(moved):
+        repo.later(RunFinished(repo=repo.ref, run=repo.github.checks.run(int(run_id))))
+
+
+def _move_runs(repo: Repo, sha: str, branch: str, merged: str) -> list[str]:
+    moved = []
     for run_id, jobs in grouped(repo.history.jobs_at(sha), lambda job: job.run_id).items():
         run = repo.records.get(Origin, run_id) if run_id.isdecimal() else None
         if run and run.event == EVENT and stands_in_for_push(repo, branch, {job.name for job in jobs}):
-            repo.records.put(run.model_copy(update={"branch": branch, "pull": 0}))
-            repo.history.move_to_branch(sha, run_id, branch)
-            # The branch watches other tests than the PR did, so the run's logs are looked at again.
-            repo.later(RunFinished(repo=repo.ref, run=repo.github.checks.run(int(run_id))))
+            repo.records.put(run.model_copy(update={"branch": branch, "pull": 0, "commit": merged}))
+            repo.history.move_to_branch(sha, run_id, branch, merged)
+            moved.append(run_id)
+    return moved

@@ -23,10 +23,11 @@ class Origin(Record):
     workflow_path: str = ""
     # For a run:
     event: str = ""
-    commit: str = ""  # The PR's head, where GitHub reports the run on the PR's base.
+    commit: str = ""  # The commit that it counts for, if GitHub reports it on another, such as the PR's base.
     # For a PR's head:
     since: datetime | None = None
     queued: list[str] = []  # The commits that the merge queue made of it, oldest first.
+    queue_branches: dict[str, str] = {}  # The branch on which each of those was.
 
     @classmethod
     def of_job(cls, job: CiJob) -> "Origin":
@@ -55,7 +56,9 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
         known = repo.records.get(Origin, event.head_sha)
         if not (known and known.branch):  # Anyone can open a PR whose head is a commit of the branch itself.
             origin = Origin(key=event.head_sha, pull=event.number, fork=event.head_repository_id != repo.ref.id)
-            origin.since, origin.queued = event.at, known.queued if known else []
+            origin.since = event.at
+            if known:
+                origin.queued, origin.queue_branches = known.queued, known.queue_branches
             repo.records.put(origin)
 
 
@@ -70,8 +73,12 @@ def of_pull(repo: Repo, pull: Pull) -> Origin:
 
 def was_head_at(repo: Repo, pull: Pull, moment: datetime | None) -> bool:
     """False if the PR has been pushed to since then, so that a run from then tested an older head."""
-    known = repo.records.get(Origin, pull.head_sha)
-    return not (known and known.since and moment and known.since > moment)
+    since = pushed_at(repo, pull)
+    return not (since and moment and since > moment)
+
+
+def pushed_at(repo: Repo, pull: Pull) -> datetime | None:
+    return known.since if (known := repo.records.get(Origin, pull.head_sha)) else None
 
 
 def of_commit(repo: Repo, sha: str, branches: Sequence[str] = (), *, search: bool) -> Origin | None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from bot import commands
-from bot.ci import head_status
+from bot.ci import head_status, origins
 from bot.ci.provider import RerunOutcome, RerunRefused
 from bot.ci.providers import registry
 from bot.context import comments
@@ -177,9 +177,12 @@ def _must_wait(repo: Repo, disable: Disable, pull: Pull, head: head_status.Head,
     assert disable.trial
     passed = (job.name for result in results for job in result.passes)
     families = {family_of(name) for name in (*disable.request.jobs, *passed)}
-    if head.unheard or head.running_of(families):
-        return True
-    if all(result.passes for result in results) or any(family_of(job.name) in families for job in head.attempts):
+    opened_at = disable.trial.opened_at or disable.due_at or repo.now()
+    since = max(opened_at, origins.pushed_at(repo, pull) or opened_at)
+    if head.unheard or head.running_of(families):  # A job stays queued for as long as it has no runner.
+        return max([since, *(job.finished_at for job in head.attempts)]) > repo.days_ago(NO_CI_DAYS)
+    came = [job for job in head.attempts if family_of(job.name) in families]
+    if all(result.passes or any(evidence.is_on([result.platform], job) for job in came) for result in results):
         return False
     # A skipped matrix job has its expressions in its name, unexpanded.
     skipped = (re.sub(r"\$\{\{.*?\}\}", "", name) for name in head.skipped)
@@ -187,9 +190,8 @@ def _must_wait(repo: Repo, disable: Disable, pull: Pull, head: head_status.Head,
     if is_gated and repo.config.reenable.draft is None and branches.is_untouched(repo, pull):
         trial_pulls.mark_by_title(repo, pull)
         return True
-    opened_at = disable.trial.opened_at or disable.due_at or repo.now()
     patience = LATE_JOB_HOURS / 24 if head.attempts or head.stopped else NO_CI_DAYS
-    return opened_at > repo.days_ago(patience)
+    return since > repo.days_ago(patience)
 
 
 def _resolve_conflict(repo: Repo, disable: Disable, pull: Pull) -> bool:

@@ -30,7 +30,7 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Retest) -> 
     head = head_status.look(repo, invocation.pull, command.platforms)
     head = head if head.failed else head_status.look(repo, invocation.pull, command.platforms, thorough=True)
     failed = [job for job in head.failed if not command.platforms or evidence.is_on(command.platforms, job)]
-    if not (failed := [job for job in failed if job.name not in head.running]):
+    if not (failed := [job for job in failed if not head.is_rerunning(job)]):
         raise Declined(say("retest", "nothing_failed", platforms=command.platforms, running=head.running))
     counts, limit = retests.at(repo, head.sha), repo.config.retest.author_limit
     if not invocation.can_write and invocation.key not in counts.by_author:
@@ -64,6 +64,8 @@ def _rerun(repo: Repo, pull: Pull, failed: Sequence[CiJob]) -> list[RerunReport]
 def _rerun_in_one_run(repo: Repo, pull: Pull, jobs: Sequence[CiJob]) -> RerunReport:
     if repo.config.dry_run:
         return RerunReport(RerunOutcome.DRY_RUN, jobs)
+    if jobs[0].sha != pull.head_sha:
+        return RerunReport(RerunOutcome.REFUSED, jobs, say("ci", "in_merge_queue"))
     try:
         return RerunReport(registry.for_job(repo, jobs[0]).rerun(jobs, pull), jobs)
     except RerunRefused as error:

@@ -99,7 +99,7 @@ def refresh(repo: Repo, pull: Pull) -> None:
             _write(repo, pull, sticky, say("summary", "stopped"))
         return
     head = head_status.look(repo, pull)
-    failed = [job for job in head.failed if job.name not in head.running]
+    failed = [job for job in head.failed if not head.is_rerunning(job)]
     rows = _rows(repo, pull, head, failed)
     silent = [job for job in failed if not any(row.seen.job == job for row in rows)]
     can_rerun = not head.running_of() and all(job.sha == head.sha for job in failed)

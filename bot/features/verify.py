@@ -1,7 +1,9 @@
 """Checks that a disable works: in its own PR's CI, and on the branch after the merge."""
 
+from dataclasses import replace
+
 from bot import exclusions
-from bot.ci import head_status
+from bot.ci import head_status, merge_queue
 from bot.ci.providers import registry
 from bot.ci.start_times import started_after
 from bot.context.repo import Repo
@@ -30,7 +32,7 @@ def _check_own_ci(repo: Repo, disable: Disable, sha: str) -> None:
     if disable.move and not disable.move.announced and _is_as_stored(disable, pull):
         second_try.finish_move(repo, disable, pull)
         return
-    if pull.head_sha != sha:
+    if sha not in (pull.head_sha, *merge_queue.commits_of(repo, pull)[-1:]):
         return
     head = head_status.look(repo, pull)
     if head.unheard or head.running_of(_awaited(disable, head)):
@@ -78,7 +80,13 @@ def _prove(repo: Repo, disable: Disable, change: AppliedChange, head: head_statu
         run.outcome is Outcome.PASSED and not run.job.failed and run.signature != BY_CONTAINER for run in earlier
     )
     listed = (not change.target.container or change.widened or is_verbose) and "*" not in change.watched[0]
-    return evidence.prove(change.platforms, families, head.jobs, runs, listed=listed)
+    proofs = evidence.prove(change.platforms, families, head.jobs, runs, listed=listed)
+    return [replace(own, outcome="ran_on_unknown_code") if _may_lack_edit(repo, own) else own for own in proofs]
+
+
+def _may_lack_edit(repo: Repo, proof: evidence.Proof) -> bool:
+    is_miss = proof.outcome == "ran" and proof.should_be_disabled
+    return is_miss and not any(registry.for_job(repo, job).tests_its_commit(job) for job in proof.jobs)
 
 
 def _report_failure_after_merge(repo: Repo, disable: Disable, sha: str) -> None:

@@ -59,7 +59,7 @@ def is_on(platforms: Iterable[Platform], job: CiJob) -> bool:
 
 @dataclass(frozen=True)
 class Proof:
-    outcome: Literal["not_run", "ran", "cannot_tell"]
+    outcome: Literal["not_run", "ran", "ran_on_unknown_code", "cannot_tell"]
     should_be_disabled: bool
     jobs: tuple[CiJob, ...]
 

@@ -69,7 +69,9 @@ class History:
         """Store a job with its test results, replacing any earlier results."""
         values = self._values(job)
         upsert = self._database.insert(ci_jobs).values(values)
-        upsert = upsert.on_conflict_do_update(index_elements=["repo_id", "provider", "external_id"], set_=values)
+        # A merge may have moved the job to its branch while its log was being read.
+        changed = {name: value for name, value in values.items() if name not in ("branch", "pull", "sha")}
+        upsert = upsert.on_conflict_do_update(index_elements=["repo_id", "provider", "external_id"], set_=changed)
         # If two binaries have a test of the same name, a failure replaces a pass.
         failures_last = sorted(found, key=lambda result: result.outcome in FAILURES)
         by_name = {result.test[:MAX_NAME]: result for result in failures_last}
@@ -123,10 +125,10 @@ class History:
         )
         return found.workflow if found else ""
 
-    def move_to_branch(self, sha: str, run_id: str, branch: str) -> None:
-        """Count the jobs of a PR's run for the branch that its commit has become part of."""
+    def move_to_branch(self, sha: str, run_id: str, branch: str, merged: str) -> None:
+        """Count the jobs of a PR's run for the branch, where the code that they tested is now the commit `merged`."""
         same = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.sha == sha, ci_jobs.c.run_id == run_id)
-        self._database.execute(sa.update(ci_jobs).where(*same).values(branch=branch, pull=0))
+        self._database.execute(sa.update(ci_jobs).where(*same).values(branch=branch, pull=0, sha=merged))
 
     def _last_like(self, like: CiJob, *conditions: sa.ColumnElement[bool]) -> CiJob | None:
         same = (ci_jobs.c.branch == like.branch, ci_jobs.c.name == like.name, ci_jobs.c.workflow == like.workflow)

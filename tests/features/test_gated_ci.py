@@ -120,3 +120,49 @@ def test_the_label_and_the_comment_that_start_ci_are_given_for_the_bots_commits_
     widgets.stage.settle()
     assert [comment.body for comment in disable.comments] == [f"/ok to test {first}"]
     assert "run-gpu" in disable.labels and "run-gpu" not in theirs.labels
+
+
+@pytest.mark.parametrize("conclusion", ["cancelled", "skipped"])
+def test_a_trial_stops_at_a_rerun_that_did_not_run(widgets, conclusion):
+    trial = trial_of(widgets)
+    run = widgets.ci(trial, gfx942=GREEN)
+    widgets.stage.settle()
+    widgets.stage.clock.advance(minutes=10)
+    run.jobs[0].finish(conclusion)
+    run.finish()
+    widgets.wait(hours=25)
+    assert run.attempt == 2
+    assert ["I can't re-run that job" in own.body for own in trial.comments] == [True]
+
+
+def test_a_job_on_another_gpu_does_not_end_the_wait(widgets):
+    trial = trial_of(widgets)
+    widgets.ci(trial, gfx90a=GREEN)
+    widgets.wait(hours=1)
+    assert not trial.comments
+
+
+def test_a_draft_on_which_only_its_gpu_is_skipped_is_made_ready(widgets):
+    trial = trial_of(widgets)
+    widgets.ci(trial, gfx90a=GREEN)
+    lint(widgets, trial, skipped=["test (gfx942)"])
+    assert not trial.draft and trial.title.startswith("[Trial]")
+
+
+def test_a_push_starts_the_wait_again(widgets):
+    trial = trial_of(widgets)
+    widgets.wait(hours=8)
+    trial.push({"NOTES": "A note.\n"}, by="maintainer")
+    widgets.stage.settle()
+    lint(widgets, trial)
+    widgets.wait(hours=1)
+    assert not trial.comments
+
+
+def test_a_job_that_never_gets_a_runner_is_reported(widgets):
+    trial = trial_of(widgets)
+    widgets.repo.start_run(None, trial).add_job("test (gfx942)", ["linux"])
+    widgets.wait(days=1)
+    assert not trial.comments
+    widgets.wait(days=2)
+    assert "No job of this PR showed the test passing" in trial.comments[0].body

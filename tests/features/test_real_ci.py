@@ -127,3 +127,68 @@ def test_a_pull_request_target_run_belongs_to_its_pull_whichever_commit_it_names
     assert "`Rope.Rotate`" in widgets.summary(pull).body
     assert "`Rope.Rotate`" in widgets.say(pull, "/disable gfx942")
     assert on_main(widgets) == []
+
+
+def start_on_base(widgets, pull, base="main"):
+    widgets.stage.settle()
+    widgets.stage.clock.advance(minutes=10)
+    run = widgets.repo.start_run(None, pull, "pull_request_target")
+    run.head_sha = widgets.repo.head(base)
+    return run
+
+
+@pytest.mark.parametrize("base", ["main", "rocm-jaxlib-v0.8"])
+def test_a_pull_request_target_run_may_name_an_older_commit_of_any_base(widgets, base):
+    widgets.repo.create_branch("rocm-jaxlib-v0.8")
+    pull = widgets.pull(base=base)
+    run = start_on_base(widgets, pull, base)
+    widgets.repo.commit({"NEWS": "The base has moved.\n"}, base)
+    play(widgets, run, RED)
+    assert "`Rope.Rotate`" in widgets.summary(pull).body
+
+
+def test_the_run_of_a_closed_pull_does_not_go_to_another_with_its_title(widgets):
+    other, pull = (widgets.pull(title="Update dependencies", by=author) for author in ("alice", "bob"))
+    run = start_on_base(widgets, pull)
+    pull.close()
+    play(widgets, run, RED)
+    assert not widgets.summary(other)
+
+
+def test_ci_is_not_green_while_a_job_that_is_reported_on_the_base_runs(widgets):
+    pull = widgets.pull()
+    play(widgets, start_on_base(widgets, pull), RED)
+    pull.push({"kernel.hip": "// Another try.\n"})
+    run = start_on_base(widgets, pull)
+    job = run.add_job(JOB, ["linux"])
+    job.start()
+    widgets.repo.start_run(None, pull, None, "Lint").play("lint", "ok\n", "success", ["linux"], None)
+    assert f"Still running: `{JOB}`" in widgets.summary(pull).body
+    widgets.finish(job, GREEN)
+    run.finish()
+    assert "CI is green" in widgets.summary(pull).body
+
+
+def test_a_job_that_may_check_out_the_base_does_not_disprove_an_edit(widgets):
+    widgets.say(widgets.failing_pull(), "/disable gfx942")
+    [disable] = widgets.opened
+    play(widgets, widgets.repo.start_run(None, disable, "pull_request_target"), RED)
+    assert "checked out this PR or its base" in disable.body and "does not work" not in disable.body
+
+
+@pytest.mark.parametrize("links_run", [False, True])
+def test_a_link_to_a_job_that_was_carried_over_does_not_count_it_again(widgets, links_run):
+    pull = widgets.pull()
+    run = widgets.repo.start_run(None, pull)
+    jobs = [run.add_job(name, ["linux"]) for name in (JOB, "test (gfx90a)")]
+    for job in jobs:
+        job.start()
+        widgets.finish(job, RED)
+    run.finish()
+    widgets.stage.settle()
+    widgets.stage.clock.advance(minutes=10)
+    run.rerun([run.jobs[1]])
+    widgets.finish_rerun(run, GREEN)
+    widgets.say(pull, f"/disable gfx942 {(run if links_run else run.jobs[0]).url}")
+    assert widgets.opened
+    assert [job.name for job in history(widgets).jobs_at(pull.head_sha)].count(JOB) == 1

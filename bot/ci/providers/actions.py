@@ -18,7 +18,6 @@ from bot.ci.provider import (
     LogNotReady,
     LogUnreadable,
     RerunOutcome,
-    RerunRefused,
 )
 from bot.ci.providers import actions_origins, actions_reruns
 from bot.context.repo import Repo
@@ -66,7 +65,15 @@ class Actions(CiProvider):
         if not (found := [job for job in found if job.conclusion in FINISHED]):
             return []
         origin = self._origin_of_run(found[0].run_id)
-        return [self._ci_job(job, origin) for job in found]
+        return [self._ci_job(self._as_first_run(job), origin) for job in found]
+
+    def _as_first_run(self, job: Job) -> Job:
+        """History has a job that was carried over under the id of the attempt that ran it."""
+        for attempt in range(job.run_attempt - 1, 0, -1):
+            if not self._is_carried_over(job):
+                break
+            job = next((own for own in self._jobs_of_attempt(job.run_id, attempt) if own.name == job.name), job)
+        return job
 
     def jobs(self, result: CiResult, sha: str, origin: Origin) -> Iterable[CiJob]:
         if isinstance(result, Run):
@@ -181,8 +188,6 @@ class Actions(CiProvider):
         return [_download(self._api.artifact, artifact.id) for artifact in own[:MAX_ARTIFACTS_PER_JOB]]
 
     def rerun(self, jobs: Sequence[CiJob], pull: Pull) -> RerunOutcome:
-        if jobs[0].sha != pull.head_sha:
-            raise RerunRefused(Message("ci", "in_merge_queue"))
         return actions_reruns.start(self.repo, jobs, pull)
 
     def resume_reruns(self, sha: str | None) -> Iterable[LateRefusal]:

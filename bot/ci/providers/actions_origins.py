@@ -11,7 +11,9 @@ from bot.redaction import redact
 
 # Any other trigger, such as a comment or a dispatch, runs on the branch but may check out any commit.
 BRANCH_EVENTS = ("push", "schedule")
+RECENT_TARGET_RUNS = 30
 
+_TARGET = "pull_request_target"  # An origin with this key says that such a run was lately reported on a PR's base.
 _WORKFLOW_PATH = re.compile(r"(\.github/workflows/[^/]+?\.ya?ml)(?:@.*)?")
 
 
@@ -24,9 +26,10 @@ def of_run(repo: Repo, run: Run) -> Origin:
     elif run.event == merge_queue.EVENT and merge_queue.pull_of(run.head_branch):
         origin.branch = _merged_into(repo, run)
         origin.pull = 0 if origin.branch else merge_queue.pull_of(run.head_branch)
-    elif run.event == "pull_request_target" and _is_on_base(repo, run):
+    elif run.event == _TARGET and _is_on_base(repo, run):
         if pull := _targeted_pull(repo, run):
             origin.pull, origin.commit, origin.fork = pull.number, pull.head_sha, origins.of_pull(repo, pull).fork
+            repo.records.put(Origin(key=_TARGET))
     elif run.event.startswith("pull_request") or run.event == "push":
         origin.pull = _pull_of(repo, run)
     elif known := repo.records.get(Origin, run.head_sha):  # For example, code scanning runs on a PR's head.
@@ -34,6 +37,19 @@ def of_run(repo: Repo, run: Run) -> Origin:
     if origin.pull or origin.branch:
         repo.records.put(origin)
     return origin
+
+
+def running_on_base(repo: Repo, sha: str) -> list[str]:
+    """The unfinished jobs for a PR's head that GitHub lists among the checks of its base."""
+    api = repo.github.checks
+    runs = api.runs(RECENT_TARGET_RUNS, event=_TARGET) if repo.records.get(Origin, _TARGET) else []
+    names = []
+    for run in runs:
+        if run.status == "completed" or run.head_sha == sha:
+            continue
+        if (repo.records.get(Origin, run.id) or of_run(repo, run)).commit == sha:
+            names += [job.name for job in api.jobs(run.id, run.run_attempt) if job.status != "completed"] or [run.name]
+    return names
 
 
 def _workflow_path(run: Run, repository: str) -> str:
@@ -69,16 +85,17 @@ def _is_on_base(repo: Repo, run: Run) -> bool:
     """GitHub may report a `pull_request_target` run on the PR's head or on its base."""
     if known := repo.records.get(Origin, run.head_sha):
         return bool(known.branch)
-    is_a_head = any(linked.head_sha == run.head_sha for linked in run.pull_requests)
-    return not is_a_head and repo.github.commits.head(repo.ref.default_branch) == run.head_sha
+    return not any(linked.head_sha == run.head_sha for linked in run.pull_requests)
 
 
 def _targeted_pull(repo: Repo, run: Run) -> Pull | None:
-    """The one open PR that has the run's branch, or else its title."""
+    """The one open PR that has the run's branch. A run that names only the base has its PR's title."""
     pulls = repo.github.pulls
     is_own = run.head_repository_id == repo.ref.id and repo.watches(run.head_branch)
-    found = pulls.from_branch(run.head_branch, run.head_owner, "open") if run.head_owner and not is_own else []
-    found = found or [pull for pull in pulls.recently_updated() if redact(pull.title) == run.display_title]
+    if run.head_owner and not is_own:
+        found = pulls.from_branch(run.head_branch, run.head_owner, "open")
+    else:
+        found = [pull for pull in pulls.recently_updated() if redact(pull.title) == run.display_title]
     return found[0] if len(found) == 1 and origins.was_head_at(repo, found[0], run.created_at) else None
 
 

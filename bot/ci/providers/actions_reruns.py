@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 
-from bot.ci.provider import FAILED, LateRefusal, RerunOutcome, RerunRefused
+from bot.ci import merge_queue
+from bot.ci.provider import FAILED, FINISHED, LateRefusal, RerunOutcome, RerunRefused
 from bot.context.repo import Repo
 from bot.dry_run import DryRunRefused
 from bot.github import Pull, Rejected
@@ -83,12 +84,19 @@ def _advance(repo: Repo, rerun: Rerun) -> RerunOutcome:
 
 def repeat(repo: Repo, job: CiJob, spend: Callable[[], bool]) -> RerunOutcome:
     run = repo.github.checks.run(int(job.run_id))
-    if run.status != "completed" or not spend():
+    if run.event == merge_queue.EVENT:
+        return RerunOutcome.UNSUPPORTED
+    if run.status != "completed":
         return RerunOutcome.WAITING
     # GitHub re-runs a job only by the id that it has in the run's latest attempt.
-    latest = (listed.id for listed in repo.github.checks.jobs(run.id, run.run_attempt) if listed.name == job.name)
+    latest = next((own for own in repo.github.checks.jobs(run.id, run.run_attempt) if own.name == job.name), None)
+    # A re-run that was cancelled or skipped counts towards no limit, so it would be repeated for ever.
+    if latest and latest.conclusion not in FINISHED and latest.completed_at != job.finished_at:
+        return RerunOutcome.UNSUPPORTED
+    if not spend():
+        return RerunOutcome.WAITING
     try:
-        repo.github.checks.rerun_job(next(latest, int(job.external_id)))
+        repo.github.checks.rerun_job(latest.id if latest else int(job.external_id))
     except AlreadyRunning:
         return RerunOutcome.WAITING
     except Rejected as error:
