@@ -15,7 +15,7 @@ from bot.git.clone import Clone, NoSuchBranch
 from bot.github.repository import Repository
 from bot.lazy import ReadAhead, cached_property
 from bot.model.disable import BranchRef, Disable
-from bot.store import Activity, Entry, History
+from bot.store import Activity, Entry, History, Repositories
 from bot.store.activity import Outcome
 from bot.tree import MemoryTree, Tree
 from bot.wording import Markdown
@@ -30,6 +30,10 @@ class Declined(Exception):
     def __init__(self, answer: Markdown) -> None:
         super().__init__(answer)
         self.answer = answer
+
+
+class OutOfReach(Exception):
+    """The App is no longer installed on a repository that a stored request refers to."""
 
 
 class Repo:
@@ -49,6 +53,7 @@ class Repo:
         self.interactive = False  # when a person is waiting, an API request is spent to avoid a git fetch
         self._trees: dict[str, CommitTree] = {}
         self._fetching: dict[str, threading.Lock] = {}
+        self._others: dict[int, Repo] = {ref.id: self}
 
     def _clone_of(self, ref: RepoRef) -> Clone:
         settings = self.runtime.settings
@@ -62,6 +67,21 @@ class Repo:
 
     def branch(self, name: str) -> BranchRef:
         return BranchRef(repo_id=self.ref.id, branch=name)
+
+    def other(self, ref: RepoRef) -> "Repo":
+        """Another repository, for the same job."""
+        if ref.id not in self._others:
+            other = self._others[ref.id] = Repo(self.runtime, ref, self._later)
+            other.ahead, other.interactive, other._others = self.ahead, self.interactive, self._others
+        return self._others[ref.id]
+
+    def of(self, branch: BranchRef) -> "Repo":
+        """The repository that has this branch, which is usually this one. Raises `OutOfReach`."""
+        if branch.repo_id in self._others:
+            return self._others[branch.repo_id]
+        if not (ref := Repositories(self.runtime.database).if_active(branch.repo_id)):
+            raise OutOfReach
+        return self.other(ref)
 
     def tree(self, branch: str) -> CommitTree:
         with self._fetching.setdefault(branch, threading.Lock()):

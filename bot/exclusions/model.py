@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.platforms import ALL, Platform
 from bot.testnames import Framework
+from bot.tree import Tree
 from bot.wording import Message
 
 
@@ -56,6 +57,16 @@ class Effect(Enum):
 
 
 @dataclass(frozen=True)
+class CiRepository:
+    """The other repository whose workflows ran the failing jobs."""
+
+    tree: Tree
+    name: str = ""  # as in `ROCm/TheRock`
+    mount: str = ""  # the path at which it has the edited repository as a submodule, if it does
+    pinned: Tree | None = None  # the submodule's files at the commit that the jobs ran
+
+
+@dataclass(frozen=True)
 class Request:
     tests: tuple[Test, ...]
     platforms: tuple[Platform, ...]
@@ -70,6 +81,7 @@ class Request:
     ineffective: tuple[str, ...] = ()  # files in which the edit was tried, and did not stop the test
     may_expect_failure: bool = True  # a list of expected failures may take the test, where nothing else can
     may_edit_workflows: bool = True  # if not, a workflow file is edited only when nothing else can be
+    ci: CiRepository | None = None  # set when the jobs are not this repository's own
 
 
 @dataclass(frozen=True)

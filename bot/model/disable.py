@@ -150,6 +150,8 @@ class ChangeRequest(_Value):
     force: bool = False
     undoing: bool = False  # reverts one disable, and leaves people's other entries alone
     stale_xfail: bool = False  # an enable that removes only the XFAIL terms for exactly its targets' platforms
+    xfail: bool = False  # the entries are expected failures, so the tests still run
+    submodule: str = ""  # the path at which the observed repository pins the edited one
 
     @property
     def tests(self) -> list[str]:
@@ -162,6 +164,10 @@ class ChangeRequest(_Value):
     @property
     def edits_elsewhere(self) -> bool:
         return self.edited != self.observed
+
+    @property
+    def edits_other_repository(self) -> bool:
+        return self.edited.repo_id != self.observed.repo_id
 
     def with_targets(self, targets: Iterable[Target]) -> Self:
         return self._with(targets=list(targets))

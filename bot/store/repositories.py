@@ -31,6 +31,10 @@ class Repositories:
     def get(self, repo_id: int) -> RepoRef | None:
         return next(map(_ref, self._database.rows(sa.select(repositories).where(repositories.c.id == repo_id))), None)
 
+    def if_active(self, repo_id: int) -> RepoRef | None:
+        query = sa.select(repositories).where(repositories.c.id == repo_id, repositories.c.state == "active")
+        return next(map(_ref, self._database.rows(query)), None)
+
     def active(self) -> list[RepoRef]:
         query = sa.select(repositories).where(repositories.c.state == "active").order_by(repositories.c.full_name)
         return [_ref(row) for row in self._database.rows(query)]
