@@ -39,7 +39,7 @@ def _check_own_ci(repo: Repo, disable: Disable, sha: str) -> None:
         return
     proofs = [(change, _prove(repo, disable, change, head)) for change in disable.applied[:MAX_TESTS]]
     by_target = [(change.target, found) for change, found in proofs]
-    branches.revise(repo, disable.number, result=say("pulls", "result", sha=sha, proofs=by_target))
+    branches.revise(repo, disable.number, result=say("description", "result", sha=sha, proofs=by_target))
     # Jobs read a list that is kept on another branch from that branch, and never from a PR against it.
     if disable.given_up or disable.needs_sync or disable.request.edits_elsewhere or not _is_as_stored(disable, pull):
         return

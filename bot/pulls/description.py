@@ -58,11 +58,11 @@ def evidence_table(repo: Repo, targets: Sequence[Target], origin: int = 0) -> Ma
         if origin and {run.job.pull for run in history if run.failed} == {origin}:
             only_there.append(target.test)
     days, more = repo.config.automatic.flaky_days, len(targets) - MAX_TABLES
-    return say("pulls", "evidence", rows=rows, days=days, only_there=only_there, origin=origin, more=more)
+    return say("description", "evidence", rows=rows, days=days, only_there=only_there, origin=origin, more=more)
 
 
 def tracker_line(tracker: str) -> Markdown:
-    return say("pulls", "tracker", tracker=tracker)
+    return say("description", "tracker", tracker=tracker)
 
 
 def describe(
@@ -72,16 +72,16 @@ def describe(
     blocks = {
         "targets": say("pulls", "targets", request=request),
         "tracker": tracker_line(request.tracker),
-        "edit": say("pulls", "edit", request=request, plan=plan),
+        "edit": say("description", "edit", request=request, plan=plan),
         "test-plan": _test_plan(repo, request, plan, context.failures),
-        "result": say("pulls", "not_confirmed"),
+        "result": say("description", "not_confirmed"),
     }
     if request.action == "disable":
         blocks["evidence"] = evidence_table(repo, request.targets, context.origin)
     marked = {name: Markdown(markers.block(name, text)) for name, text in blocks.items()}
     excerpts = list({(run.signature or run.test): run for run in context.failures}.values())[:MAX_EXCERPTS]
-    motivation = say("pulls", "motivation", request=request, targets=marked["targets"], why=Markdown(context.why))
-    quotes = say("pulls", "excerpts", request=request, excerpts=excerpts)
+    motivation = say("description", "motivation", request=request, targets=marked["targets"], why=Markdown(context.why))
+    quotes = say("description", "excerpts", request=request, excerpts=excerpts)
     sections = {
         "Motivation": _paragraphs(motivation, marked["tracker"]),
         "Technical Details": _paragraphs(quotes, marked["edit"], marked.get("evidence", "")),
@@ -117,7 +117,7 @@ def _test_plan(repo: Repo, request: ChangeRequest, plan: Plan, failures: Sequenc
     jobs = _sibling_jobs(repo, request, failures)
     affected = [job for job in jobs if evidence.is_on(changed, job) or job.name in request.jobs]
     others = [job for job in jobs if job not in affected]
-    return say("pulls", "test_plan", request=request, changed=changed, affected=affected, others=others)
+    return say("description", "test_plan", request=request, changed=changed, affected=affected, others=others)
 
 
 def _placeholders(

@@ -195,7 +195,7 @@ def _propose(
         diff = exclusions.patch(plan.edits).decode(errors="replace")[:MAX_DIFF_CHARACTERS]
         return say("disable", "dry_run", diff=diff, **facts)
     thread = invocation.thread
-    why = say("pulls", "asked_by", thread=thread)
+    why = say("description", "asked_by", thread=thread)
     context = PullContext(invocation.key, why, thread.sender, thread.number, failures)
     synced = lifecycle.propose(repo, request, plan, context, lifecycle.Terms(wait_days=wait_days))
     if synced.outcome is Outcome.DUPLICATE:
