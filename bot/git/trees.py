@@ -11,6 +11,7 @@ from bot.lazy import cached_property
 from bot.tree import MAX_FILE_BYTES, Paths
 
 _FILE_MODES = ("100644", "100755")
+_GITLINK_MODE = "160000"
 _IDS_ONLY = "--batch-check=%(objectname)"
 _BLOBS_PER_READ = 2000
 _CACHE_BYTES = 64 * 2**20
@@ -83,11 +84,15 @@ class CommitTree:
         self._arrival = threading.Condition()
 
     @cached_property
+    def _rows(self) -> list[str]:
+        """The listing, whose rows are `MODE TYPE ID<tab>PATH`."""
+        return os.fsdecode(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha, "--", *self._only)).split("\0")
+
+    @cached_property
     def _entries(self) -> dict[str, str]:
-        """Each file's row, which is `MODE blob ID<tab>PATH`."""
-        rows = os.fsdecode(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha, "--", *self._only)).split("\0")
+        """Each file's row."""
         path_at = len(f"100644 blob {self.sha}\t")
-        return {row[path_at:]: row for row in rows if row.startswith(_FILE_MODES)}
+        return {row[path_at:]: row for row in self._rows if row.startswith(_FILE_MODES)}
 
     @cached_property
     def _paths(self) -> Paths:
@@ -116,6 +121,11 @@ class CommitTree:
     def with_at_least(self, paths: Sequence[str]) -> "CommitTree":
         """A view that has these files, without the wait for a large tree's listing."""
         return self if "_paths" in vars(self) else CommitTree(self.git, self.sha, paths)
+
+    def gitlinks(self) -> dict[str, str]:
+        """The commit at which each submodule is pinned, by the submodule's path."""
+        links = (row.partition("\t") for row in self._rows if row.startswith(_GITLINK_MODE))
+        return {path: about.split()[2] for about, _, path in links}
 
     def mode(self, path: str) -> str:
         return self._entries[path][:6] if path in self._entries else "100644"

@@ -8,9 +8,10 @@ from bot.sandbox.github.hub import GitHub
 from bot.sandbox.github.issues import Comment, Issue
 from bot.sandbox.github.pulls import Pull
 from bot.sandbox.github.repository import Repository
+from bot.sandbox.github.storage import Gitlink
 from bot.sandbox.github.webhooks import Delivery
 
 __all__ = [
-    "ApiRequest", "CheckRun", "Comment", "Delivery", "GitHub", "Issue", "Job", "Pull", "Refusal", "Repository", "Run",
-    "Status",
+    "ApiRequest", "CheckRun", "Comment", "Delivery", "GitHub", "Gitlink", "Issue", "Job", "Pull", "Refusal",
+    "Repository", "Run", "Status",
 ]  # fmt: skip

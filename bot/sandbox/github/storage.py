@@ -9,7 +9,15 @@ from pathlib import Path
 from bot.git import Git
 from bot.sandbox.github.accounts import user_id
 
-Files = Mapping[str, str | bytes | None]  # None deletes
+
+@dataclass(frozen=True)
+class Gitlink:
+    """In place of a file's content: a submodule, pinned at this commit of another repository."""
+
+    sha: str
+
+
+Files = Mapping[str, str | bytes | Gitlink | None]  # None deletes
 NO_COMMIT = "0" * 40
 
 _CONFIG = """\
@@ -169,13 +177,20 @@ class Storage:
     def write_files(self, base: str | None, files: Files) -> str:
         """The tree of `base` with these files changed. Each keeps its mode."""
         kept = {
-            path: data.encode() if isinstance(data, str) else data for path, data in files.items() if data is not None
+            path: data.encode() if isinstance(data, str) else data
+            for path, data in files.items()
+            if isinstance(data, str | bytes)
         }
         shas = dict(zip(kept, self.write_blobs(list(kept.values())), strict=True))
-        modes = {entry.path: entry.mode for entry in self.entries(base, *kept)} if base and kept else {}
-        return self.write_tree(
-            base, [Entry(path, modes.get(path, "100644"), "blob", shas.get(path, NO_COMMIT)) for path in files]
-        )
+        before = self.entries(base, *kept) if base and kept else []
+        modes = {entry.path: entry.mode for entry in before if entry.type == "blob"}
+        entries = [
+            Entry(path, "160000", "commit", data.sha)
+            if isinstance(data, Gitlink)
+            else Entry(path, modes.get(path, "100644"), "blob", shas.get(path, NO_COMMIT))
+            for path, data in files.items()
+        ]
+        return self.write_tree(base, entries)
 
     def merged_tree(self, ours: str, theirs: str) -> str | None:
         """The tree of the merge, or None if the commits conflict."""
