@@ -15,6 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force", action="store_true", help="edit even where something else keeps the test from running"
     )
+    parser.add_argument(
+        "--xfail", action="store_true", help="mark the test as an expected failure, so that it still runs"
+    )
+    parser.add_argument("--json", action="store_true", help="print the changes and the patch as JSON")
     editing.add_arguments(parser)
 
 

@@ -1,6 +1,7 @@
 """What `disable` and `enable` share: ask for a plan, then write it or print it."""
 
 import argparse
+import json
 import shlex
 import shutil
 import sys
@@ -37,9 +38,19 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
 
 def request_of(arguments: argparse.Namespace, here: checkout.Checkout) -> Request:
     names = [name.strip() for name in arguments.tests]
-    tests = tuple(map(failing_job.read(arguments, here.tree, names).test, names))
-    platforms = here.platforms(arguments.on) or (ALL,)
-    return Request(tests, platforms, files=here.files(arguments.files), force=arguments.force)
+    job, is_asked = failing_job.read(arguments, here.tree, names), getattr(arguments, "xfail", False)
+    unforgivable = job.unforgivable(names)
+    for test, symptom in unforgivable.items() if is_asked else ():
+        warning = f"the log shows that {test!r} {symptom}, so its job may still fail. A skip would stop that."
+        print(f"disablebot: {warning}", file=sys.stderr)
+    return Request(
+        tuple(map(job.test, names)),
+        here.platforms(arguments.on) or (ALL,),
+        files=here.files(arguments.files),
+        force=arguments.force,
+        effect=Effect.EXPECT_FAILURE if is_asked else None,
+        may_expect_failure=not unforgivable,
+    )
 
 
 def run(arguments: argparse.Namespace, verb: str, planner: Planner, reason: str = "", tracker: str = "") -> int:
@@ -55,11 +66,13 @@ def run(arguments: argparse.Namespace, verb: str, planner: Planner, reason: str 
     if isinstance(plan, Refusal):
         if plan.why is not RefusalKind.ALREADY:
             raise Refused(_explained(plan, verb, request))
-        print(plan.message, file=report)
-        return 0
+        plan = Plan((), (), (plan.message,))
     if here.root and writes:
         _write(here.root, plan.edits)
-    else:
+    if getattr(arguments, "json", False):
+        print(json.dumps(_as_json(plan, written=writes and bool(plan.edits)), indent=2))
+        return 0
+    if not writes:
         sys.stdout.buffer.write(patch(plan.edits))
     for change in plan.changes:
         where = ", ".join(map(str, change.platforms))
@@ -74,12 +87,31 @@ def run(arguments: argparse.Namespace, verb: str, planner: Planner, reason: str 
     return 0
 
 
+def _as_json(plan: Plan, *, written: bool) -> dict[str, object]:
+    changes = [
+        {
+            "test": change.test,
+            "subject": change.subject,
+            "platforms": list(map(str, change.platforms)),
+            "effect": change.effect.name.lower(),
+            "mechanism": change.mechanism,
+            "file": change.file,
+            "line": change.line,
+            "details": [str(words) for words in (change.how, change.chain, *change.beyond) if words],
+        }
+        for change in plan.changes
+    ]
+    notes, text = list(map(str, plan.notes)), patch(plan.edits).decode(errors="replace")
+    return {"changes": changes, "notes": notes, "written": written, "patch": text}
+
+
 def _explained(refusal: Refusal, verb: str, request: Request) -> str:
     lines = [str(refusal.message)]
     if refusal.why is RefusalKind.NEEDS_TRACKER:
         lines.append("Give one with --tracker.")
     for choice in refusal.choices[:10]:
         words = ["disablebot", verb, choice.test, "--on", ",".join(map(str, request.platforms))]
+        words += ["--xfail"] if request.effect is Effect.EXPECT_FAILURE else []
         lines.append("  " + shlex.join(words + (["--in", choice.file] if choice.file else [])))
     return "\n".join(lines)
 

@@ -18,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--on", metavar="PLATFORM", action="append", required=True, help="such as gfx942, rocm,windows or all"
     )
     parser.add_argument("--force", action="store_true", help="as for `disable`")
+    parser.add_argument("--xfail", action="store_true", help="as for `disable`")
     parser.add_argument("--json", action="store_true", help="print JSON")
     editing.add_request_arguments(parser)
 

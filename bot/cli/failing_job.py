@@ -20,10 +20,21 @@ class FailingJob:
     job: Job | None = None
     results: tuple["Result", ...] = ()
 
+    def _shown(self, name: str) -> list["Result"]:
+        return [result for result in self.results if testnames.matches(name, result.test)]
+
+    def unforgivable(self, names: list[str]) -> dict[str, str]:
+        """For each of these tests that would fail its job in spite of an expected failure, what the log shows."""
+        if not self.results:
+            return {}
+        from bot.cli.symptoms import symptom_of
+
+        return {own.test: found for name in names for own in self._shown(name) if (found := symptom_of(own))}
+
     def test(self, name: str) -> Test:
         """A typed name, with what the job's log adds to it."""
         test = Test(name, jobs=(self.job,) if self.job else ())
-        shown = [result for result in self.results if "*" not in name and testnames.matches(name, result.test)]
+        shown = [] if "*" in name else self._shown(name)
         if len(shown) != 1:
             return test
         # A name that was typed in part, such as a pytest function without its file, keeps its own form.

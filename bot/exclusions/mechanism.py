@@ -93,6 +93,10 @@ class Entry:
         return (self.where & self.read_when).for_output
 
     @property
+    def still_runs(self) -> bool:
+        return self.effect is Effect.EXPECT_FAILURE
+
+    @property
     def exclusion(self) -> Exclusion:
         note = self.note
         return Exclusion(self.test, self.platforms, self.mechanism, self.file, self.line, note.reason, note.tracker)
@@ -166,6 +170,11 @@ class Goal:
     steered: bool = False  # the requester or a rule chose the file
     job: Job | None = None  # the failing job that must obey the edit
 
+    @property
+    def effect(self) -> Effect:
+        """What the request's entries do, unless only a list of expected failures can take a test."""
+        return self.request.effect or Effect.SKIP
+
 
 def cannot_split(entry: Entry, goal: Goal) -> PlanRefused:
     """The refusal for an entry from which the asked platforms cannot be removed by themselves."""
@@ -191,6 +200,7 @@ class Mechanism(Generic[E]):
 
     ids: tuple[str, ...]  # every value of `mechanism` that it gives; a config rule may name these
     finder: Finder | None = None  # for a kind of test that exists only in this format
+    writes_expected_failures: bool = False  # if not, `add` is never called for a goal with that effect
 
     def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
         """The files that may hold entries for this test, or for any test."""

@@ -77,9 +77,9 @@ class Request:
     force: bool = False  # edit even where something else already keeps the test from running
     undoing: bool = False  # undo a disable whose changes had these platforms, and leave people's other entries
     tracker_in_files: bool = True  # False keeps the tracker out, unless the repository's own lint demands it
-    effect: Effect | None = None  # an enable removes only entries with this effect, such as a stale XFAIL
+    effect: Effect | None = None  # a disable writes only entries with this effect, and an enable removes only those
     ineffective: tuple[str, ...] = ()  # files in which the edit was tried, and did not stop the test
-    may_expect_failure: bool = True  # a list of expected failures may take the test, where nothing else can
+    may_expect_failure: bool = True  # without an `effect`, a list of expected failures is the last resort
     may_edit_workflows: bool = True  # if not, a workflow file is edited only when nothing else can be
     ci: CiRepository | None = None  # set when the jobs are not this repository's own
 

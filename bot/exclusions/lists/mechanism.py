@@ -24,6 +24,7 @@ from bot.exclusions.mechanism import (
     Relevance,
     ResolvedTest,
     cannot_split,
+    message,
     messages,
 )
 from bot.exclusions.model import Effect, Evidence, RefusalKind
@@ -55,6 +56,7 @@ class ListMechanism(Mechanism[ListEntry]):
     search: Callable[[Workspace], Iterable[str]]  # the files that are likely to hold a list
     lists_in: Callable[[Workspace, SourceText], list[NameList]]
     serves_every_job: bool = False  # although its syntax is that of lists which a job must name
+    writes_expected_failures = True
 
     @property
     def _is_per_job(self) -> bool:
@@ -110,7 +112,10 @@ class ListMechanism(Mechanism[ListEntry]):
 
     def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate | Rejection]:
         for source in workspace.sources(self.files(workspace, goal.subject)):
-            for names in self._lists(workspace, source.path):
+            for listed in self._lists(workspace, source.path):
+                if not (names := listed if goal.effect is Effect.SKIP else listed.having(goal.effect)):
+                    yield Rejection(source.path, listed.name, message("only_skips"))
+                    continue
                 match _judged(workspace, names, goal):
                     case Rejection() as rejection:
                         yield rejection
@@ -143,7 +148,8 @@ class ListMechanism(Mechanism[ListEntry]):
             if not keep:
                 return text
             again = [other for other in self._lists(workspace.after({path: text}), path) if other.name == names.name]
-            slots = (slot for other in again for slot in other.slots(keep.possible, item.text))
+            alike = filter(None, (other.having(item.effect or other.effect) for other in again))
+            slots = (slot for other in alike for slot in other.slots(keep.possible, item.text))
             inside = (slot for slot in slots if slot.where and slot.where <= keep and slot.within == item.within)
             slot = max(inside, key=lambda slot: slot.where.size, default=None)
             if not slot or not (added := slot.written(item.text, item.note)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.exclusions import rule_matching
 from bot.exclusions.conditions.truth import ALWAYS, Truth
@@ -75,6 +75,14 @@ class NameList:
     known: frozenset[str] = frozenset()  # all tests that it can take, where the file names those that run too
     jobs: frozenset[str] = frozenset()  # in a workflow, the ids of the jobs whose steps hold it
     action: str = "added"  # the macro in `lists.md.j2` that describes a new entry
+    failure_slots: Callable[[PlatformSet, str], Iterable[Slot]] | None = None  # in a list of skips that has both kinds
+
+    def having(self, effect: Effect) -> "NameList | None":
+        """The list with the slots in which a new entry has this effect, or None if it has no such entries."""
+        if effect is not Effect.EXPECT_FAILURE:
+            return self if effect is self.effect else None
+        slots = self.slots if effect is self.effect else self.failure_slots
+        return replace(self, slots=slots, effect=effect, preference=Preference.CUSTOM) if slots else None
 
 
 def says_skip(name: str) -> bool:

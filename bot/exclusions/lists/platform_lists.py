@@ -65,6 +65,10 @@ class PlatformLists(Mechanism[CaseEntry]):
     def spell(self, platform: Platform) -> list[str]:
         raise NotImplementedError
 
+    def as_failure(self, word: str) -> str:
+        """Return the word that expects a failure where this one skips."""
+        raise NotImplementedError
+
     def with_key(self, workspace: Workspace, case: Case, lines: list[str]) -> list[Splice] | None:
         """Return the splices that give a case its first list, or None when its layout leaves no safe place."""
         raise NotImplementedError
@@ -118,15 +122,20 @@ class PlatformLists(Mechanism[CaseEntry]):
 
     def _candidates(self, workspace: Workspace, case: Case, goal: Goal) -> Iterator[Candidate]:
         present = [item.text for item in case.document.resolved(case.words).strings] if case.words else []
-        words = [word for word in self._words_for(goal.platforms) if word not in present]
-        how = message("marked", words=words, key=self.key)
+        wanted = self._words_for(goal.platforms)
+        wanted = [*map(self.as_failure, wanted)] if goal.effect is Effect.EXPECT_FAILURE else wanted
+        words = [word for word in wanted if word not in present]
+        runs = goal.effect is Effect.EXPECT_FAILURE
+        how = message("marked", words=words, key=self.key, runs=runs)
         apply = partial(self._with, workspace, case, words, str(goal.note))
-        candidate = Candidate(self.ids[0], case.document.source.path, self._where(words), apply, how)
+        candidate = Candidate(
+            self.ids[runs], case.document.source.path, self._where(words), apply, how, effect=goal.effect
+        )
         if words:
             yield _for_all_instances(candidate, case, goal)
         else:  # offering the entries that exist lets the planner report them as duplicates
-            skips = (entry for entry in self._entries(case) if entry.effect is Effect.SKIP)
-            yield from (replace(candidate, where=entry.where) for entry in skips)
+            alike = (entry for entry in self._entries(case) if entry.effect is goal.effect)
+            yield from (replace(candidate, where=entry.where) for entry in alike)
 
     def _with(self, workspace: Workspace, case: Case, words: list[str], note: str) -> dict[str, str]:
         document, source, node = case.document, case.document.source, case.words

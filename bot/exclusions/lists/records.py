@@ -15,6 +15,7 @@ SAMPLE_SIZE = 50  # lines on which the forms are tried
 
 _SKIPS = ("skip", "skipped", "disabled", "disable", "waive", "waived", "wontfix", "exclude", "ignore")
 _FAILURES = ("fail", "failure", "xfail", "crash", "flaky", "flake", "retryonfailure")
+_PLAIN_FAILURES = _FAILURES[:3]
 _NEITHER = ("pass", "slow", "timeout", "missing", "warn", "unexpectedpass")
 _WORD = rf"(?i:{'|'.join((*_SKIPS, *_FAILURES, *_NEITHER))})"
 _OUTCOME = rf"(?P<outcome>{_WORD}(?: +{_WORD})*)\b"
@@ -81,6 +82,19 @@ class Record:
     @property
     def comment(self) -> str:
         return self.line[self.match.end() :].strip().lstrip("#/").strip()
+
+    @property
+    def is_plain_failure(self) -> bool:
+        """False for an outcome such as `Crash` or `Failure Pass`, which forgives something else or more."""
+        return self.field("outcome").lower() in ("", *_PLAIN_FAILURES)
+
+    def declared_failure(self, text: str) -> str:
+        """The word for a failure that a comment lists with this outcome, as in `# results: [ Failure Skip ]`."""
+        own = self.field("outcome")
+        rows = (re.findall(r"\w+", row) for row in re.findall(r"(?m)^[ \t\ufeff]*(?:#|//)(.*)", text))
+        words = (word for row in rows if own in row and not own.islower() for word in row)
+        alike = (word for word in words if (word.isupper(), word.istitle()) == (own.isupper(), own.istitle()))
+        return next((word for word in alike if word.lower() in _PLAIN_FAILURES), "")
 
     def effect(self, default: Effect) -> Effect | None:
         """None for an outcome such as `Slow`, which neither stops a test nor forgives it."""

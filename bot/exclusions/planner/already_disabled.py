@@ -11,18 +11,22 @@ from bot.exclusions.planner.builder import PlanBuilder
 from bot.exclusions.planner.candidates import candidates_for, demand_for
 from bot.exclusions.planner.lookup import entries_with_container
 from bot.exclusions.workspace import Workspace
+from bot.platforms import PlatformSet
 
 MAX_CITED = 3
 
 
 def entries_that_count(builder: PlanBuilder, goal: Goal) -> list[Entry]:
-    """The entries that already keep the test from running in the goal's job. With `force`, none count."""
+    """The entries that make the goal needless in its job. A test that does not run needs no expected failure.
+
+    With `force`, none count.
+    """
     workspace, subject = builder.workspace, goal.subject
     found = [] if builder.request.force else entries_with_container(workspace, subject)
     return [
         entry
         for mechanism, entry in found
-        if entry.effect is not Effect.EXPECT_FAILURE
+        if (not entry.still_runs or goal.effect is Effect.EXPECT_FAILURE)
         and entry.where & goal.platforms
         and (not subject.is_pattern or holds_pattern(entry, subject.name))
         and _is_obeyed(workspace, entry, mechanism.finding(workspace, entry, replace(goal, steered=False)), goal)
@@ -38,8 +42,15 @@ def holds_pattern(entry: Entry, pattern: str) -> bool:
     return entry.matching.names(entry.test, pattern) or entry.matching.matches(entry.test, pattern)
 
 
+def for_a_skip(goal: Goal) -> Goal:
+    is_other = goal.effect is not Effect.SKIP
+    return replace(goal, request=replace(goal.request, effect=Effect.SKIP)) if is_other else goal
+
+
 def _is_obeyed(workspace: Workspace, entry: Entry, found: Finding, goal: Goal) -> bool:
     """An entry needs the same evidence as an edit: it counts unless an edit would go to a better place."""
+    if not entry.still_runs:
+        goal = for_a_skip(goal)
     demand = demand_for(workspace, goal)
     if entry.per_job and demand.files:
         return demand.allows_file(entry.file)
@@ -57,6 +68,20 @@ def _is_obeyed(workspace: Workspace, entry: Entry, found: Finding, goal: Goal) -
 
 
 def report(builder: PlanBuilder, goal: Goal, entries: list[Entry]) -> None:
+    """Says where the test is skipped already, and where it is expected to fail. A skip outweighs the other."""
+    skips = [entry for entry in entries if not entry.still_runs and entry.where & goal.platforms]
+    failures = [entry for entry in entries if entry.still_runs and entry.where & goal.platforms]
+    if not skips or not failures:
+        _report(builder, goal, skips or failures)
+        return
+    skipped = PlatformSet(filter(where_disabled(skips).certain.covers, goal.platforms))
+    forgiven = PlatformSet(platform for platform in goal.platforms if platform not in skipped)
+    for platforms, own in ((skipped, skips), (forgiven, failures)):
+        if platforms:
+            _report(builder, replace(goal, platforms=platforms), own)
+
+
+def _report(builder: PlanBuilder, goal: Goal, entries: list[Entry]) -> None:
     """After a failure an entry proves nothing: either the run was older than the entry, or the job ignores it."""
     name, jobs = goal.subject.name, [goal.job.name] if goal.job else []
     entries = [entry for entry in entries if entry.where & goal.platforms]
@@ -64,6 +89,9 @@ def report(builder: PlanBuilder, goal: Goal, entries: list[Entry]) -> None:
         return  # this plan wrote the entry, for another job
     per_job = all(entry.per_job for entry in entries)
     facts = {"test": name, "platforms": goal.platforms, "entries": entries[:MAX_CITED]}
+    if any(entry.still_runs for entry in entries):
+        builder.notes.append(message("already_expected_to_fail", **facts, jobs=jobs))
+        return
     if not jobs:
         builder.notes.append(message("already_disabled", **facts, per_job=per_job))
         return

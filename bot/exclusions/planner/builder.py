@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from bot.exclusions.conditions import own_words
 from bot.exclusions.conditions.truth import Clause, Truth
 from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, ResolvedTest, message, two_tests
-from bot.exclusions.model import Change, Choice, Job, Plan, Refusal, RefusalKind, Request, Test
+from bot.exclusions.model import Change, Choice, Effect, Job, Plan, Refusal, RefusalKind, Request, Test
 from bot.exclusions.planner.lookup import MAX_NAME, applied, entries_in
 from bot.exclusions.syntax.text import Note, Unreadable
 from bot.exclusions.workspace import Workspace
@@ -90,6 +90,8 @@ class PlanBuilder:
         old, broken = _Reading.of(before, texts, subject), {*before.unreadable}
         new = _Reading.of(after, texts, subject)
         worked = old.content != new.content if enabling else candidate.where <= new.where
+        if not enabling and candidate.effect is Effect.EXPECT_FAILURE:
+            worked = candidate.where <= Truth.union(entry.where for entry in new.own if entry.still_runs)
         less, more = (new.where, old.where) if enabling else (old.where, new.where)
         # An entry may name platforms on which its test never ran, so only the candidate's own vendors are compared.
         vendors = [Platform(platform.vendor, platform.os) for platform in candidate.where.possible]
@@ -130,6 +132,7 @@ class PlanBuilder:
             "everywhere": only == Clause(ALL),
             "unknowns": sorted(only.unknowns) if only and only.platform == ALL else [],
             "enabling": enabling,
+            "runs": candidate.effect is Effect.EXPECT_FAILURE,
             "per_job": candidate.per_job,
         }
         return [Message("exclusions/places", "wider", facts)] if wider else []

@@ -31,8 +31,8 @@ class Collected(NamedTuple):
 
 
 def demand_for(workspace: Workspace, goal: Goal) -> Demand:
-    """The files that the requester named, or else the first rule that says where this test goes."""
-    for rule in () if goal.request.files else workspace.rules:
+    """The files that the requester named, or else the first rule that says where this test's skip goes."""
+    for rule in () if goal.request.files or goal.effect is Effect.EXPECT_FAILURE else workspace.rules:
         # A rule with a file and no condition only describes that list.
         chooses = rule.mechanism or (rule.file and (rule.tests or rule.paths or rule.jobs or rule.base))
         if (
@@ -52,8 +52,9 @@ def _objection(candidate: Candidate, goal: Goal, demand: Demand) -> Message | No
         return message("not_demanded")
     if candidate.file in goal.request.ineffective:
         return Message("exclusions/evidence", "ineffective")
-    if candidate.effect is Effect.EXPECT_FAILURE and not goal.request.may_expect_failure:
-        return message("only_forgives")
+    is_allowed = goal.request.effect is None and goal.request.may_expect_failure
+    if candidate.effect is not goal.effect and not is_allowed:
+        return message("only_forgives" if goal.effect is Effect.SKIP else "only_skips")
     # An entry under an unknown condition may do nothing, so it is written only into a file that was named.
     platforms = candidate.where.possible if goal.steered else candidate.where.certain
     if not any(is_about(own, asked) and own.overlaps(asked) for own in platforms for asked in goal.platforms):
@@ -65,6 +66,8 @@ def candidates_for(workspace: Workspace, goal: Goal) -> Collected:
     demand, collected = demand_for(workspace, goal), Collected([], [], [])
     goal = replace(goal, steered=bool(demand.files))
     for mechanism in mechanisms(workspace, goal.subject.name):
+        if goal.effect is Effect.EXPECT_FAILURE and not mechanism.writes_expected_failures:
+            continue
         try:
             offered = list(mechanism.add(workspace, goal))
         except PlanRefused as objection:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bot.exclusions.conditions.truth import Truth
-from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, Preference, ResolvedTest, message
-from bot.exclusions.model import Choice, RefusalKind, Test
+from bot.exclusions.mechanism import Candidate, Entry, Goal, PlanRefused, Preference, Rejection, ResolvedTest, message
+from bot.exclusions.model import Choice, Effect, RefusalKind, Test
 from bot.exclusions.planner import already_disabled, rank, refusals
 from bot.exclusions.planner.already_disabled import where_disabled
 from bot.exclusions.planner.builder import PlanBuilder, require_one_test, unreadable
@@ -73,10 +73,12 @@ def _edit(builder: PlanBuilder, goal: Goal, existing: list[Entry]) -> None:
 
     _repeat_in_named_files(builder, goal, taken)
     if missed := _untouched(unanswered, taken):
+        if goal.effect is Effect.EXPECT_FAILURE:
+            raise _no_expected_failure(builder, replace(goal, platforms=missed), [])
         raise refusals.no_edit(builder.workspace, replace(goal, platforms=missed))
     if unanswered - _where(taken).certain:
         facts = {"test": goal.subject.name, "asked": unanswered, "platforms": _where(taken).for_output}
-        builder.notes.append(message("only_partly", **facts))
+        builder.notes.append(message("only_partly", **facts, runs=taken[0].effect is Effect.EXPECT_FAILURE))
 
 
 def _where(taken: list[Candidate]) -> Truth:
@@ -101,7 +103,8 @@ def _rest(builder: PlanBuilder, goal: Goal, offered: list[Candidate], taken: lis
     wanted = [candidate for candidate in siblings if rank.adds_to(first, candidate, goal)]
     left = _where(siblings) & (Truth.on(goal.platforms) - _where(taken))
     if not wanted and (platforms := [platform for platform in left.for_output if platform.exists]):
-        builder.notes.append(message("left_running", test=goal.subject.name, platforms=platforms))
+        runs = first.effect is Effect.EXPECT_FAILURE
+        builder.notes.append(message("left_running", test=goal.subject.name, platforms=platforms, runs=runs))
     return wanted
 
 
@@ -170,6 +173,8 @@ def _without_direct_edit(builder: PlanBuilder, goal: Goal, collected: Collected)
         for name in sorted(names):
             disable(builder, Test(name, jobs=subject.test.jobs))
         return
+    if goal.effect is Effect.EXPECT_FAILURE:  # a whole container would hide the failures of its other cases
+        raise _no_expected_failure(builder, goal, collected.rejections)
     containers = containers_of(workspace, subject)
     if not containers or workspace.unreadable.keys() & {*goal.request.files}:
         raise refusals.with_rejections(workspace, goal, refusals.no_edit(workspace, goal, collected), collected)
@@ -181,6 +186,27 @@ def _without_direct_edit(builder: PlanBuilder, goal: Goal, collected: Collected)
         refused = PlanRefused(RefusalKind.ONLY_WIDER, words, Choice(containers[0]))
         raise refusals.with_rejections(workspace, goal, refused, collected)
     _take_container(builder, goal, containers[0])
+
+
+def _no_expected_failure(builder: PlanBuilder, goal: Goal, rejections: list[Rejection]) -> PlanRefused:
+    """The refusal for a test that has no place for an expected failure. It plans a skip, to say if that would work."""
+    skip = already_disabled.for_a_skip(goal)
+    trial, problem = PlanBuilder(builder.workspace, skip.request), None
+    try:
+        _disable_for_job(trial, skip)
+    except PlanRefused as refused:
+        if refused.refusal.why in (RefusalKind.NOT_FOUND, RefusalKind.UNREADABLE):
+            return refused
+        problem = refused.refusal.message
+    words = message(
+        "no_expected_failure",
+        test=goal.subject.name,
+        platforms=goal.platforms,
+        ignored=list({own.file: own.because for own in rejections if own.is_about_job}.items())[: refusals.MAX_CITED],
+        files=list(dict.fromkeys(change.file for change in trial.changes)),
+        otherwise=[problem] if problem else trial.notes,
+    )
+    return PlanRefused(RefusalKind.UNSUPPORTED, words)
 
 
 def _take_container(builder: PlanBuilder, goal: Goal, container: str) -> None:

@@ -61,12 +61,12 @@ def _other_faults(builder: PlanBuilder, subject: ResolvedTest) -> set[tuple[Trut
 
 
 def _still_disabled(subject: ResolvedTest, entry: Entry) -> Message:
-    return message("still_disabled", test=subject.name, entry=entry, runs=entry.effect is Effect.EXPECT_FAILURE)
+    return message("still_disabled", test=subject.name, entry=entry, runs=entry.still_runs)
 
 
-def _could_be_ours(entry: Entry, undone: Truth) -> bool:
-    """True if a disable on these platforms could have written the entry: it skips on the whole of one of them."""
-    return entry.effect is Effect.SKIP and any(
+def _could_be_ours(entry: Entry, undone: Truth, effect: Effect) -> bool:
+    """True if a disable on these platforms could have written the entry: it holds on the whole of one of them."""
+    return entry.effect is effect and any(
         (entry.where.possible if unknowns else entry.where.certain).covers(platform)
         for platform, unknowns in undone.clauses
     )
@@ -79,7 +79,7 @@ def _in_the_way(builder: PlanBuilder, subject: ResolvedTest) -> list[Found]:
         for mechanism, entry in entries_for(builder.workspace, subject)
         if entry.effect is not Effect.REQUIREMENT
         and builder.request.effect in (None, entry.effect)
-        and (not builder.request.undoing or _could_be_ours(entry, builder.asked))
+        and (not builder.request.undoing or _could_be_ours(entry, builder.asked, builder.request.effect or Effect.SKIP))
         and not (entry.is_intended and ALL in asked)
         and entry.where.is_about(asked)
         and _may_be_obeyed(builder, Found(mechanism, entry), subject)
@@ -96,7 +96,7 @@ def _may_be_obeyed(builder: PlanBuilder, found: Found, subject: ResolvedTest) ->
 
 def _blocks(entry: Entry, goal: Goal) -> bool:
     """True if the entry keeps the test from running on the whole of an asked platform, whatever else is removed."""
-    if entry.effect is Effect.EXPECT_FAILURE or not entry.where.certain:
+    if entry.still_runs or not entry.where.certain:
         return False
     return any((entry.reach & [platform] or Truth.on([platform])) <= entry.where for platform in goal.platforms)
 

@@ -29,7 +29,7 @@ def parse(source: SourceText) -> ast.Module:
         raise Unreadable(source.path, 1, str(error) or "nested too deeply") from None
 
 
-def span(source: SourceText, node: ast.expr | ast.stmt | ast.keyword) -> Span:
+def span(source: SourceText, node: ast.expr | ast.stmt | ast.keyword | ast.arg) -> Span:
     return source.at_byte(node.lineno, node.col_offset), source.at_byte(node.end_lineno or 1, node.end_col_offset or 0)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from bot.exclusions import rule_matching
@@ -59,6 +59,7 @@ class _File:
     records: list[Record]
     reach: Truth
     default: Effect  # of a line that has no outcome
+    effect: Effect  # of a new line
 
     @cached_property
     def mark(self) -> str:
@@ -70,13 +71,18 @@ class _File:
         return {self.source.line(record.start) for record in self.records}
 
     @cached_property
-    def effect(self) -> Effect:
-        skips = any(record.effect(self.default) is Effect.SKIP for record in self.records)
-        return Effect.SKIP if skips else Effect.EXPECT_FAILURE
+    def _alike(self) -> list[Record]:
+        alike = [record for record in self.records if record.effect(self.default) is self.effect]
+        return alike if self.effect is Effect.SKIP else [record for record in alike if record.is_plain_failure]
+
+    @cached_property
+    def _outcome(self) -> str:
+        """The outcome to write, where no line has it and a comment shows that the runner knows it."""
+        return "" if self._alike else self.records[0].declared_failure(self.source.text)
 
     @cached_property
     def models(self) -> list[Record]:
-        return [record for record in self.records if record.effect(self.default) is self.effect]
+        return self.records if self._outcome else self._alike
 
     @cached_property
     def _uses_wildcards(self) -> bool:
@@ -140,6 +146,7 @@ class _File:
         # The tracker is repeated in words when its field could not take all of it.
         words = str(Note(note.reason, "" if ticket.endswith(tracker.removeprefix("https://")) else tracker))
         values = {"name": entry, "tags": form.joint.join(own), "ticket": ticket}
+        values |= {"outcome": self._outcome} if self._outcome else {}
         if any(reasons := [record.field("reason") for record in self.models]):
             only_links = tracker and all(" " not in reason for reason in reasons)
             values["reason"] = tracker if only_links else re.sub(r"[()#]", "", words)
@@ -176,6 +183,8 @@ class _File:
             yield from sorted(sets, key=lambda own: frozenset(own) not in written)
 
     def slots(self, asked: PlatformSet, name: str) -> Iterator[Slot]:
+        if not self.models:
+            return
         remark = _message("placeholder", ticket=self._placeholder) if self._placeholder else None
         is_wild = self.respell(name).endswith("/*")
         api = tags.api_of(name, tags.vocabulary("", self.records)) if is_wild else ""
@@ -201,9 +210,10 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
     if not (records[0].field("outcome") or mentions or is_told):
         return []
     default = effect_of(workspace, path, mentions) if mentions else Effect.SKIP
-    file = _File(workspace, source, records, reach_of(workspace, path), default)
-    if not file.models:
+    if not (effects := {record.effect(default) for record in records} - {None}):
         return []
+    failures = _File(workspace, source, records, reach_of(workspace, path), default, Effect.EXPECT_FAILURE)
+    file = replace(failures, effect=Effect.SKIP) if Effect.SKIP in effects else failures
     has_nodes = any("::" in record.name for record in records)
     has_globs = not has_nodes and any("*" in record.name for record in records)
     learned = Matching.BELOW if has_nodes else Matching.GLOB if has_globs else Matching.EXACT
@@ -220,6 +230,7 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
         effect=file.effect,
         respell=file.respell,
         action="line_added",
+        failure_slots=failures.slots if failures.models else None,
     )
     return [names]
 

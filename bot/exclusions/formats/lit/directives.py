@@ -1,4 +1,4 @@
-"""Disables a lit test with `UNSUPPORTED`, and enables it by removing the directive that keeps it from running."""
+"""Disables a lit test with `UNSUPPORTED` or marks it with `XFAIL`, and enables it by removing the directive."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -81,21 +81,22 @@ def _with_lint(workspace: Workspace, keyword: str, source: SourceText, text: str
     return texts
 
 
-def _disabled(workspace: Workspace, script: Script, expression: str, goal: Goal) -> dict[str, str]:
+def _disabled(workspace: Workspace, script: Script, keyword: str, expression: str, goal: Goal) -> dict[str, str]:
     path, note = script.source.path, goal.note
-    lint = _lint(workspace, "UNSUPPORTED", path)
+    lint = _lint(workspace, keyword, path)
     if lint and not tracker_lint.TRACKER.fullmatch(goal.request.tracker.partition("#")[0]):
-        raise PlanRefused(
-            RefusalKind.NEEDS_TRACKER, _message("needs_tracker", lint=lint.path, tracker=goal.request.tracker)
-        )
+        words = _message("needs_tracker", lint=lint.path, tracker=goal.request.tracker, keyword=keyword)
+        raise PlanRefused(RefusalKind.NEEDS_TRACKER, words)
     others = workspace.learned(sample, suites.root_of(workspace, path), folder_of(path))
-    tracked = bool(lint) or any("UNSUPPORTED-TRACKER:" in text for text in others)
+    tracked = bool(lint) or any(f"{keyword}-TRACKER:" in text for text in others)
     tracker = goal.request.tracker if lint else note.tracker
-    lines = [f"{script.prefix}UNSUPPORTED: {expression}"]
+    lines = [f"{script.prefix}{keyword}: {expression}"]
     if tracked and re.fullmatch(r"(https?://[\w.-]+(:\d+)?)?[\w./#?=&%-]*\w", tracker) and "END." not in tracker:
-        lines, note = [*lines, f"{script.prefix}UNSUPPORTED-TRACKER: {tracker}"], Note(note.reason)
-    text = script.with_lines([*script.comment(note), *lines], tracked=tracked)
-    return _with_lint(workspace, "UNSUPPORTED", script.source, text)
+        lines, note = [*lines, f"{script.prefix}{keyword}-TRACKER: {tracker}"], Note(note.reason)
+    text = script.with_lines(
+        [*script.comment(note, "Fails" if keyword == "XFAIL" else "Disabled"), *lines], tracked=tracked
+    )
+    return _with_lint(workspace, keyword, script.source, text)
 
 
 def stale_terms(workspace: Workspace, subject: ResolvedTest, job: Platform, job_name: str) -> list[StaleTerm]:
@@ -130,6 +131,7 @@ def _without_stale(workspace: Workspace, entry: DirectiveEntry, goal: Goal) -> C
 
 class Lit(Mechanism[DirectiveEntry]):
     ids = ("lit-unsupported", "lit-xfail", "lit-requires")
+    writes_expected_failures = True
 
     def features(self, workspace: Workspace) -> Iterable[str]:
         roots = workspace.learned(suites.roots)
@@ -185,11 +187,14 @@ class Lit(Mechanism[DirectiveEntry]):
                 words = _message("no_feature", file=path, platforms=nameless, known=known.suggestions)
                 raise PlanRefused(RefusalKind.UNSUPPORTED, words)
             text, where = LIT.render(condition), evaluate(condition, known)
-            how = _message("added", expression=text, everywhere=where == ALWAYS)
-            yield Candidate("lit-unsupported", path, where, partial(_disabled, workspace, found[0], text, goal), how)
+            keyword = "XFAIL" if goal.effect is Effect.EXPECT_FAILURE else "UNSUPPORTED"
+            text = "*" if keyword == "XFAIL" and where == ALWAYS else text
+            how = _message("added", keyword=keyword, expression=text, everywhere=where == ALWAYS)
+            apply = partial(_disabled, workspace, found[0], keyword, text, goal)
+            yield Candidate(f"lit-{keyword.lower()}", path, where, apply, how, effect=goal.effect)
 
     def remove(self, workspace: Workspace, entry: DirectiveEntry, goal: Goal) -> Candidate:
-        if goal.request.effect is Effect.EXPECT_FAILURE:
+        if goal.effect is Effect.EXPECT_FAILURE and not goal.request.undoing:
             return _without_stale(workspace, entry, goal)
         script, directive, known = entry.script, entry.directive, _features(workspace, entry.file)
         # Where the suite has no narrower name for an asked platform, the wider name is what was meant.

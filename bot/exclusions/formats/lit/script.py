@@ -133,10 +133,10 @@ class Script:
         said = trailer[2].strip()
         return Note(words, said) if trailer[1] == "TRACKER" else Note(said, note.tracker)
 
-    def comment(self, note: Note) -> list[str]:
+    def comment(self, note: Note, lead: str) -> list[str]:
         """Return the reason and the tracker as lines that neither lit, FileCheck nor a compiler acts on."""
         reason, tracker = _inert(str(Note(note.reason))), _inert(str(Note(tracker=note.tracker)))
-        reason = f"Disabled: {reason}" if _is_description(f"{reason} {tracker}") else reason
+        reason = f"{lead}: {reason}" if _is_description(f"{reason} {tracker}") else reason
         lines = textwrap.wrap(reason, _WIDTH - len(self._mark) - 1, break_long_words=False, break_on_hyphens=False)
         if tracker not in reason:
             lines.append(tracker)

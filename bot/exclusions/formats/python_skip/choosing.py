@@ -14,6 +14,7 @@ from bot.exclusions.formats.python_skip.imports import Import
 from bot.exclusions.formats.python_skip.sites import Place
 from bot.exclusions.formats.python_skip.spellings import Kind, Spelling, kind_of
 from bot.exclusions.formats.python_skip.target import Target
+from bot.exclusions.model import Effect
 from bot.exclusions.syntax.python import keyword
 from bot.exclusions.workspace import Workspace
 from bot.platforms import ALL, Platform, exact
@@ -112,6 +113,36 @@ def _placed_condition(target: Target, spelling: Spelling) -> Iterator[Skip]:
         yield Skip(spelling, Place.DECORATOR)
 
 
+def _placed_failure(target: Target, spelling: Spelling) -> Iterator[Skip]:
+    """The places for an expected failure. A call that ends the test, as `pytest.xfail()` does, would be a skip."""
+    test, is_condition = target.test, spelling.kind is Kind.CONDITION
+    takes_mark = target.heeds_xfail and target.keeps_marks
+    if not is_condition:
+        is_mine = spelling.kind is Kind.DECORATOR and spelling.effect is Effect.EXPECT_FAILURE
+        if is_mine and test.holders and spelling.only_for in ("", *_WORKS_ON[kind_of(test.holders)]):
+            is_kept = takes_mark if spelling.is_mark else test.function or target.is_case
+            yield from [Skip(spelling, Place.DECORATOR)] if is_kept else []
+        return
+    is_safe_at_import = not (spelling.needs_body and (spelling.is_doubtful or spelling.value or spelling.shared))
+    on_case = test.is_instance and takes_mark and is_safe_at_import and _fits_on_case(target)
+    if on_case and not (spelling.needs_body and target.can_mark_itself):
+        yield Skip(spelling, Place.PARAMETER, picks_instance=True)
+    if target.can_mark_itself and test.is_instance and target.picker[0]:
+        yield Skip(spelling, Place.BODY, picks_instance=True)
+    if target.can_mark_itself and (spelling.needs_body or not takes_mark):
+        yield Skip(spelling, Place.BODY)
+    if is_safe_at_import and not test.holders:
+        yield from [Skip(spelling, Place.PYTESTMARK)] if target.heeds_xfail else []
+    elif is_safe_at_import and (takes_mark if target.heeds_xfail else _has_unittest_form(target, spelling)):
+        yield Skip(spelling, Place.DECORATOR)
+
+
+def _has_unittest_form(target: Target, spelling: Spelling) -> bool:
+    """unittest's own decorator takes no condition, and has no effect on a function outside a `TestCase`."""
+    is_method = bool(target.test.function and target.test.classes) and target.is_case is not False
+    return is_method and not target.test.generated and bool(target.fails_if or not spelling.text)
+
+
 def decorator_for(target: Target, spelling: Spelling) -> ast.Call | None:
     """The test's own decorator that can take the spelling's keyword."""
     head, _, rest = spelling.text.partition("(")
@@ -124,7 +155,11 @@ def decorator_for(target: Target, spelling: Spelling) -> ast.Call | None:
 def _placed(target: Target, spelling: Spelling) -> Iterator[Skip]:
     """The places in which the spelling stops this test, the best first."""
     test, is_obeyed = target.test, target.heeds_marks or not spelling.is_mark
-    if not test.holders:
+    if target.expects_failure:
+        yield from _placed_failure(target, spelling)
+    elif spelling.effect is not Effect.SKIP:
+        return
+    elif not test.holders:
         if spelling.kind is Kind.CONDITION or (spelling.is_mark and not spelling.only_for and is_obeyed):
             yield Skip(spelling, Place.PYTESTMARK if target.heeds_marks else Place.BODY)
     elif spelling.kind is Kind.CONDITION:
@@ -142,6 +177,9 @@ def runner_import(target: Target, skip: Skip) -> tuple[Import, ...]:
     """The import of the standard skip that goes with a condition."""
     if skip.spelling.kind is not Kind.CONDITION or (skip.place is Place.BODY and target.case):
         return ()
+    if target.expects_failure:
+        is_own = not target.heeds_xfail and skip.spelling.text
+        return () if is_own else (Import("", "pytest" if target.heeds_xfail else "unittest"),)
     return (Import("", "pytest" if target.heeds_marks else "unittest"),)
 
 
@@ -158,4 +196,7 @@ def narrowest(workspace: Workspace, target: Target, platform: Platform) -> Skip 
         for skip in placed
         if all(target.can_use(needed, in_body=skip.place is Place.BODY) for needed in imports_of(target, skip))
     ]
+    if target.expects_failure and target.test.is_instance:
+        # A mark on every instance would fail the others when it is strict, and hide their failures when it is not.
+        usable = [skip for skip in usable if skip.picks_instance]
     return min(usable, key=lambda skip: (skip.spelling.where.size, not skip.picks_instance), default=None)

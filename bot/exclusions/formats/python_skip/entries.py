@@ -49,7 +49,8 @@ def _note(module: Module, site: Site) -> Note:
     if site.place is Place.KEYWORD:
         words = (word_of(item) for term in site.meaning.terms for item in term.choices)
         return next((note for word in words if (note := named_note(source, start, word)) != Note()), Note())
-    above = source.words(removal.comments_of(source, start, is_first=True)).removeprefix("Disabled: ")
+    above = source.words(removal.comments_of(source, start, is_first=True))
+    above = above.removeprefix(removal.NOTE_ABOVE).removeprefix(removal.FAILURE_ABOVE)
     trailing = source.rest_of_line(end).strip()
     return Note.read(site.meaning.reason or (trailing if trailing.startswith("#") else above))
 

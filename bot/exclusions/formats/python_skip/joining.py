@@ -41,7 +41,8 @@ def into_existing(target: Target, skip: Skip, reason: str, style: Style) -> Spli
     for site in sites(target.module):
         is_alike = site.place is Place.BODY and site.holders == target.test.holders and site.meaning.reason == reason
         statement = site.around[-1] if is_alike and len(site.around) == 2 else None
-        if not isinstance(statement, ast.If) or "skip" not in ast.unparse(site.node).partition("(")[0].lower():
+        word = "mark.xfail" if target.expects_failure else "skip"
+        if not isinstance(statement, ast.If) or word not in ast.unparse(site.node).partition("(")[0].lower():
             continue
         parts, start = _operands(statement.test, ast.And), span(source, statement)[0]
         end = source.text.index(":", span(source, statement.test)[1]) + 1

@@ -135,6 +135,19 @@ def left_out(workspace: Workspace) -> dict[str, Marker]:
     return workspace.learned(_left_out)
 
 
+def runs_pytest(workspace: Workspace, job: Job | None, path: str) -> bool | None:
+    """Whether the job runs this file with pytest, and not with unittest or as a script. None if nothing shows it."""
+    if not job:
+        return None
+    trace = trace_of(workspace, job)
+    scripts = workspace.sources([file for file in trace.files if file.endswith(".sh")])
+    steps = [*job.commands, *trace.steps, *(source.text for source in scripts)]
+    name = re.escape(path.rpartition("/")[2])
+    if any(re.search(rf"-m +unittest\b|python[\d.]* +(?:-[uB] +)*(?:\S*/)?{name}", step) for step in steps):
+        return False
+    return any(command for step in steps for command in _commands("", ALL, step)) or None
+
+
 def finding(workspace: Workspace, name: str, job: Job | None) -> Finding:
     """How sure it is that the job leaves the marker out."""
     files = left_out(workspace)[name].files

@@ -13,6 +13,7 @@ from bot.exclusions.formats.python_skip.imports import names_in
 from bot.exclusions.model import Effect
 from bot.exclusions.syntax.python import keyword, last_name, string
 
+FAILS_IF = re.compile(r"(?i)(xfail|expected_?failure)_?if")  # a project's own, as unittest's takes no condition
 _CUSTOM = re.compile(r"(?i)_?(skip|xfail|expected_?fail(?:ure|ed)?)(\w+)")
 _LISTING = re.compile(r"(?i)_?(on|if|for)?_?(devices?|platforms?|backends?|arch(s|es|itectures?)?|targets?|vendors?)")
 _EXCLUDES = re.compile(r"(exclude|skip|disable)d?(_on)?(_(device|platform|backend|arch|target)s?)?")
@@ -79,6 +80,7 @@ def _standard(node: ast.expr, context: Context) -> Meaning | None:
     condition = first or keyword(node, "condition")
     if name == "skip":
         return Meaning([Term()], reason=_reason(node))
+    name = "xfail" if condition is not None and FAILS_IF.fullmatch(name) else name
     if name not in ("skipif", "skip_if", "skipunless", "xfail", "expectedfailure"):
         return None
     run = keyword(node, "run")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from bot.exclusions.discovery.python_module import Module
-from bot.exclusions.formats.python_skip import imports
+from bot.exclusions.formats.python_skip import imports, xfails
 from bot.exclusions.formats.python_skip.guards import Term
 from bot.exclusions.formats.python_skip.machines import word_of
 from bot.exclusions.formats.python_skip.marks import exclusion_keyword
@@ -15,13 +15,16 @@ from bot.exclusions.syntax.brackets import Brackets, without_comment_above
 from bot.exclusions.syntax.python import arguments, keyword, span
 from bot.exclusions.syntax.text import SourceText, Span, Splice
 
+# These begin a reason that is too long for the end of its decorator's line.
+NOTE_ABOVE, FAILURE_ABOVE = "Disabled: ", "Expected to fail: "
+
 _IS_ABOUT_A_SKIP = re.compile(r"(?i)skip|disabl|flak|fail|enable|broken|hang|crash|todo|fixme|issue|bug|https?:|#\d")
 
 
 def comments_of(source: SourceText, start: int, *, is_first: bool) -> list[Span]:
     """The comments that explain a skip. Above a test's first line, one may as well be about the test."""
     comments = source.comments_above(start)
-    ours = [at for at, comment in enumerate(comments) if source.words([comment]).startswith("Disabled: ")]
+    ours = [at for at, own in enumerate(comments) if source.words([own]).startswith((NOTE_ABOVE, FAILURE_ABOVE))]
     if ours or not is_first:
         return comments[ours[-1] :] if ours else comments
     return comments if _IS_ABOUT_A_SKIP.search(source.words(comments)) else []
@@ -211,6 +214,8 @@ def tidied(module: Module, text: str, site: Site, gone: Sequence[Term], style: S
         start, words = span(module.source, site.node)[0], (word_of(item) for term in gone for item in term.choices)
         notes = (cut for word in words for cut in without_comment_above(module.source, start, word))
         text = SourceText(module.source.path, text).spliced(*notes)
+    if site.statement and site.holders and ast.unparse(site.statement).startswith(xfails.APPLY):
+        text = xfails.without_request(SourceText(module.source.path, text), site.holders[-1].lineno, style)
     tests = (own.test for own in site.around if isinstance(own, ast.If))
     roots = [site.node, *tests, *([site.case[1].node] if site.case else [])]
     for name in dict.fromkeys(name for root in roots for name in imports.names_in(root)):

@@ -12,9 +12,11 @@ from bot.exclusions.discovery.python_module import Function, Holder, Module
 from bot.exclusions.formats.python_skip import guards, instances, marks
 from bot.exclusions.formats.python_skip.guards import Context, Part, Role, Term
 from bot.exclusions.formats.python_skip.marks import Meaning
+from bot.exclusions.model import Effect
 from bot.exclusions.syntax.python import keyword, last_name
 
 SET_UPS = ("setUp", "setUpClass", "setup_method", "setup_class", "setUpModule", "setup_module")
+_APPLIES = ("request.applymarker", "request.node.add_marker")
 _STOPS = re.compile(r"(pytest\.)?(skip|xfail)|.*\.skipTest|(.*\.)?SkipTest|pytest\.skip\.Exception")
 
 
@@ -58,6 +60,10 @@ def local_names(function: Function) -> frozenset[str]:
 
 def _skip_call(statement: ast.stmt, context: Context) -> tuple[ast.expr, Meaning] | None:
     call = statement.value if isinstance(statement, ast.Expr) else getattr(statement, "exc", None)
+    if isinstance(call, ast.Call) and ast.unparse(call.func) in _APPLIES and call.args:
+        # pytest looks for `xfail` again after the body has run, but for no other mark.
+        applied = marks.meaning(call.args[0], context)
+        return (call.args[0], applied) if applied and applied.effect is Effect.EXPECT_FAILURE else None
     if not isinstance(call, ast.expr) or not re.search(r"(?i)skip|xfail|exception", last_name(call)):
         return None
     if _STOPS.fullmatch(ast.unparse(call.func if isinstance(call, ast.Call) else call)):
@@ -87,7 +93,8 @@ def _in_block(
                 yield statement.test, Meaning(terms), statement.body[-1], inside
             yield from _in_block(statement.body, taken, inside, context)
             # After a branch that skips, the next one skips whether or not the first condition is false.
-            ends = bool(_skip_call(statement.body[-1], context))
+            last = _skip_call(statement.body[-1], context)
+            ends = last and last[1].effect is Effect.SKIP
             otherwise = [Term()] if ends else guards.terms(statement.test, context, negated=True)
             yield from _in_block(
                 statement.orelse, guards.both(guard, guards.without_choices(otherwise)), inside, context

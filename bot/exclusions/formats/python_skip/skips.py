@@ -66,6 +66,26 @@ def _meant(module: Module, subject: ResolvedTest) -> list[PythonTest]:
     ]
 
 
+def _targets(workspace: Workspace, module: Module, goal: Goal) -> list[Target]:
+    """An expected failure for a `TestCase` depends on its runner. A skip is written so that any runner obeys it."""
+    targets = [Target(module, test, goal.effect) for test in _meant(module, goal.subject)]
+    if goal.effect is Effect.SKIP or all(target.heeds_marks and not target.test.classes for target in targets):
+        return targets
+    by_pytest = markers.runs_pytest(workspace, goal.job, module.source.path)
+    # unittest cannot run a plain class, so a job that also uses unittest says nothing about one.
+    return [
+        own if own.test.classes and own.is_case is False else replace(own, is_run_by_pytest=by_pytest)
+        for own in targets
+    ]
+
+
+def _why_not(workspace: Workspace, target: Target, goal: Goal) -> Message:
+    as_skip = Target(target.module, target.test)
+    if not target.expects_failure or not all(choosing.narrowest(workspace, as_skip, own) for own in goal.platforms):
+        return _message("no_spelling", platforms=goal.platforms)
+    return _message("no_place_for_mark" if target.heeds_xfail else "unittest_has_no_condition")
+
+
 def _beyond(target: Target, *, picks_instance: bool) -> tuple[Message, ...]:
     test, found = target.test, []
     if (test.generated or test.parameter) and not picks_instance:
@@ -104,7 +124,7 @@ def _candidate(workspace: Workspace, targets: list[Target], skip: Skip, goal: Go
     had = [
         (entry, own.where if entry.checks else Truth.union(term.where for term in entry.terms))
         for entry in workspace.interpreted(_entries_of, test.file) or ()
-        if entry.effect is Effect.SKIP and entry.site.path == test.id.path and (own := for_test(entry, test))
+        if entry.effect is target.effect and entry.site.path == test.id.path and (own := for_test(entry, test))
     ]
     has_it = {
         entry.site.holders: (entry.mechanism, there)
@@ -117,15 +137,17 @@ def _candidate(workspace: Workspace, targets: list[Target], skip: Skip, goal: Go
     code = " ".join(writing.code(target, skip).replace(REASON, "…").split())
     is_unchecked = skip.picks_instance and (test.generated or (test.parameter and not target.choice))
     is_seen = goal.subject.test.literal or goal.subject.test.really_ran
+    macro = "expected_to_fail" if target.expects_failure else "added"
     return Candidate(
         mechanism,
         test.file,
         where,
         partial(writing.written, workspace, lacking or targets, skip, str(goal.note)),
-        _message("added", code=code, place=skip.place.name, is_unchecked=is_unchecked and not is_seen),
+        _message(macro, code=code, place=skip.place.name, is_unchecked=is_unchecked and not is_seen),
         beyond=beyond,
         takes_other_tests=bool(beyond),
         preference=Preference.LAST_RESORT,
+        effect=target.effect,
     )
 
 
@@ -148,6 +170,7 @@ def _by_marker(workspace: Workspace, targets: list[Target], goal: Goal) -> Itera
 
 class Skips(Mechanism[Skipped]):
     ids = (DECORATOR, BODY, MARKER)
+    writes_expected_failures = True
 
     def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
         if subject:
@@ -187,17 +210,17 @@ class Skips(Mechanism[Skipped]):
     def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate | Rejection]:
         for path in () if goal.subject.is_pattern else self.files(workspace, goal.subject):
             module = module_at(workspace, path)
-            targets = [Target(module, test) for test in _meant(module, goal.subject)] if module else []
+            targets = _targets(workspace, module, goal) if module else []
             if len(nodes := list(dict.fromkeys(target.test.node for target in targets))) > 1:
                 raise two_tests(goal.subject.name, [f"{path}::{node}" for node in nodes])
             if not targets or not (targets[0].test.holders or targets[0].module.tests):
                 continue
             _require_skippable(targets[0], goal)
-            yield from _by_marker(workspace, targets, goal)
+            yield from () if targets[0].expects_failure else _by_marker(workspace, targets, goal)
             skips = dict.fromkeys(choosing.narrowest(workspace, targets[0], asked) for asked in goal.platforms)
             yield from (_candidate(workspace, targets, skip, goal) for skip in skips if skip)
             if None in skips:
-                yield Rejection(path, "", _message("no_spelling", platforms=goal.platforms), is_about_job=True)
+                yield Rejection(path, "", _why_not(workspace, targets[0], goal), is_about_job=True)
 
     def remove(self, workspace: Workspace, entry: Skipped, goal: Goal) -> Candidate:
         module, site, meant = entry.module, entry.site, goal.platforms

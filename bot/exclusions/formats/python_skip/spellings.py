@@ -56,6 +56,7 @@ class Spelling:
     is_doubtful: bool = False  # it may fail on a machine with no GPU, or hold on another vendor's
     shared: tuple[tuple[str, str], ...] = ()  # the arguments and variables that the test must have too; see `origin`
     value: str = ""  # the word with which it compares an argument, so that it skips only the instances that have it
+    effect: Effect = Effect.SKIP  # of a decorator or a call; a condition can be used for either
 
 
 def kind_of(holders: Sequence[ast.stmt]) -> str:
@@ -168,6 +169,7 @@ class _Donor:
             "",
             kind=Kind.CALL if site.place is Place.BODY else Kind.DECORATOR,
             is_mark="mark." in made_of or "pytest.skip" in made_of,
+            effect=meaning.effect,
             only_for="" if standard or "mark." in ast.unparse(head) else kind_of(site.holders),
         )
         if listed := marks.devices(node):
@@ -270,7 +272,7 @@ def learned(workspace: Workspace, path: str, wanted: Platform) -> list[Spelling]
             donor, is_standard = _Donor(module, site, path), site.meaning.condition is not None
             if site.place is Place.KEYWORD:
                 found += donor.keywords(wanted)
-            elif site.meaning.effect is Effect.SKIP and not is_standard:
+            elif not is_standard:
                 found += donor.decorators()
             found += (own for term in site.meaning.terms for own in donor.conditions(term, wanted))
     named = (replace(own, where=own_words.named(own.where, workspace.own_words)) for own in dict.fromkeys(found))

@@ -14,6 +14,7 @@ from bot.exclusions.formats.python_skip.guards import Context
 from bot.exclusions.formats.python_skip.imports import Import
 from bot.exclusions.formats.python_skip.queries import STACKS
 from bot.exclusions.formats.python_skip.sites import arguments_of, local_names
+from bot.exclusions.model import Effect
 from bot.exclusions.syntax.python import last_name, span
 
 MAX_ANCESTORS = 5
@@ -42,6 +43,12 @@ def _derives_from_case(scope: Scope, owner: ast.ClassDef, depth: int) -> bool | 
 class Target:
     module: Module
     test: PythonTest
+    effect: Effect = Effect.SKIP  # of what is to be written
+    is_run_by_pytest: bool | None = None  # as the failing job shows; only an expected failure depends on it
+
+    @property
+    def expects_failure(self) -> bool:
+        return self.effect is Effect.EXPECT_FAILURE
 
     @cached_property
     def _text(self) -> str:
@@ -87,6 +94,39 @@ class Target:
         if self.is_case is None:
             return "pytest" in self.bound and not _RUNS_UNITTEST.search(text)
         return not self.is_case
+
+    @cached_property
+    def heeds_xfail(self) -> bool:
+        """True if pytest runs the test. A `TestCase` is known for that by its job, or by the marks in its file."""
+        if self.is_run_by_pytest is not None:
+            return self.is_run_by_pytest
+        text = self.module.source.text
+        return self.heeds_marks or ("@pytest.mark." in text and not _RUNS_UNITTEST.search(text))
+
+    @cached_property
+    def fails_if(self) -> str:
+        """A decorator such as `xfailIf`, if the file uses one with nothing but a condition."""
+        used = re.findall(r"(?m)^[ \t]*@([\w.]+)\([^,\n]+\)[ \t]*(?:#|\r?$)", self.module.source.text)
+        own = (name for name in used if marks.FAILS_IF.fullmatch(name.rpartition(".")[2]))
+        return next((name for name in own if name.partition(".")[0] in self.bound), "")
+
+    @cached_property
+    def can_mark_itself(self) -> bool:
+        """True if the body has pytest's `request` fixture, or if that can be added to the arguments."""
+        function = self.test.function
+        if not function or not self.has_body or not (self.heeds_marks and self.heeds_xfail):
+            return False
+        if "request" in self.arguments:
+            return all("request" not in axis.names for axis in self.axes)
+        given = function.args
+        is_plain = not (given.defaults or given.vararg or given.kwarg or given.kwonlyargs or given.posonlyargs)
+        # Any other decorator may pass arguments by position, and so may a caller.
+        only_marks = all("mark." in ast.unparse(node).partition("(")[0] for node in function.decorator_list)
+        is_taken = re.search(r"\brequest\b", ast.unparse(function)) or self.test.is_attached or self.test.generated
+        is_called = len(re.findall(rf"\b{function.name}\(", self.module.source.text)) > self.module.source.text.count(
+            f"def {function.name}("
+        )
+        return is_plain and only_marks and not is_taken and not is_called
 
     @cached_property
     def keeps_marks(self) -> bool:
@@ -160,7 +200,7 @@ class Target:
             return [*found, *by_arguments], ()
         if not test.parameter and not self.heeds_marks:
             return ([*found, f"{self.case}._testMethodName == {name!r}"] if self.case else []), ()
-        if "request" in self.arguments:
+        if "request" in self.arguments or self.expects_failure:
             return [*found, f"request.node.name == {name!r}"], ()
         needle = f"::{name} ("
         return [*found, f"{needle!r} in os.getenv({instances.CURRENT_TEST!r}, '')"], (Import("", "os"),)

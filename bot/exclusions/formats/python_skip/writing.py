@@ -6,9 +6,10 @@ import textwrap
 from collections.abc import Sequence
 
 from bot.exclusions.discovery.python_module import Function, Holder
-from bot.exclusions.formats.python_skip import imports, joining, machines, marks
+from bot.exclusions.formats.python_skip import imports, joining, machines, marks, xfails
 from bot.exclusions.formats.python_skip.choosing import Skip, decorator_for, imports_of
 from bot.exclusions.formats.python_skip.guards import Context
+from bot.exclusions.formats.python_skip.removal import FAILURE_ABOVE, NOTE_ABOVE
 from bot.exclusions.formats.python_skip.sites import Place, is_skip
 from bot.exclusions.formats.python_skip.spellings import REASON, Kind
 from bot.exclusions.formats.python_skip.style import Style, formatted, literal, restyled, style_of
@@ -17,8 +18,6 @@ from bot.exclusions.syntax.brackets import comment_above
 from bot.exclusions.syntax.python import arguments, brackets, span
 from bot.exclusions.syntax.text import SourceText, Splice
 from bot.exclusions.workspace import Workspace
-
-NOTE_ABOVE = "Disabled: "  # begins a reason that is too long for the end of its decorator's line
 
 
 def _no_string(condition: str) -> str:
@@ -33,11 +32,25 @@ def _no_string(condition: str) -> str:
     return f"bool({condition})" if may_be_string(ast.parse(condition, mode="eval").body) else condition
 
 
+def _failure(target: Target, skip: Skip, step: str) -> str:
+    condition = skip.spelling.text
+    if not target.heeds_xfail:
+        return f"{target.fails_if}({condition})" if condition else "unittest.expectedFailure"
+    rest = f"reason={REASON}{xfails.strictness(target)}"
+    if skip.place is not Place.BODY:
+        return f"pytest.mark.xfail({f'{_no_string(condition)}, ' if condition else ''}{rest})"
+    condition = " and ".join(filter(None, [condition, *(target.picker[0] if skip.picks_instance else [])]))
+    call = f"{xfails.applier(target)}(pytest.mark.xfail({rest}))"
+    return f"if {condition}:\n{step}{call}" if condition else call
+
+
 def code(target: Target, skip: Skip, step: str = "    ") -> str:
     """The skip's source, with `REASON` in the place of the reason."""
     spelling = skip.spelling
     if spelling.kind is not Kind.CONDITION:
         return spelling.text
+    if target.expects_failure:
+        return _failure(target, skip, step)
     if skip.place is Place.BODY:
         picker = target.picker[0] if skip.picks_instance else []
         condition = " and ".join(filter(None, [spelling.text, *picker]))
@@ -62,7 +75,8 @@ def _lines(text: str, note: str, indent: str, style: Style) -> list[str]:
     if len(lines) == 1 and len(f"{lines[0]}  # {note}".expandtabs(4)) <= style.width:
         return [f"{lines[0]}  # {note}"]
     room = max(style.width - len(indent.expandtabs(4)) - 2, 20)
-    above = textwrap.wrap(NOTE_ABOVE + note, room, break_long_words=False, break_on_hyphens=False)
+    lead = FAILURE_ABOVE if re.match(r"(?i)[@\w.]*fail", text) else NOTE_ABOVE
+    above = textwrap.wrap(lead + note, room, break_long_words=False, break_on_hyphens=False)
     return [*(f"{indent}# {line}" for line in above), *lines]
 
 
@@ -157,6 +171,7 @@ def _for_file(target: Target, skip: Skip, text: str, note: str, style: Style) ->
 
 def _splices(target: Target, skip: Skip, note: str, style: Style) -> Sequence[Splice]:
     text, test = code(target, skip, style.step), target.test
+    note = note or ("Known failure" if target.expects_failure and REASON in text else "")
     if not test.holders:
         return _for_file(target, skip, text, note, style)
     if skip.place is Place.KEYWORD:
@@ -166,7 +181,8 @@ def _splices(target: Target, skip: Skip, note: str, style: Style) -> Sequence[Sp
     if skip.place is Place.BODY and test.function:
         if skip.picks_instance and (joined := joining.into_existing(target, skip, note or "Disabled", style)):
             return [joined]
-        return [_in_body(target, test.function, text, note, style)]
+        fixture = xfails.with_request(target.module.source, test.function, style) if target.expects_failure else []
+        return [*fixture, _in_body(target, test.function, text, note, style)]
     return [_as_decorator(target.module.source, test.holders[-1], text, note, style)]
 
 

@@ -46,6 +46,7 @@ class Marks(PlatformLists):
     ids = ("yaml-marks", "yaml-marks-xfail")
     finder = _FileFinder()
     key = "marks"
+    writes_expected_failures = True
 
     def files(self, workspace: Workspace, subject: ResolvedTest | None) -> Iterable[str]:
         if subject:
@@ -57,6 +58,9 @@ class Marks(PlatformLists):
 
     def effect(self, word: str) -> Effect:
         return Effect.EXPECT_FAILURE if word.startswith("xfail") else Effect.SKIP
+
+    def as_failure(self, word: str) -> str:
+        return word.replace("skip", "xfail", 1)
 
     def cases(self, workspace: Workspace, path: str) -> Iterable[Case]:
         source = workspace.source(path) if path.endswith((".yaml", ".yml")) else None
