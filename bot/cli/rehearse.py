@@ -12,7 +12,7 @@ from bot.cli import terminal
 from bot.cli.errors import Refused
 from bot.failures import Unreadable
 from bot.git import GitError
-from bot.sandbox.rehearsal import SETTINGS, Performance, RehearsalError, Script, rehearse
+from bot.sandbox.rehearsal import SETTINGS, Other, Performance, RehearsalError, Script, rehearse
 from bot.sandbox.stage import Stage
 
 
@@ -24,6 +24,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--runner", action="append", default=[], metavar="LABEL", help="a label of the job's runner; may be repeated")
     add("--log", type=Path, nargs="+", action="extend", required=True, metavar="FILE", help="one run of the job each")
     add("--base", metavar="BRANCH", help="the branch to work on; default: the current one")
+    add(
+        "--other",
+        action="append",
+        default=[],
+        metavar="[NAME=]DIR",
+        help="the checkout of another repository, where NAME is a submodule's path or OWNER/NAME; may be repeated",
+    )
     add("--comment", metavar="TEXT", help="the runs belong to a PR, and a maintainer then writes this")
     add("--label", action="append", default=[], help="put this label on the first PR that the bot opens")
     add("--merge", action="store_true", help="merge the first PR that the bot opens")
@@ -47,6 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.label,
         arguments.merge,
         arguments.workflow,
+        list(map(Other.parse, arguments.other)),
     )
     try:
         with tempfile.TemporaryDirectory(prefix="disablebot-") as scratch, Stage(Path(scratch), **SETTINGS) as stage:
@@ -60,16 +68,19 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(asdict(performance), indent=2))
     else:
-        _show(performance)
+        _show(performance, has_others=bool(script.others))
     return 0
 
 
-def _show(performance: Performance) -> None:
-    for comment in performance.comments:
-        terminal.heading("The bot comments:")
+def _show(performance: Performance, *, has_others: bool) -> None:
+    def place(preposition: str, name: str) -> str:
+        return f" {preposition} {name}" if has_others else ""
+
+    for comment, thread in zip(performance.comments, performance.commented_on, strict=True):
+        terminal.heading(f"The bot comments{place('on', thread)}:")
         terminal.markdown(comment)
     for pull in performance.pulls:
-        terminal.heading(f"It opens a PR against {pull['base']}: {pull['title']}")
+        terminal.heading(f"It opens a PR{place('in', pull['repo'])} against {pull['base']}: {pull['title']}")
         terminal.markdown(pull["body"])
         terminal.patch(pull["patch"])
     if performance.needs_workflows:
@@ -78,7 +89,7 @@ def _show(performance: Performance) -> None:
             "Without it, the bot makes another edit if there is one, and otherwise replies with the patch."
         )
     for issue in performance.issues:
-        terminal.heading(f"It opens an issue: {issue['title']}")
+        terminal.heading(f"It opens an issue{place('in', issue['repo'])}: {issue['title']}")
         terminal.markdown(issue["body"])
     for note in performance.declined if not performance.comments else ():
         terminal.heading("It notes:")

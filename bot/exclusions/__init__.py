@@ -9,6 +9,7 @@ from bot.exclusions.job_inputs import workflows
 from bot.exclusions.model import (
     Change,
     Choice,
+    CiRepository,
     Considered,
     Difference,
     Edit,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Change",
     "Choice",
+    "CiRepository",
     "Considered",
     "Difference",
     "Edit",
@@ -103,12 +105,14 @@ def list_exclusions(
     *,
     expected_failures: bool = True,
     job: Job | None = None,
+    ci: CiRepository | None = None,
 ) -> list[Exclusion]:
     """The tree's exclusions. With platforms, only those about one of them; `ALL` means those that hold everywhere.
 
-    With a job, only those that it may obey. Each file that does not parse is appended to `skipped`, with its line.
+    With a job, only those that it may obey; `ci` is its repository, if that is another one. Each file that does not
+    parse is appended to `skipped`, with its line.
     """
-    workspace = Workspace(tree, rules, tuple(files), own_words.asked_for(platforms))
+    workspace = Workspace(tree, rules, tuple(files), own_words.asked_for(platforms), ci, (job,) if job else ())
     found = inventory.exclusions(workspace, tests, platforms, expected_failures=expected_failures, job=job)
     if skipped is not None:
         skipped += map(str, workspace.unreadable.values())

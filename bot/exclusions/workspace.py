@@ -6,7 +6,7 @@ from functools import partial
 from os.path import commonprefix
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from bot.exclusions.model import Edit
+from bot.exclusions.model import CiRepository, Edit, Job
 from bot.exclusions.syntax.text import SourceText, Unreadable, decode, encode
 from bot.tree import Tree
 
@@ -27,6 +27,8 @@ class Workspace:
     rules: Sequence["Rule"] = ()
     named_files: tuple[str, ...] = ()  # the files that the requester named
     own_words: frozenset[str] = frozenset()  # the asked platforms that only this repository knows
+    ci: CiRepository | None = None  # the repository whose workflows ran the failing jobs, if it is another one
+    ci_jobs: tuple[Job, ...] = ()  # those jobs
     edited: Mapping[str, str] = field(default_factory=dict)
     unreadable: dict[str, Unreadable] = field(default_factory=dict)
     _memory: dict[Hashable, Any] = field(default_factory=dict)
@@ -48,6 +50,11 @@ class Workspace:
         """The id of the tree's commit, or an empty string for a work tree or for files in memory."""
         return getattr(self.tree, "sha", "")
 
+    @property
+    def ci_prefix(self) -> str:
+        """What `source` takes in front of a path of the CI repository, as in `ROCm/TheRock:ci/test.sh`."""
+        return f"{self.ci.name or 'CI repository'}:" if self.ci else ""
+
     def has(self, path: str) -> bool:
         return path in self.tree.paths()
 
@@ -66,8 +73,13 @@ class Workspace:
         if path in self.edited:
             return self._once(("source", path, self.edited[path]), lambda: SourceText(path, self.edited[path]))
         return self._once(
-            ("source", path), lambda: None if (data := self.tree.read(path)) is None else SourceText(path, decode(data))
+            ("source", path), lambda: None if (data := self._read(path)) is None else SourceText(path, decode(data))
         )
+
+    def _read(self, path: str) -> bytes | None:
+        if self.ci and path.startswith(self.ci_prefix) and not self.has(path):
+            return self.ci.tree.read(path.removeprefix(self.ci_prefix))
+        return self.tree.read(path)
 
     def sources(self, paths: Collection[str]) -> list[SourceText]:
         """These files, fetched in one batch."""

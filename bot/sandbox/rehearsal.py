@@ -1,27 +1,25 @@
 """Plays job logs, a comment, a label and a merge to the real server, on a copy of someone's repository."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from bot import exclusions, failures
-from bot.config import CONFIG_PATHS
 from bot.git import CommitTree
 from bot.jobs.runner import FailedJob
+from bot.sandbox import checkouts
+from bot.sandbox.checkouts import Other, RehearsalError
 from bot.sandbox.github import Issue, Pull, Refusal, Repository
 from bot.sandbox.stage import Stage
 from bot.store import Activity, Records
+
+__all__ = ["SETTINGS", "Other", "Performance", "RehearsalError", "Script", "rehearse"]
 
 # Nobody looks at a dashboard, and no failure here would go away on a retry.
 SETTINGS = {"dashboard": False, "retry_hours": 1 / 3600}
 WORKFLOWS = ".github/workflows"
 UNKNOWN_WORKFLOW = "Rehearsal"  # a name that leads to none of the repository's own files
-
-
-class RehearsalError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Script:
     labels: Sequence[str] = ()
     merge: bool = False
     workflow: str | None = None
+    others: Sequence[Other] = ()
 
 
 @dataclass(frozen=True)
@@ -45,30 +44,14 @@ class Performance:
     declined: list[str]
     requests: int
     needs_workflows: bool = False  # a PR edits a workflow file, for which the App must have that permission
+    repo: str = ""  # the repository whose job ran; each PR and issue names its own
+    commented_on: list[str] = field(default_factory=list)  # the thread of each comment, as `OWNER/NAME#1`
 
 
 def _conclusion(log: Path) -> str:
     with log.open("rb") as file:
         report = failures.scan(iter(partial(file.read, 2**20), b""))
     return "failure" if report.red or report.kind is not failures.Kind.NONE else "success"
-
-
-def _copy(stage: Stage, script: Script) -> Repository:
-    name = re.sub(r"[^\w-]", "-", script.source.resolve().name.removesuffix(".git"), flags=re.ASCII) or "repository"
-    try:
-        repo = stage.github.import_repo(f"rehearsal/{name}", script.source)
-    except ValueError:  # a detached head
-        repo = stage.github.import_repo(f"rehearsal/{name}", script.source, script.base)
-    if script.base and script.base not in repo.branches():
-        raise RehearsalError(f"{script.source} has no branch {script.base}")
-    for path in CONFIG_PATHS:  # a config is worth trying before it is committed
-        if (file := script.source / path).is_file() and not _holds(repo, path, file.read_bytes()):
-            repo.commit({path: file.read_bytes()}, message="Try a config")
-    return repo
-
-
-def _holds(repo: Repository, path: str, content: bytes) -> bool:
-    return repo.storage.git.attempt("cat-file", "blob", f"{repo.default_branch}:{path}").stdout == content
 
 
 def _workflow(repo: Repository, script: Script) -> str:
@@ -87,7 +70,12 @@ def _workflow(repo: Repository, script: Script) -> str:
 def rehearse(stage: Stage, script: Script) -> Performance:
     conclusions = [_conclusion(log) for log in script.logs]
     stage.github.app.permissions["workflows"] = "write"
-    github, repo = stage.github, _copy(stage, script)
+    github = stage.github
+    repo = checkouts.copy(github, script.source, script.base, script.others)
+    repos = [repo]
+    if script.others:
+        neighbours = checkouts.Neighbours(repo, script.source, script.base, script.comment or "")
+        repos += map(neighbours.add, sorted(script.others, key=lambda other: not other.name))
     workflow = _workflow(repo, script)
     pull: Pull | None = None
     if script.comment is not None:
@@ -107,12 +95,17 @@ def rehearse(stage: Stage, script: Script) -> Performance:
         replies = [
             at
             for at, request in enumerate(since, 1)
-            if request.method == "POST" and request.path.endswith(f"/{pull.number}/comments")
+            if request.method == "POST" and request.path.endswith(f"{repo.full_name}/issues/{pull.number}/comments")
         ]
         requests = replies[0] if replies else len(since)
-    if opened := [proposal for proposal in repo.pulls if proposal.author == github.app.login]:
+    if opened := _opened(stage, repos):
         _finish(stage, opened[0], script)
-    return _review(stage, repo, requests if pull else len(github.requests))
+    return _review(stage, repos, requests if pull else len(github.requests))
+
+
+def _opened(stage: Stage, repos: list[Repository]) -> list[Pull]:
+    pulls = (pull for repo in repos for pull in repo.pulls if pull.author == stage.github.app.login)
+    return sorted(pulls, key=lambda pull: pull.id)
 
 
 def _finish(stage: Stage, pull: Pull, script: Script) -> None:
@@ -127,25 +120,34 @@ def _finish(stage: Stage, pull: Pull, script: Script) -> None:
         raise RehearsalError(f"GitHub would refuse that: {refusal}") from None
 
 
-def _review(stage: Stage, repo: Repository, requests: int) -> Performance:
+def _review(stage: Stage, repos: list[Repository], requests: int) -> Performance:
     database, bot = stage.server.runtime.database, stage.github.app.login
     if failed := Records(database).all(FailedJob):
         raise RehearsalError(f"the bot failed: {failed[0].cause}; --verbose shows its log")
-    threads: list[Issue] = [*repo.issues, *repo.pulls]
+    issues = sorted((issue for repo in repos for issue in repo.issues), key=lambda issue: issue.id)
+    threads: list[Issue] = [*issues, *(pull for repo in repos for pull in repo.pulls)]
     comments = sorted(
-        (comment for thread in threads for comment in thread.comments if comment.author == bot),
-        key=lambda comment: comment.id,
+        ((comment, thread) for thread in threads for comment in thread.comments if comment.author == bot),
+        key=lambda pair: pair[0].id,
     )
     pulls = [
-        {"title": proposal.title, "body": proposal.body or "", "base": proposal.base, "patch": proposal.patch()}
-        for proposal in repo.pulls
-        if proposal.author == bot
+        {
+            "title": pull.title,
+            "body": pull.body or "",
+            "base": pull.base,
+            "patch": pull.patch(),
+            "repo": pull.repo.full_name,
+        }
+        for pull in _opened(stage, repos)
     ]
+    activity = [entry for repo in repos for entry in reversed(Activity(database, repo.id).latest(50))]
     return Performance(
-        comments=[comment.body for comment in comments],
+        comments=[comment.body for comment, _ in comments],
         pulls=pulls,
-        issues=[{"title": issue.title, "body": issue.body or ""} for issue in repo.issues],
-        declined=[entry.text for entry in reversed(Activity(database, repo.id).latest(50)) if entry.outcome != "done"],
+        issues=[{"title": issue.title, "body": issue.body or "", "repo": issue.repo.full_name} for issue in issues],
+        declined=[entry.text for entry in activity if entry.outcome != "done"],
         requests=requests,
         needs_workflows=any(f"\n+++ b/{WORKFLOWS}/" in pull["patch"] for pull in pulls),
+        repo=repos[0].full_name,
+        commented_on=[f"{thread.repo.full_name}#{thread.number}" for _, thread in comments],
     )

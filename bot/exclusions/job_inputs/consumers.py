@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from bot.exclusions.job_inputs import matrix, workflows
+from bot.exclusions.job_inputs import matrix, views, workflows
+from bot.exclusions.job_inputs.mounted_tree import MountedTree
 from bot.exclusions.job_inputs.scripts import is_shell, uses_of
 from bot.exclusions.job_inputs.trace import step_uses
 from bot.exclusions.job_inputs.uses import Call, Reference, plain_uses
@@ -44,6 +46,11 @@ def is_github_file(path: str) -> bool:
 
 
 def _tooling(workspace: Workspace) -> list[str]:
+    if isinstance(
+        tree := workspace.tree, MountedTree
+    ):  # each is judged alone, as a submodule may lie in `third_party/`
+        inside = filter(None, map(tree.place_of, _tooling(Workspace(tree.inner))))
+        return list(dict.fromkeys([*_tooling(Workspace(tree.outer)), *inside]))
     paths = [*workspace.select(*_ANYWHERE, *_ANYWHERE_TOO), *filter(_TOOLING.search, workspace.select(*_IN_TOOLING))]
     return [path for path in paths if not is_vendored(path)]
 
@@ -89,7 +96,23 @@ def _search_words(path: str) -> Iterator[str]:
 
 def consumers_of(workspace: Workspace, path: str) -> list[Consumer]:
     """The scripts, workflows and build files that name this file outside their comments."""
-    among = list(dict.fromkeys([*workspace.learned(_tooling), *_neighbours(workspace, path)]))
+    found = _among(workspace, path, list(dict.fromkeys([*workspace.learned(_tooling), *_neighbours(workspace, path)])))
+    if not workspace.ci:
+        return found
+    theirs = _in_ci_repository(views.at_head(workspace), path)
+    if not theirs and (old := views.path_at_pin(workspace, path)) not in ("", path):  # they still use its old path
+        theirs = _in_ci_repository(views.at_pin(workspace), old)
+    return [*found, *(Consumer(user, replace(reference, path=path)) for user, reference in theirs)]
+
+
+def _in_ci_repository(view: views.View | None, path: str) -> list[Consumer]:
+    if not view or not (place := view.tree.place_of(path)):
+        return []
+    theirs = [other for other in view.workspace.learned(_tooling) if not view.tree.inner_path(other)]
+    return [Consumer(view.ours(user), reference) for user, reference in _among(view.workspace, place, theirs)]
+
+
+def _among(workspace: Workspace, path: str, among: list[str]) -> list[Consumer]:
     words = list(_search_words(path))
     likely = [other for other in workspace.search(words, among) if other != path]
     return [

@@ -18,6 +18,8 @@ _SUBMODULE = re.compile(r"(?m)^\s*path\s*=\s*(\S+)")
 
 def hints(workspace: Workspace, job: Job) -> list[Message]:
     """What the job's scripts say about files that they use and that are not here."""
+    if workspace.ci:  # this is already the other repository
+        return []
     trace, found = trace_of(workspace, job), []
     named = (script for script in dict.fromkeys(trace.missing) if "$" not in script.rpartition("/")[2])
     # Beside the runner that a job is seen to start, a missing script matters only if it may run tests too.

@@ -1,8 +1,10 @@
 """Decides how sure it is that a job reads a file, and says why."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
+from bot.exclusions.job_inputs import views, workflows
 from bot.exclusions.job_inputs.consumers import (
     Consumer,
     consumers_of,
@@ -10,6 +12,7 @@ from bot.exclusions.job_inputs.consumers import (
     is_github_file,
     named_by_others,
 )
+from bot.exclusions.job_inputs.mounted_tree import MountedTree
 from bot.exclusions.job_inputs.scripts import is_program, uses_of
 from bot.exclusions.job_inputs.trace import Route, Trace, trace_of
 from bot.exclusions.job_inputs.uses import Call
@@ -34,6 +37,7 @@ class Finding(NamedTuple):
     evidence: Evidence
     because: Message  # one line for people
     may_be_stale: bool = False  # it would also be found in a run that is older than the list's entries
+    is_as_at_pin: bool = True  # false if the job will read the file only after the next bump of its submodule
 
     @property
     def is_confirmed(self) -> bool:
@@ -65,6 +69,8 @@ def _by_route(workspace: Workspace, route: Route, path: str, job: Job, thing: st
 
 def tag_filter_finding(workspace: Workspace, path: str, job: Job | None) -> Finding:
     """How sure it is that the job obeys a Bazel tag filter in this file. A filter is always on a command's path."""
+    if workspace.ci and job:
+        return _in_other_repository(workspace, tag_filter_finding, path, job)
     trace = trace_of(workspace, job) if job else Trace()
     if job and (route := _route(workspace, trace, path, 0)):
         return _by_route(workspace, route, path, job, "tag")
@@ -81,6 +87,8 @@ def file_finding(workspace: Workspace, path: str, job: Job | None) -> Finding:
 
 
 def _file_finding(workspace: Workspace, path: str, job: Job | None) -> Finding:
+    if workspace.ci and job:
+        return _in_other_repository(workspace, file_finding, path, job)
     trace = trace_of(workspace, job) if job else Trace()
     if job and (trace.files or trace.runners) and (route := _route(workspace, trace, path, MAX_DEPTH)):
         return _by_route(workspace, route, path, job, "list")
@@ -93,6 +101,72 @@ def _file_finding(workspace: Workspace, path: str, job: Job | None) -> Finding:
     if rival := _rival_script(workspace, trace, path):
         return finding(Evidence.RULED_OUT, "other_script", job=job.name, script=rival)
     return finding(Evidence.UNKNOWN, "not_followed", job=job.name, file=path)
+
+
+_Judge = Callable[[Workspace, str, Job], Finding]
+
+
+def _in_view(view: views.View, judge: _Judge, path: str, job: Job) -> Finding | None:
+    """What `judge` finds among the job's own files, worded with our paths. None if the job does not have the file."""
+    if not (place := view.tree.place_of(path)):
+        return None
+    found = judge(view.workspace, place, job)
+    facts = dict(found.because.facts)
+    for name in facts.keys() & {"file", "workflow", "script", "chain"}:
+        value = facts[name]
+        facts[name] = tuple(map(view.ours, value)) if isinstance(value, tuple) else view.ours(str(value))
+    return finding(found.evidence, found.because.name, **facts)
+
+
+def _in_other_repository(workspace: Workspace, judge: _Judge, path: str, job: Job) -> Finding:
+    """How sure it is that another repository's job will read this file once it takes the edited branch."""
+    view, ci = views.at_head(workspace), workspace.ci
+    assert view
+    assert ci
+    if path.startswith(workflows.FOLDER):
+        return finding(Evidence.RULED_OUT, "other_repository", job=job.name, repository=ci.name)
+    found = _in_view(view, judge, path, job)
+    if found and found.is_confirmed and not ci.mount:
+        return finding(found.evidence, "fetched", chain=found.because, repository=view.source_of(path))
+    if not found or not ci.mount:
+        return finding(Evidence.UNKNOWN, "not_followed", job=job.name, file=path)
+    if found.evidence is Evidence.CONSUMED and _serves_own_ci(workspace, path):
+        found = finding(Evidence.UNKNOWN, "not_followed", job=job.name, file=path)
+    return _since_pin(workspace, judge, path, job, found)
+
+
+def _serves_own_ci(workspace: Workspace, path: str) -> bool:
+    """True for a script, or a list that only scripts are given. No build of the superproject comes by it unasked."""
+    source, users = workspace.source(path), [user for user, _ in _consumers(workspace, path)]
+    if _runner_of(path) or any(user.startswith(workspace.ci_prefix) for user in users):
+        return False
+    are_scripts = (is_ci_definition(user.path) or is_program(user) for user in workspace.sources(users))
+    return bool(source and is_program(source)) or (bool(users) and all(are_scripts))
+
+
+def _since_pin(workspace: Workspace, judge: _Judge, path: str, job: Job, now: Finding) -> Finding:
+    """Compares what the job reads at the branch's head with what it read at the pinned commit."""
+    head, pin = views.at_head(workspace), views.at_pin(workspace)
+    if not head or not pin:
+        return now
+    old = views.path_at_pin(workspace, path)
+    then = _in_view(pin, judge, old, job) if old else None
+    if not then or not then.is_confirmed:
+        later = finding(Evidence.TRACED, "after_bump", chain=now.because)._replace(is_as_at_pin=False)
+        return later if now.is_confirmed else now
+    if now.is_confirmed:
+        return now
+    # The superproject names a file that has moved, so the bump itself has to bring its scripts up to date.
+    had, has = trace_of(pin.workspace, job).files, head.tree.paths()
+    used = [old, *(links if isinstance(links := then.because.facts.get("chain"), tuple) else ())]
+    lost = [place for place, route in had.items() if place not in has and not _is_through(pin, route)]
+    if moved := [inner for place in lost if (inner := pin.ours(place)) in used]:
+        return finding(Evidence.TRACED, "moved", chain=then.because, old=moved[0])
+    return finding(now.evidence, "read_until_bump", job=job.name, file=path)
+
+
+def _is_through(view: views.View, route: Route) -> bool:
+    return any(map(view.tree.inner_path, route.chain))
 
 
 def _rival_script(workspace: Workspace, trace: Trace, path: str) -> str:
@@ -116,9 +190,21 @@ def _consumers(workspace: Workspace, path: str) -> list[Consumer]:
     return workspace.learned(consumers_of, path)
 
 
+def _to_own_bazelrc(trace: Trace, path: str) -> Route | None:
+    """Bazel reads the `.bazelrc` of a folder, such as a submodule's, only if it is started there."""
+    folder, route = folder_of(path), trace.runners.get(Framework.BAZEL)
+    if not route or path in trace.files:
+        return trace.files.get(path)
+    enters = re.compile(rf"""(?s)\b(cd|pushd) +["']?(\S*/)?{re.escape(folder[:-1])}/?["']?[\s;&].*\bbazel""")
+    is_there = any(link.startswith(folder) for link in route.chain) or any(map(enters.search, trace.steps))
+    return Route((*route.chain, Framework.BAZEL.value), route.is_certain and is_there, route.from_log)
+
+
 def _route(workspace: Workspace, trace: Trace, path: str, depth: int) -> Route | None:
     """How the job comes to the file: as traced, or through a file that its runner reads by itself."""
     traced = trace.files.get(path)
+    if isinstance(workspace.tree, MountedTree) and workspace.tree.folder and path == f"{workspace.tree.folder}.bazelrc":
+        return _to_own_bazelrc(trace, path)
     if (runner := _runner_of(path)) and runner in trace.runners:
         return trace.runners[runner]._replace(chain=(*trace.runners[runner].chain, runner.value))
     if (traced and traced.is_certain) or runner or not depth:
@@ -145,6 +231,8 @@ def _may_be_read_unseen(workspace: Workspace, trace: Trace, path: str, depth: in
     for user in users:
         script = workspace.source(user)
         if user in trace.files or is_github_file(user) or (trace.workflow and is_ci_definition(user)):
+            continue
+        if f"/{workflows.FOLDER}" in user:  # a submodule's workflows never run in its superproject
             continue
         if not (script and is_program(script)) or _may_be_read_unseen(workspace, trace, user, depth - 1):
             return True

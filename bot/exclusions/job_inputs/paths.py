@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase, translate
 from typing import NamedTuple
 
+from bot.exclusions.job_inputs.mounted_tree import MountedTree
 from bot.exclusions.workspace import Workspace, folder_of
 
 MAX_MATCHES = 200  # of one word; a word that matches more files says nothing
@@ -100,14 +101,35 @@ def files_named(workspace: Workspace, word: str, script: str) -> list[Match]:
     return workspace.learned(_files_named, word, folder_of(script)) if may_hold_path(word) else []
 
 
+def _mount(workspace: Workspace) -> str:
+    """The folder in which another repository is checked out, or an empty string."""
+    return (workspace.tree.folder or "") if isinstance(workspace.tree, MountedTree) else ""
+
+
+def _on_own_side(paths: list[str], parts: list[str], near: str, mount: str) -> list[str]:
+    """Where both repositories have such a file, a script means its own, unless it names the other's folder."""
+    is_inside = near.startswith(mount) or mount.split("/")[-2:][0] in parts[:-1]
+    return [path for path in paths if path.startswith(mount) == is_inside] or paths
+
+
 def _files_named(workspace: Workspace, word: str, near: str) -> list[Match]:
+    found, mount = _matches(workspace, word, near), _mount(workspace)
+    if not mount or near.startswith(mount) or word.startswith(("*", "/")) or f"{mount.split('/')[-2]}/" in word:
+        return found
+    # A superproject's `ci/test.sh` may be generated or be another submodule's, so this one's is only a guess.
+    return [Match(path, is_exact and not path.startswith(mount)) for path, is_exact in found]
+
+
+def _matches(workspace: Workspace, word: str, near: str) -> list[Match]:
     if not (parts := _parts(word)):
         return []
-    for start in (near, "") if "*" not in word.removeprefix("*/") and re.search(r"[./]", word) else ():
+    mount = _mount(workspace)
+    starts = (near, mount, "") if mount and near.startswith(mount) else (near, "")
+    for start in starts if "*" not in word.removeprefix("*/") and re.search(r"[./]", word) else ():
         if workspace.has(path := posixpath.normpath(start + word.removeprefix("*/"))):
             return [Match(path, is_exact=True)]
     if _FOLDER_OF_LISTS.search(parts[-1]) and (folders := workspace.learned(_index).folders.get(parts[-1])):
-        homes = [home for home in folders if _shared_end(parts, home[:-1])]
+        homes = _on_own_side([home for home in folders if _shared_end(parts, home[:-1])], parts, near, mount)
         homes = [home for home in homes if near and (home.startswith(near) or near.startswith(home))] or homes
         inside = [path for home in homes for path in workspace.select(f"{home}*")]
         return [Match(path, is_exact=False) for path in inside[:MAX_MATCHES]]
@@ -116,6 +138,7 @@ def _files_named(workspace: Workspace, word: str, near: str) -> list[Match]:
     scores = {path: score for path in _by_name(workspace, parts, near) if (score := _shared_end(parts, path))}
     # `vendor/lib/setup.py` is not the `setup.py` at the root.
     scores = {path: score for path, score in scores.items() if score > 1 or len(parts) == 1 or word.startswith("/")}
+    scores = {path: scores[path] for path in _on_own_side([*scores], parts, near, mount)} if mount else scores
     best = (
         [path for path, score in scores.items() if score == max(scores.values())] if len(scores) <= MAX_MATCHES else []
     )

@@ -35,7 +35,9 @@ _SILENT = ("echo", "printf", "chmod", "ls", "rm", "test", "[", "wget", "curl")  
 _LAUNCHERS = ("docker", "podman", "ssh", "srun", "sbatch", "mpirun", "uv", "poetry")
 _TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "npm": "package.json", "pixi": "pixi.toml"}
 _SCRIPT = re.compile(r"(?!/(?:opt|usr|etc)/)\S*\.(?:sh|bash|py|ps1|bat)")
-_SUCCEEDS = re.compile(r"-[defrsx] |(cd|pushd|mkdir|make|cmake|ninja|source|export|pip3?|\.) ")
+_SUCCEEDS = re.compile(
+    r"-[defrsx] |(cd|pushd|mkdir|make|cmake|ninja|source|export|pip3?|\.|curl|wget|chmod|git (clone|submodule)) "
+)
 _RULE = re.compile(r"(?m)^([^\s:=#][^:=#\n]*):(?!=)(.*)((?:\n(?:\t.*|#.*|))*)")
 
 

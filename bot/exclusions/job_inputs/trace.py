@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.exclusions.conditions.truth import ALWAYS, Truth
-from bot.exclusions.job_inputs import workflows
+from bot.exclusions.job_inputs import views, workflows
 from bot.exclusions.job_inputs.scripts import may_be_script, uses_of
 from bot.exclusions.job_inputs.shell_scripts import shell_uses
 from bot.exclusions.job_inputs.uses import Call, Reference, Uses, plain_uses
@@ -184,8 +184,27 @@ _cache: dict[tuple[str, Job], Trace] = {}
 _cache_lock = threading.Lock()
 
 
+def _seen_from_here(workspace: Workspace, job: Job) -> Trace:
+    """The trace of another repository's job, with the paths by which this workspace reads those files."""
+    view = views.at_head(workspace)
+    assert view
+    trace = trace_of(view.workspace, job)
+
+    def ours(route: Route) -> Route:
+        return route._replace(chain=tuple(map(view.ours, route.chain)))
+
+    return replace(
+        trace,
+        workflow=view.ours(trace.workflow),
+        files={view.ours(path): ours(route) for path, route in trace.files.items()},
+        runners={framework: ours(route) for framework, route in trace.runners.items()},
+    )
+
+
 def trace_of(workspace: Workspace, job: Job) -> Trace:
     """The job's trace in the unedited tree. That of a commit is kept, because one failure is planned several times."""
+    if workspace.ci:
+        return workspace.learned(_seen_from_here, job)
     key = workspace.commit, replace(job, filters=(), ran=())
     if not (trace := _cache.get(key)):
         trace = workspace.learned(_trace, key[1])

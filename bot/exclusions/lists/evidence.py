@@ -1,7 +1,7 @@
 """Decides how sure it is that the failing job obeys a list, from its log and from the trace of its file."""
 
 from bot.exclusions import rule_matching
-from bot.exclusions.job_inputs import log_evidence, workflows
+from bot.exclusions.job_inputs import log_evidence, views, workflows
 from bot.exclusions.job_inputs.evidence import Finding, file_finding, finding, is_read_by_a_runner
 from bot.exclusions.lists.model import NameList
 from bot.exclusions.mechanism import Goal
@@ -38,6 +38,8 @@ def _in_workflow(workspace: Workspace, names: NameList, job: Job | None) -> Find
     path, ids = names.source.path, sorted(names.jobs)
     if not job:
         return finding(Evidence.CONSUMED, "in_steps", file=path, ids=ids)
+    if workspace.ci:
+        return finding(Evidence.RULED_OUT, "other_repository", job=job.name, repository=workspace.ci.name)
     runs = workspace.learned(workflows.find, job.name, job.workflow)
     holding = [run.chain[-1] == path and run.id in ids for run in runs]
     if runs and all(holding):
@@ -57,7 +59,7 @@ def _by_job(workspace: Workspace, names: NameList, goal: Goal) -> Finding:
     # The plan may just have added the request's other tests, which the log cannot know of.
     asked = [test.name for test in goal.request.tests if test.name != goal.subject.name]
     earlier = (item.text for item in in_force if not any(names.matching.names(item.text, test) for test in asked))
-    entries = list(dict.fromkeys(earlier))
+    entries = _at_the_time(workspace, names, list(dict.fromkeys(earlier)), traced)
     # The run may be older than an entry, so one entry that was ignored outweighs neither a trace nor a build file.
     enough = 2 if traced.is_confirmed or is_read_by_a_runner(names.source.path) else 1
     if len(ran := _ran(names, entries, job, goal.subject.name)) >= enough:
@@ -73,6 +75,18 @@ def _by_job(workspace: Workspace, names: NameList, goal: Goal) -> Finding:
                 else finding(Evidence.SEEN, "filter_seen", job=job.name)
             )
     return traced
+
+
+def _at_the_time(workspace: Workspace, names: NameList, entries: list[str], traced: Finding) -> list[str]:
+    """The entries that the job could have obeyed. A superproject runs a commit that may be far behind the branch."""
+    if workspace.ci and workspace.ci.mount and not workspace.ci.pinned:
+        return [] if traced.is_confirmed else entries
+    if not (pin := views.at_pin(workspace)):
+        return entries
+    place = pin.tree.place_of(views.path_at_pin(workspace, names.source.path))
+    then = pin.workspace.source(place) if place and traced.is_as_at_pin else None
+    # An entry that is written more often now was added for another platform.
+    return [entry for entry in entries if then and then.text.count(entry) >= max(1, names.source.text.count(entry))]
 
 
 def _ran(names: NameList, entries: list[str], job: Job, failed: str) -> list[str]:

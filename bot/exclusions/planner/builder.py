@@ -156,7 +156,9 @@ def require_one_test(subject: ResolvedTest) -> None:
 
 
 def workspace_for(tree: Tree, request: Request, rules: Sequence["Rule"]) -> Workspace:
-    return Workspace(tree, rules, request.files, own_words.asked_for(request.platforms))
+    jobs = [*(job for test in request.tests for job in test.jobs), *map(Job, request.jobs)] if request.ci else []
+    asked = own_words.asked_for(request.platforms)
+    return Workspace(tree, rules, request.files, asked, request.ci, tuple(dict.fromkeys(jobs))[:MAX_JOBS])
 
 
 def plan(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from bot.exclusions.conditions.truth import ALWAYS, NEVER, Truth
-from bot.exclusions.lists.mechanism import ListMechanism
+from bot.exclusions.formats.test_categories.suites import Suites
 from bot.exclusions.lists.model import Item, NameList, Slot, key_truth
 from bot.exclusions.matching import Matching
 from bot.exclusions.syntax.text import SourceText, Splice
@@ -176,4 +176,4 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
     return [NameList(source, "", "test-categories-yaml", Matching.GLOB, ALWAYS, items, file.slots, containers=suites)]
 
 
-MECHANISM = ListMechanism(("test-categories-yaml",), "yaml", _FILES, _search, _read)
+MECHANISM = Suites(("test-categories-yaml",), "yaml", _FILES, _search, _read)
