@@ -44,6 +44,10 @@ def _words(text: str) -> set[str]:
     return {word for word in (*whole, *joined, *leading) if not _COMMON.fullmatch(word)}
 
 
+def _is_toolchain(module: Submodule) -> bool:
+    return bool(_TOOLCHAIN.search(f"{module.path} {module.url.rstrip('/').rpartition('/')[2]}"))
+
+
 def _build_text(workspace: Workspace) -> str:
     files = sorted(workspace.select(*_BUILD_FILES), key=lambda path: path.count("/"))[:MAX_BUILD_FILES]
     return "\n".join(source.text for source in workspace.sources(files))
@@ -88,8 +92,10 @@ def likely_homes(tree: Tree, test: Test) -> list[Submodule]:
             holds_its_file=test.name.lstrip("/@").startswith((f"{module.path}/", f"{module.path}:")),
             named_alike=sum(weights[word] / owners[word] for word in sorted(known[module] & weights.keys())),
             run_by_job=bool(re.search(rf"(?<![\w.-]){re.escape(module.path)}(?![\w.-])", scripts)),
-            is_own_work=not is_vendored(module.path) and not _TOOLCHAIN.search(f"{module.path} {module.url}"),
+            is_own_work=not is_vendored(module.path) and not _is_toolchain(module),
             folders=len(folders[module]),
         )
 
-    return sorted(modules, key=likelihood, reverse=True)
+    first, *rest = sorted(modules, key=likelihood, reverse=True)
+    # A compiler shares a word such as `device` with many tests, so it is cloned last unless it fits best.
+    return [first, *sorted(rest, key=_is_toolchain)]

@@ -1,5 +1,7 @@
 """A job runs the one suite of `test_categories.yaml` whose label fits the GPU family that it was built for."""
 
+from dataclasses import replace
+
 import pytest
 import yaml
 
@@ -58,9 +60,9 @@ def test_without_a_job_the_workflows_tell_the_family_and_enabling_undoes_it():
 
 def test_a_file_whose_suites_start_the_projects_own_driver_is_not_edited():
     files = FILES | {"test/CMakeLists.txt": CALL.format("widget_test", " USE_RTEST_DRIVER")}
-    plan = disable(files, spins(), "gfx942")
+    plan = disable(files | {"test/known_bugs.yaml": ""}, replace(spins(), may_widen=True), "gfx942")
     assert isinstance(plan, Refusal)
-    assert "ignores the file's patterns" in str(plan.message)
+    assert f"ignores the patterns in `{LIST}`. Add it by hand to `test/known_bugs.yaml`." in str(plan.message)
 
 
 def test_the_suites_program_tells_two_projects_with_the_same_test_apart():

@@ -7,8 +7,8 @@ from dataclasses import replace
 from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.job_inputs.evidence import Finding, finding
 from bot.exclusions.lists.mechanism import ListEntry, ListMechanism
-from bot.exclusions.mechanism import Candidate, Goal, Rejection, messages
-from bot.exclusions.model import Evidence
+from bot.exclusions.mechanism import Candidate, Goal, PlanRefused, Rejection, messages
+from bot.exclusions.model import Evidence, RefusalKind
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import Platform, PlatformSet
 from bot.wording import Message
@@ -73,21 +73,39 @@ def _calls(workspace: Workspace, path: str) -> list[list[str]]:
     return [call for call in calls if len(call) > 1 and (call[1].endswith((f"/{name}", "}")) or call[1] == name)]
 
 
+def _is_for_another_program(workspace: Workspace, path: str, goal: Goal) -> bool:
+    calls, container = workspace.learned(_calls, path), goal.subject.test.container
+    if not calls or container in ("", goal.subject.name):
+        return False
+    return not any("$" in call[0] or "TEST_NAME_PREFIX" in call or container.startswith(call[0]) for call in calls)
+
+
+def _has_own_driver(workspace: Workspace, path: str) -> bool:
+    return bool(calls := workspace.learned(_calls, path)) and all("USE_RTEST_DRIVER" in call for call in calls)
+
+
 def _unused(workspace: Workspace, path: str, goal: Goal) -> Message | None:
     """Why no pattern of this file reaches the failed test's program."""
-    calls, container = workspace.learned(_calls, path), goal.subject.test.container
-    if calls and all("USE_RTEST_DRIVER" in call for call in calls):
-        return _message("own_driver")
-    is_named_plainly = all("$" not in call[0] and "TEST_NAME_PREFIX" not in call for call in calls)
-    if calls and is_named_plainly and container not in ("", goal.subject.name):
-        is_ours = any(container.startswith(call[0]) for call in calls)
-        return None if is_ours else _message("other_container", container=container)
-    return None
+    if _is_for_another_program(workspace, path, goal):
+        return _message("other_container", container=goal.subject.test.container)
+    return _message("own_driver") if _has_own_driver(workspace, path) else None
+
+
+def _by_hand(workspace: Workspace, path: str, goal: Goal) -> PlanRefused:
+    """The refusal for when no other mechanism has an edit. It keeps the planner from taking the whole suite."""
+    data = workspace.select(f"{folder_of(path)}*known_bugs*.yaml")
+    words = _message("only_by_driver", test=goal.subject.name, file=path, data=data[:1])
+    return PlanRefused(RefusalKind.UNSUPPORTED, words)
 
 
 class Suites(ListMechanism):
     def add(self, workspace: Workspace, goal: Goal) -> Iterator[Candidate | Rejection]:
-        for offer in super().add(workspace, _widened(workspace, goal)):
+        offers = list(super().add(workspace, _widened(workspace, goal)))
+        files = [offer.file for offer in offers if isinstance(offer, Candidate)]
+        own = [file for file in files if not _is_for_another_program(workspace, file, goal)]
+        if own and not goal.steered and all(_has_own_driver(workspace, file) for file in own):
+            raise _by_hand(workspace, own[0], goal)
+        for offer in offers:
             if isinstance(offer, Rejection):
                 yield offer
             elif not goal.steered and (because := _unused(workspace, offer.file, goal)):
