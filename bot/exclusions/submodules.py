@@ -1,7 +1,7 @@
 """A repository's submodules, and which of them may hold a test."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from bot.exclusions.job_inputs.gitmodules import Submodule, submodules_of
@@ -17,12 +17,14 @@ __all__ = ["Submodule", "likely_homes", "submodules_of"]
 MAX_JOBS = 5
 MAX_BUILD_FILES = 400
 MAX_SCRIPTS = 50
+MAX_PATH = 300
 
 _BUILD_FILES = ("CMakeLists.txt", "*.cmake", "Makefile", "meson.build", "*.bazel", "WORKSPACE", "setup.py", "*.toml")
 _COMMON = re.compile(
     r"tests?|g?test\w*|suite|shard|ci|[cg]pu|src|source|build|linux|windows|release|projects?|shared|third|party|git"
     r"|libs?|include|cmake\w*|txt|quick|standard|full|smoke|unit|\d+|.{1,2}"
 )
+_VARIABLE = re.compile(r"(\w+?)_(?:source_|src_)?(?:dir|root|path)")
 _TOOLCHAIN = re.compile(r"(?i)llvm|clang|gcc|compiler|toolchain")
 
 
@@ -53,15 +55,24 @@ def _build_text(workspace: Workspace) -> str:
     return "\n".join(source.text for source in workspace.sources(files))
 
 
-def _folders(text: str, module: Submodule) -> set[str]:
-    """The paths that a text names in a submodule, also through a variable such as `${ROCM_LIBRARIES_SOURCE_DIR}`."""
-    name = "[-_]".join(map(re.escape, re.split(r"[-_]", module.path.rpartition("/")[2])))
-    start = (
-        f"{re.escape(module.path)}|{name}_(?:source_|src_)?(?:dir|root|path)"
-        if _words(module.path.rpartition("/")[2])
-        else re.escape(module.path)
-    )
-    return {*re.findall(rf"(?i)(?<![a-z\d])(?:{start})[}})]?/([\w./-]+)", text)}
+def _below(text: str) -> dict[str, set[str]]:
+    """What follows each folder's name in a text's paths. `${TOP_GPU_LIBS_SOURCE_DIR}` stands for `gpu-libs` too."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for path in {path for path in re.findall(r"[\w./-]+", re.sub(r"[})]/", "/", text.lower())) if len(path) < MAX_PATH}:
+        parts = path.split("/")
+        for at, part in enumerate(parts[:-1], 1):
+            words = variable[1].split("_") if (variable := _VARIABLE.fullmatch(part)) else []
+            for name in (part.replace("_", "-"), *("-".join(words[start:]) for start in range(len(words)))):
+                found[name].add("/".join(parts[at:]))
+    return found
+
+
+def _folders(below: dict[str, set[str]], module: Submodule) -> set[str]:
+    """The paths that are named in a submodule. One at `rocgdb/source` is known by the folder above."""
+    *above, name = module.path.lower().split("/")
+    if not above or _words(name):
+        return below.get(name.replace("_", "-"), set())
+    return {rest for rest in below.get(above[-1].replace("_", "-"), ()) if rest.startswith(f"{name}/")}
 
 
 def _job_text(workspace: Workspace, job: Job) -> str:
@@ -77,7 +88,8 @@ def likely_homes(tree: Tree, test: Test) -> list[Submodule]:
     if len(modules) < 2:
         return modules
     build, scripts = _build_text(workspace), "\n".join(_job_text(workspace, job) for job in jobs)
-    folders = {module: _folders(f"{build}\n{scripts}", module) for module in modules}
+    below = _below(f"{build}\n{scripts}")
+    folders = {module: _folders(below, module) for module in modules}
     known = {
         module: _words(" ".join([module.path, module.url.rstrip("/").rpartition("/")[2], *folders[module]]))
         for module in modules
@@ -91,7 +103,8 @@ def likely_homes(tree: Tree, test: Test) -> list[Submodule]:
         return _Likelihood(
             holds_its_file=test.name.lstrip("/@").startswith((f"{module.path}/", f"{module.path}:")),
             named_alike=sum(weights[word] / owners[word] for word in sorted(known[module] & weights.keys())),
-            run_by_job=bool(re.search(rf"(?<![\w.-]){re.escape(module.path)}(?![\w.-])", scripts)),
+            run_by_job=module.path in scripts
+            and bool(re.search(rf"(?<![\w.-]){re.escape(module.path)}(?![\w.-])", scripts)),
             is_own_work=not is_vendored(module.path) and not _is_toolchain(module),
             folders=len(folders[module]),
         )

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from bot.exclusions import Refusal
+from bot.exclusions import CiRepository, Refusal
+from bot.tree import MemoryTree
 from tests import judges
-from tests.exclusions.job_inputs.test_choice import CI, edited, failed, workflow
+from tests.exclusions.job_inputs.test_choice import CI, TWO_CTEST_TESTS, edited, failed, workflow
 from tests.exclusions.plans import after, beyond, disable, enabled
 from tests.exclusions.samples import CASES
 
@@ -69,3 +70,12 @@ def test_the_suites_program_tells_two_projects_with_the_same_test_apart():
     files = {f"projects/{name}/{path}": text for name in ("dense", "sparse") for path, text in FILES.items()}
     files |= {f"projects/{name}/test/CMakeLists.txt": CALL.format(f"{name}-test", "") for name in ("dense", "sparse")}
     assert edited(disable(files, spins(container="sparse-test_quick_suite"), "gfx942")) == [f"projects/sparse/{LIST}"]
+
+
+def test_a_superproject_that_runs_suites_by_label_gets_the_categories_and_not_the_shards_filter():
+    guard = 'if(WIDGET_TEST_GFX942)\n  add_negative_filter("Widget.A")\n  add_negative_filter("Widget.B")\nendif()\n'
+    build = TWO_CTEST_TESTS["test/CMakeLists.txt"].replace("if(WIDGET_NO_GPU)", f"{guard}if(WIDGET_NO_GPU)")
+    files = TWO_CTEST_TESTS | {"test/CMakeLists.txt": build}
+    ci = CiRepository(MemoryTree({"ci/test_runner.py": 'run(["ctest", "-L", f"ex_gpu_{gpu}"])\n'}), "acme/top", "libs")
+    assert edited(disable(files, "Widget.Spins", "gfx942")) == ["test/CMakeLists.txt"]
+    assert edited(disable(files, "Widget.Spins", "gfx942", ci=ci)) == [LIST]

@@ -28,6 +28,14 @@ def _families_in_ci(workspace: Workspace) -> list[str]:
     return sorted({family for source in sources for family in _BUILT_FAMILY.findall(source.text)})
 
 
+def _is_run_by_labels(workspace: Workspace) -> bool:
+    """True if another repository's CI picks suites by their GPU labels. It then runs no other CTest test."""
+    if not workspace.ci:
+        return False
+    ci = Workspace(workspace.ci.tree)
+    return bool(ci.search(["ex_gpu_"], ci.select("*runner*.py", "run_*.py", "run_*.sh")))
+
+
 def _families(workspace: Workspace, goal: Goal) -> list[str]:
     """The GPU families by whose label suites are picked. The runner takes that word from the build, not the device."""
     if not goal.job:
@@ -115,7 +123,8 @@ class Suites(ListMechanism):
             else:
                 wider = [family for family in _picked(workspace, goal).values() if offer.where & [family]]
                 why = [_message("picks_family", job="", family=family.gpu) for family in wider[:1]]
-                yield replace(offer, beyond=(*why, *offer.beyond))
+                relevance = offer.relevance._replace(kept_for_these_jobs=workspace.learned(_is_run_by_labels))
+                yield replace(offer, beyond=(*why, *offer.beyond), relevance=relevance)
 
     def finding(self, workspace: Workspace, entry: ListEntry, goal: Goal) -> Finding:
         because = _unused(workspace, entry.file, goal) or _passed_over(workspace, entry.where, goal)
