@@ -13,6 +13,7 @@ from bot.exclusions.lists.evidence import list_finding
 from bot.exclusions.lists.model import Item, NameList, Slot
 from bot.exclusions.lists.relevance import by_location, in_reach, may_be_in, relevance
 from bot.exclusions.lists.spelling import is_instance_of, is_stem_of, spelling
+from bot.exclusions.lists.tracker_lint import wants_tracker_on_each
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import (
     Candidate,
@@ -225,7 +226,8 @@ def _candidates(workspace: Workspace, names: NameList, goal: Goal, reasons: Rele
     family = folder_of(path) if names.reach != ALWAYS and not path.endswith((".sh", "rc")) else path
 
     def apply(slot: Slot) -> dict[str, str]:
-        if not entry or not (text := slot.written(entry, goal.note)):
+        may_share = not (goal.note.tracker and wants_tracker_on_each(workspace, names))
+        if not entry or not (text := slot.written(entry, goal.note, may_share=may_share)):
             macro = "unlike_neighbours" if entry and re.fullmatch(r"[\w./:-]+", entry) else "cannot_spell"
             raise PlanRefused(RefusalKind.UNSUPPORTED, _message(macro, test=subject.name, file=path))
         return {path: text}

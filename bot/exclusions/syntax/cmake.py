@@ -64,12 +64,18 @@ class Command:
         return Brackets(self.source, self.source.text.index("(", self.start) + 1, self.end - 1, self.spans, comma="")
 
     @property
-    def note(self) -> Note:
-        """Return the comment beside or above the command, or above the guard whose first command it is."""
-        source, guard = self.source, self.blocks[-1] if self.blocks else None
+    def heading(self) -> str:
+        """Return the comment above the guard whose first command this is."""
+        guard = self.blocks[-1] if self.blocks else None
         opens = guard and guard.is_branch and guard.children[0] is self
-        above = source.comments_above(self.start) or (source.comments_above(guard.start) if guard and opens else [])
-        return Note.read(source.rest_of_line(self.end).strip() or source.words(above))
+        return self.source.words(self.source.comments_above(guard.start)) if guard and opens else ""
+
+    @property
+    def note(self) -> Note:
+        """Return the comment beside or above the command, or else its heading."""
+        source = self.source
+        above = source.words(source.comments_above(self.start))
+        return Note.read(source.rest_of_line(self.end).strip() or above or self.heading)
 
     def extent(self, depth: int) -> Span:
         """Return the span of the statement that holds the command at this depth of blocks."""

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
+from bot.exclusions.syntax import placement
 from bot.exclusions.syntax.text import SourceText, Span, Splice
 
 _EXPANSION = r"\$\{\{.*?\}\}|\$\{[^{}\n]*\}|\$\((?:[^()\n]|\([^()\n]*\))*+\)|`[^`\n]*`"
@@ -98,7 +100,11 @@ class Joined:
         if not self.parts:
             return self.end, self.end, text
         between = self.text((self.parts[-2][1], self.parts[-1][0])) if len(self.parts) > 1 else ""
-        return self.parts[-1][1], self.parts[-1][1], (between if "\n" in between else joint) + text
+        if "\n" not in between:
+            return self.parts[-1][1], self.parts[-1][1], joint + text
+        is_even = all(self.text((left[1], right[0])) == between for left, right in pairwise(self.parts[1:]))
+        end = self.parts[placement.leader(text, [*map(self.text, self.parts)]) if is_even else -1][1]
+        return end, end, between + text
 
     def without(self, part: Span) -> Splice:
         index = self.parts.index(part)

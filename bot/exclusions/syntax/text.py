@@ -44,6 +44,12 @@ class Note:
         return cls("" if words.strip("()") == found[0] else words.removesuffix(f" ({found[0]})"), found[0])
 
 
+class Unshared(str):
+    """The words of a note that must stand beside each of its entries."""
+
+    __slots__ = ()
+
+
 def _one_line(text: str) -> str:
     return " ".join("".join(char if char.isprintable() else " " for char in text).split())
 

@@ -10,7 +10,10 @@ from dataclasses import dataclass, field
 
 import yaml
 
+from bot.exclusions.syntax import row_edits
 from bot.exclusions.syntax.brackets import Brackets
+from bot.exclusions.syntax.listing import Listing
+from bot.exclusions.syntax.rows import Row, Rows
 from bot.exclusions.syntax.text import BOM, Note, SourceText, Splice, Unreadable
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -28,6 +31,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)
     key: "Node | None" = None
     parent: "Node | None" = None
+    index: int = 0  # among its parent's children
 
     @property
     def name(self) -> str:
@@ -52,6 +56,8 @@ class Document:
     source: SourceText
     root: Node
     anchors: dict[str, Node]
+    _rows: dict[Node, Rows] = field(default_factory=dict, compare=False)
+    _listings: dict[Node, Listing] = field(default_factory=dict, compare=False)
 
     def resolved(self, node: Node) -> Node:
         return self.anchors.get(node.text, node) if node.kind == "alias" else node
@@ -84,10 +90,39 @@ class Document:
         rest = self.source.rest_of_line(node.end).strip()
         return rest if rest.startswith("#") else ""
 
+    def _listing(self, node: Node) -> Listing:
+        return self._listings.get(node) or self._listings.setdefault(node, Listing(self._brackets(node)))
+
+    def rows(self, node: Node) -> Rows:
+        """Return the children of a list or a mapping in block style."""
+        if node not in self._rows:
+            rows = [Row(own.name or own.text, self.head(own), self.last(own)) for own in node.children]
+            self._rows[node] = Rows(self.source, rows, is_file=node is self.root)
+        return self._rows[node]
+
     def note(self, item: Node) -> Note:
-        if item.parent and item.parent.flow:
-            return self._brackets(item.parent).note(item.parent.children.index(item), item.text)
-        return Note.read(self.trailing(item) or self.source.words(self.source.comments_above(item.start)))
+        assert item.parent
+        if item.parent.flow:
+            return self._listing(item.parent).note(item.index, item.text)
+        return self.rows(item.parent).note(item.index)
+
+    def enter(self, node: Node, entry: str, note: str, name: str) -> list[Splice]:
+        """Return the splices that add a test to a list. It follows any alias, which may need an anchor above it."""
+        if node.flow:
+            return self._listing(node).add(entry, note, name)
+        lines = (self.source.text[self.source.line_start(own.start) : own.start] for own in node.children)
+        if not node.children or any(line.strip() != "-" for line in lines):
+            return self.append(node, entry, note, name)
+        first = max((at + 1 for at, own in enumerate(node.children) if own.kind != "scalar"), default=0)
+        line, gaps = f"{self.indent_below(node)}- {entry}", range(first, len(node.children) + 1)
+        return row_edits.inserted(self.rows(node), name, line, note, gaps)
+
+    def withdraw(self, item: Node) -> list[Splice]:
+        """Return the splices that remove a test from a list or a mapping, with what `enter` wrote around it."""
+        assert item.parent
+        if item.parent.flow:
+            return self._listing(item.parent).remove(item.index, item.text)
+        return row_edits.removed(self.rows(item.parent), item.index)
 
     def block(self, indent: str, entry: str, note: str) -> list[str]:
         item = f"{indent}- {entry}"
@@ -151,7 +186,7 @@ def read(source: SourceText) -> Document:
                 if parent.kind == "map" and parent not in keys:
                     keys[parent] = node
                 else:
-                    node.key = keys.pop(parent, None)
+                    node.key, node.index = keys.pop(parent, None), len(parent.children)
                     parent.children.append(node)
                 if kind in ("list", "map"):
                     stack.append(node)

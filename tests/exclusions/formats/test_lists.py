@@ -16,7 +16,7 @@ def ctest_script(*names):
 
 def test_with_no_reason_there_is_no_comment_and_a_tracker_can_be_kept_out():
     off = disabled(JSON, "Unit_Spins", "windows", tracker="ACME-1", tracker_in_files=False)
-    assert off[WINDOWS] == '{\n    "DisabledTests": [\n        "Unit_Old",\n        "Unit_Spins"\n    ]\n}\n'
+    assert off[WINDOWS] == '{\n    "DisabledTests": [\n        "Unit_Spins",\n        "Unit_Old"\n    ]\n}\n'
 
 
 def test_a_system_means_the_main_vendors_list_and_all_means_each_list():
@@ -194,7 +194,7 @@ def test_an_array_in_a_platforms_function_is_for_that_platform():
     )
     files = {"ci/test.sh": functions + 'ctest -E "${SKIPPED_TESTS[*]}"\n'}
     assert listed(files) == [("old_cuda", "cuda"), ("old_lite", "if set_up_lite"), ("old_rocm", "rocm")]
-    assert "old_rocm\n    old_spins\n" in disabled(files, "old_spins", "rocm")["ci/test.sh"]
+    assert "    old_spins\n    old_rocm\n" in disabled(files, "old_spins", "rocm")["ci/test.sh"]
 
 
 def test_a_folder_of_skip_lists_has_one_for_each_machine_and_suite():
@@ -204,9 +204,9 @@ def test_a_folder_of_skip_lists_has_one_for_each_machine_and_suite():
     files["scripts/test.sh"] = 'pytest --deselect-from-file="scripts/skiplist/$MACHINE/$SUITE.txt"\n'
     assert listed(files) == [(old, "gfx942+if unit"), (old, "if lts")]
     assert disable(files, spins, "gfx942").why is RefusalKind.UNSUPPORTED
-    assert disabled(files, spins, "gfx942", files=(path,)) == files | {path: f"{old}\n{spins}\n"}
+    assert disabled(files, spins, "gfx942", files=(path,)) == files | {path: f"{spins}\n{old}\n"}
     lts = path.replace("gfx942", "lts")
-    assert disabled(files, spins, "rocm", files=(lts,)) == files | {lts: f"{old}\n{spins}\n"}
+    assert disabled(files, spins, "rocm", files=(lts,)) == files | {lts: f"{spins}\n{old}\n"}
     assert beyond(disable(files, spins, "rocm", files=(lts,))).startswith("This covers every platform in the jobs")
 
 
@@ -245,7 +245,7 @@ def test_a_list_that_no_runner_gets_takes_no_test(script):
 
 
 def test_an_array_of_test_files_takes_their_neighbours():
-    script = 'skip_tests=(\n    "t/test_old.py"\n{})\n[[ " ${{skip_tests[@]}} " =~ " $file " ]] || python "$file"\n'
+    script = 'skip_tests=(\n{}    "t/test_old.py"\n)\n[[ " ${{skip_tests[@]}} " =~ " $file " ]] || python "$file"\n'
     files = {"ci/run.sh": script.format("")} | dict.fromkeys(["t/test_old.py", "t/test_a.py", "u/test_b.py"], "")
     off = disabled(files, "t/test_a.py", "all")
     assert off["ci/run.sh"] == script.format('    "t/test_a.py"\n')

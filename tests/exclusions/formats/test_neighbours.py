@@ -30,7 +30,9 @@ FORMS = {
 @pytest.mark.parametrize(("old", "new"), FORMS.items())
 def test_a_new_line_has_the_fixed_text_of_its_neighbours(old, new):
     path = "tests/expectations.txt"
-    assert disabled({path: f"{old}\n"}, "C.D", "nvidia", files=(path,), tracker="41") == {path: f"{old}\n{new}\n"}
+    text = disabled({path: f"{old}\n"}, "C.D", "nvidia", files=(path,), tracker="41")[path]
+    assert f"\n{new}\n" in f"\n{text}"
+    assert text.replace(f"{new}\n", "").replace("#\n", "") == f"{old}\n"
 
 
 @pytest.mark.parametrize("line", FORMS)
@@ -75,7 +77,7 @@ def test_expected_failures_are_never_said_to_be_skipped():
 
 def test_a_list_for_an_outside_suite_takes_a_test_of_the_same_file():
     files = {"ci/skips.txt": "spec/test_a.py::test_b[x]\n", "ci/run.sh": "pytest --skips-file ci/skips.txt spec\n"}
-    assert disabled(files, "spec/test_a.py::test_b[y]", "all")["ci/skips.txt"].endswith("test_b[y]\n")
+    assert "spec/test_a.py::test_b[y]\n" in disabled(files, "spec/test_a.py::test_b[y]", "all")["ci/skips.txt"]
 
 
 def test_a_nested_skip_section_has_platforms_and_other_conditions():
@@ -168,7 +170,7 @@ def test_a_line_that_is_commented_out_runs_nothing_and_comes_back(tmp_path):
 
 
 def test_an_array_that_another_script_deselects_is_a_list():
-    config = "DESELECTED_TESTS=(\n  test/test_a.py::test_a\n{})\n".format
+    config = "DESELECTED_TESTS=(\n{}  test/test_a.py::test_a\n)\n".format
     run = 'source "ci/config_$1.sh"\nfor t in "${DESELECTED_TESTS[@]}"; do ARGS+=(--deselect="$t"); done\n'
     files = {"ci/config_cuda.sh": config(""), "ci/run.sh": run + 'pytest "${ARGS[@]}"\n'}
     assert listed(files) == [("test/test_a.py::test_a", "cuda")]

@@ -400,7 +400,7 @@ def test_of_the_suites_lists_in_a_log_the_one_with_such_tests_gets_the_node_id_i
     commands = [f"pytest --skip-from-file=/ci/scripts/skiplist/lts/{own}.txt" for own in ("intel", "folds", "language")]
     commands = commands if suite == "folds" else commands[::2]
     plan = disable(SUITES, failed(f"language/test_core.py::{test}", "xpu", commands=tuple(commands)), "xpu")
-    assert after(SUITES, plan)[f"scripts/skiplist/lts/{suite}.txt"].endswith(f"\ntest/language/test_core.py::{test}\n")
+    assert f"test/language/test_core.py::{test}" in after(SUITES, plan)[f"scripts/skiplist/lts/{suite}.txt"].split()
 
 
 def test_a_key_that_names_another_file_takes_no_test_even_when_it_is_misspelt():

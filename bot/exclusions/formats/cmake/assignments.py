@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import takewhile
 
 from bot.exclusions.conditions.truth import ALWAYS, Truth
@@ -12,13 +12,24 @@ from bot.exclusions.discovery.cmake_project import commands_of
 from bot.exclusions.formats.cmake.guards import Guards, guards
 from bot.exclusions.lists.model import Item, Slot
 from bot.exclusions.syntax import cmake as script
+from bot.exclusions.syntax import placement, row_edits
 from bot.exclusions.syntax.cmake import Block, Command
-from bot.exclusions.syntax.text import SourceText
+from bot.exclusions.syntax.listing import Listing
+from bot.exclusions.syntax.rows import Below, Row, Rows
+from bot.exclusions.syntax.text import SourceText, Span
 from bot.exclusions.workspace import Workspace
 from bot.platforms import PlatformSet
 
 BOOLEANS = ("ON", "OFF", "TRUE", "FALSE", "YES", "NO", "0", "1")
 _NOT_NAMES = ("PARENT_SCOPE", "-", *BOOLEANS)
+_COMMENT = re.compile(r"(?m)^[ \t]*#(?!\[).*")
+_UNDOES = re.compile(r"\b(?:REMOVE_\w+|FILTER|POP_\w+|REPLACE)\b|(?i:\b(?:unset|return)\s*\()")
+# A new guard may depend on a variable that such a statement sets.
+_DOES_MORE = re.compile(rf"{_UNDOES.pattern}|(?i:\b(?:set|option|include)\s*\()")
+
+
+def _is_blank(text: str) -> bool:
+    return not re.sub(r"#(?!\[).*|\s", "", text)
 
 
 def filled_by(command: Command) -> str:
@@ -79,16 +90,41 @@ class Assignments:
         entries = value.lstrip("-").split(":") if is_filter else [value]
         return [entry for entry in entries if entry]
 
+    def _is_statement(self, command: Command) -> bool:
+        """True for a command that adds one entry on a line of its own, so that the next entry gets another."""
+        is_single = command.name != "set" and len(command.words) == self._first_name(command) + 1
+        is_alone = self.source.starts_line(command.start) and self.source.rest_of_line(command.end).strip()[:1] in "#"
+        return is_single and is_alone and bool(self._names(command)) and "\n" not in command.text
+
+    @cached_property
+    def _rows(self) -> dict[Command, tuple[Rows, int]]:
+        """For each such command, the ones that follow each other around it, and its index among them."""
+        source, runs = self.source, list[list[Command]]()
+        for fill in filter(self._is_statement, self.fills):
+            if not runs or not _is_blank(source.text[runs[-1][-1].end : fill.start]):
+                runs.append([])
+            runs[-1].append(fill)
+        found: dict[Command, tuple[Rows, int]] = {}
+        for run in runs:
+            heading = "" if source.comments_above(run[0].start) else run[0].heading
+            rows = Rows(source, [Row(own.values[-1], own.start, own.end) for own in run], heading=heading)
+            found |= {own: (rows, at) for at, own in enumerate(run)}
+        return found
+
+    def _listing(self, command: Command) -> Listing:
+        return Listing(command.brackets, self._first_name(command))
+
     def items(self) -> Iterator[Item]:
         for command in self.fills:
+            listing, (rows, row) = self._listing(command), self._rows.get(command, (None, 0))
             for at in self._names(command):
                 for text in self._entries(command, at):
-                    note = command.brackets.note(at, text)
+                    note = listing.note(at, text)
                     yield Item(
                         text,
                         self._where(command.blocks),
                         command.spans[at][0],
-                        note if str(note) else command.note,
+                        note if str(note) else rows.note(row) if rows else command.note,
                         partial(self._without, command, at, text),
                     )
 
@@ -103,7 +139,9 @@ class Assignments:
         if len(command.words) > self._first_name(command) + 1 or (
             command.name == "set" and not command.blocks[len(self.base) :]
         ):
-            return source.spliced(*command.brackets.remove(at, text))
+            return source.spliced(*self._listing(command).remove(at, text))
+        if command in self._rows and len(self._rows[command][0].rows) > 1:
+            return source.spliced(*row_edits.removed(*self._rows[command]))
         return source.spliced(command.removal())
 
     def _statement(self, entry: str) -> str | None:
@@ -114,35 +152,69 @@ class Assignments:
         quotes = any(fill.words[at].startswith('"') for fill in self.fills for at in self._names(fill))
         return (text := (script.quoted if quotes else script.word)(entry)) and f"list(APPEND {self.variable} {text})"
 
-    def _extend(self, command: Command, entry: str, note: str) -> str | None:
+    def _extend(self, peers: list[Command], entry: str, note: str) -> str | None:
+        """Adds the entry beside one of the commands, which all hold on the same platforms."""
+
+        def has_note(command: Command) -> bool:
+            rows, at = self._rows.get(command, (None, 0))
+            return bool(note) and (
+                note in (rows.shared(at), rows.trailing(at)) if rows else f"# {note}" in command.text
+            )
+
+        command = min(peers, key=lambda own: (not has_note(own), placement.draw(entry, own.values[-1])))
+        if command in self._rows:
+            statement, indent = self._statement(entry), self.source.indent(command.start)
+            rows = self._rows[command][0]
+            return statement and self.source.spliced(*row_edits.inserted(rows, entry, indent + statement, note))
         if command.name in ("set", "list") and (at := self._names(command)) and at[-1] == len(command.words) - 1:
             text = (script.quoted if command.words[-1].startswith('"') else script.word)(entry)
-            return text and self.source.spliced(*command.brackets.add(text, note, entry))
-        return self._insert((command.start, command.end), "", entry, note, after=True)
+            return text and self.source.spliced(*self._listing(command).add(text, note, entry))
+        return self._insert([(command.start, command.end)], "", entry, note, after=True)
 
-    def _insert(self, beside: tuple[int, int], guard: str, entry: str, note: str, *, after: bool) -> str | None:
+    def _insert(self, places: list[Span], guard: str, entry: str, note: str, *, after: bool) -> str | None:
         source = self.source
+        beside = min(
+            places if guard else places[:1], key=lambda own: placement.draw(entry, source.rest_of_line(own[0]))
+        )
         if not (statement := self._statement(entry)) or source.rest_of_line(beside[1]).lstrip()[:1] not in ("", "#"):
             return None
-        block = next((fill.blocks for fill in self.fills if fill.end == beside[1]), None)
-        notes = [words for fill in self.fills if fill.blocks == block and (words := str(fill.note))]
-        said = after and not guard and notes[-1:] == [note]
-        comment = [f"# {note}"] if note and not said else []
-        lines = script.guarded(source, beside[0], guard, [*comment, statement])
+        lines = script.guarded(source, beside[0], guard, [f"# {note}", statement] if note else [statement])
         top = next(iter(source.comments_above(beside[0])), beside)[0]
         return source.spliced(source.lines_after(beside[1], lines) if after else source.lines_before(top, lines))
 
+    def _places_for_guard(self) -> Iterator[Span]:
+        """Yield the statements that a new guard may follow: the last, and earlier ones while the rest only append."""
+        extents = {fill.extent(len(self.base)): fill for fill in self.fills}
+        later = None
+        for (start, end), fill in reversed(extents.items()):
+            if later is not None and not _is_blank(self.source.text[end:later]):
+                return
+            rows, at = self._rows.get(fill, (None, 0))
+            splits_group = rows and fill.start == start and rows.shared(at) and rows.below(at) is Below.ROW
+            yield from () if splits_group else [(start, end)]
+            if _DOES_MORE.search(_COMMENT.sub("", self.source.text[start:end])):
+                return
+            later = start
+
     def slots(self, asked: PlatformSet, _: str) -> Iterator[Slot]:
         resets = [fill for fill in self.fills if fill.name == "set" and f"${{{self.variable}}}" not in fill.text]
+        alike: dict[tuple[Truth, str], list[Command]] = defaultdict(list)
         for command in reversed(self.fills):
             if self._names(command) and not any(reset.start > command.start for reset in resets):
                 guard = " ".join(command.blocks[-1].opener.words) if command.blocks[len(self.base) :] else ""
-                yield Slot(self._where(command.blocks), partial(self._extend, command), guard)
+                alike[self._where(command.blocks), guard].append(command)
+        for (where, guard), commands in alike.items():
+            undone = [
+                found.start() for found in _UNDOES.finditer(self.source.text, commands[-1].end, commands[0].start)
+            ]
+            peers = [own for own in commands if not undone or own.end > undone[-1]]
+            yield Slot(where, partial(self._extend, peers), guard)
         if not (beside := self.fills[-1] if self.fills else self.use):
             return
+        places = [*self._places_for_guard()] or [beside.extent(len(self.base))]
         for platform in asked:
             guard, where = self.guards.for_platform(platform)
-            add = partial(self._insert, beside.extent(len(self.base)), guard, after=bool(self.fills))
+            add = partial(self._insert, places, guard, after=bool(self.fills))
             yield Slot(self._where(self.base) & where, add, guard)
 
 

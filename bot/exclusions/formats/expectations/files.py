@@ -17,9 +17,12 @@ from bot.exclusions.lists.records import Record, read_records
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference, messages
 from bot.exclusions.model import Effect
+from bot.exclusions.syntax import row_edits
+from bot.exclusions.syntax.rows import Row, Rows
 from bot.exclusions.syntax.text import Note, SourceText
 from bot.exclusions.workspace import Workspace, is_vendored
 from bot.platforms import PlatformSet
+from bot.testnames import glob_matches
 
 MAX_FILES = 100
 
@@ -67,8 +70,9 @@ class _File:
         return max(marks, key=marks.__getitem__, default="//" if " = " in self.records[0].line else "#")
 
     @cached_property
-    def _lines(self) -> set[int]:
-        return {self.source.line(record.start) for record in self.records}
+    def _rows(self) -> Rows:
+        rows = [Row(record.name, record.start, record.start + record.match.end()) for record in self.records]
+        return Rows.of_file(self.source, rows, self.mark)
 
     @cached_property
     def _alike(self) -> list[Record]:
@@ -96,21 +100,20 @@ class _File:
         keeps_prefix = entry.startswith("*/") and has_prefixes
         return f"{found[1]}/*" if found and self._uses_wildcards and not keeps_prefix else entry
 
-    def _own_comments(self, record: Record) -> list[tuple[int, int]]:
-        """The comments above a line, unless they head the file or the next entry shares them."""
-        above = self.source.comments_above(record.start, self.mark)
-        is_shared = self.source.line(record.start) + 1 in self._lines
-        return [] if is_shared or (above and self.source.line(above[0][0]) == 1) else above
+    @cached_property
+    def _headed(self) -> set[int]:
+        """The lines in a block with several tickets. A comment above those is a heading, such as `// Windows`."""
+        runs = self._rows.runs.values()
+        return {at for run in runs if len({self.records[at].field("ticket") for at in run}) > 1 for at in run}
 
-    def _without(self, record: Record) -> str:
-        above = self._own_comments(record)
-        return self.source.spliced(self.source.without_lines(above[0][0] if above else record.start, record.end))
+    def _without(self, at: int) -> str:
+        return self.source.spliced(*row_edits.removed(self._rows, at))
 
     def items(self) -> Iterator[Item]:
-        for record in self.records:
+        for at, record in enumerate(self.records):
             if effect := record.effect(self.default):
                 words = record.field("reason") or record.comment
-                note = Note.read(words or self.source.words(self._own_comments(record), self.mark))
+                note = Note.read(words or ("" if at in self._headed else self._rows.shared(at)))
                 ticket = record.field("ticket") if re.search("[1-9]", record.field("ticket")) else ""
                 machine, api = tags.split(record.name, record.tags)
                 yield Item(
@@ -118,7 +121,7 @@ class _File:
                     self.reach & tags.where(machine),
                     record.start,
                     Note(note.reason, note.tracker or ticket),
-                    partial(self._without, record),
+                    partial(self._without, at),
                     effect=effect,
                     stem=record.name.removesuffix("/*") if re.fullmatch(r"[\w/]+\.\w+/\*", record.name) else "",
                     instances=api,
@@ -162,13 +165,19 @@ class _File:
         line = next(filter(None, (model.rewritten(values, comment) for model in ranked)), None)
         if not line or self._conflicts(entry, own):
             return None
-        # A comment in the middle of a block would seem to be about the lines below it too.
-        last = source.line(ranked[0].start)
-        while last + 1 in self._lines:
-            last += 1
-        lines = [f"{self.mark} {words}", line] if words and not trails else [line]
-        indent = source.indent(ranked[0].start)
-        return source.spliced(source.lines_after(source.line_starts[last - 1], [indent + line for line in lines]))
+        best = {record.start for record in ranked if likeness(record)[0] == likeness(ranked[0])[0]}
+        gaps, said = self._gaps(entry, own, best), "" if trails else words
+        return source.spliced(*row_edits.inserted(self._rows, entry, source.indent(ranked[0].start) + line, said, gaps))
+
+    def _gaps(self, entry: str, own: tuple[str, ...], models: set[int]) -> list[int]:
+        """The gaps beside the lines that are most like the new one, or around the groups that hold them."""
+        rows, alike = self._rows, [at for at, record in enumerate(self.records) if record.start in models]
+        # Where two lines hold for one test, a runner takes the first or the last, so the new one does not wander.
+        rivals = (line for line in self.records if glob_matches(line.name, entry) or glob_matches(entry, line.name))
+        if any(tags.where(record.tags) & tags.where(own) for record in rivals):
+            return [rows.run_of(alike[-1]).stop]
+        around = (rows.run_of(at) if rows.shared(at) else range(at, at + 1) for at in alike)
+        return sorted({gap for run in {*around} for gap in range(run.start, run.stop + 1)})
 
     def _tag_sets(self, asked: PlatformSet) -> Iterator[tuple[str, ...]]:
         if self.records[0].form.is_positional:

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import takewhile
 
 from bot.exclusions.conditions.truth import Truth
 from bot.exclusions.formats.json_list.preprocessor import DIRECTIVE, Block, Preprocessed
@@ -22,8 +23,9 @@ from bot.exclusions.lists.model import (
 )
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference
+from bot.exclusions.syntax import placement
 from bot.exclusions.syntax.brackets import Brackets
-from bot.exclusions.syntax.text import BOM, Note, SourceText, Span, Splice, Unreadable
+from bot.exclusions.syntax.text import BOM, Note, SourceText, Span, Splice, Unreadable, Unshared
 from bot.exclusions.workspace import Workspace
 from bot.platforms import PlatformSet
 
@@ -31,6 +33,7 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}:]")
 _KEY = re.compile(r'"([\w-]+)"\s*:\s*\[')
 _REGEX_LIST = "DisabledTests"  # the key of the runners that match by regex, and take remarks as entries
+_CLOSING = "==="  # a remark that only ends the one above it
 _INSTANCE = re.compile(r"\S+ +- \S.*")
 
 
@@ -97,16 +100,23 @@ class _Array:
     def _block(self, index: int) -> Block | None:
         return self.cpp.block_at(self.brackets.spans[index][0]) if self.cpp else None
 
-    def items(self) -> Iterator[Item]:
-        note, block = Note(), None
-        for index, text in enumerate(self.texts):
-            own = self._block(index)
+    @cached_property
+    def _remarks(self) -> dict[int, int | None]:
+        """For each entry that is a test, the last remark above it in the same block."""
+        last: dict[Block | None, int] = {}
+        found = {}
+        for index in range(len(self.texts)):
             if self._is_remark(index):
-                note, block = Note.read(text), own
+                last[self._block(index)] = index
             else:
-                where = self.reach & own.where if own else self.reach
-                start = self.brackets.spans[index][0]
-                yield Item(text, where, start, note if own is block else Note(), partial(self._without, index))
+                found[index] = last.get(self._block(index))
+        return found
+
+    def items(self) -> Iterator[Item]:
+        for index, remark in self._remarks.items():
+            block, note = self._block(index), Note() if remark is None else Note.read(self.texts[remark])
+            where, start = self.reach & block.where if block else self.reach, self.brackets.spans[index][0]
+            yield Item(self.texts[index], where, start, note, partial(self._without, index))
 
     def _without(self, index: int) -> str:
         block, first, after = self._block(index), index, index + 1
@@ -114,6 +124,9 @@ class _Array:
             has_own_remark = index and self._is_remark(index - 1) and self._block(index - 1) is block
             first = index - 1 if has_own_remark else index
         spans = self.brackets.spans
+        is_closed = first < index and self.texts[after : after + 1] == [_CLOSING]
+        if is_closed and not (first and self._block(first - 1) is block and self._above(first - 1)):
+            index = after
         if (
             block
             and block.alone
@@ -123,49 +136,89 @@ class _Array:
         merged = (*spans[:first], (spans[first][0], spans[index][1]), *spans[after:])
         return self.source.spliced(*_no_comments(self.brackets, merged, first))
 
-    def _entries(self, entry: str, note: str, last: int) -> list[str]:
-        """Return the JSON strings to add. The runner compiles a remark as a regex too, so it gets only plain words."""
+    def _remark(self, note: str) -> str:
+        """The runner compiles a remark as a regex too, so it gets only plain words."""
         words = " ".join(re.sub(r"[^\w ,:/#=.-]", " ", note, flags=re.ASCII).split())
-        remark = f"=== {words} ===" if words and self.has_remarks else ""
-        above = next((self.texts[at] for at in range(last, -1, -1) if self._is_remark(at)), "")
-        texts = [entry] if remark == above else [remark, entry]
-        return [json.dumps(text, ensure_ascii=False) for text in texts if text]
+        return f"=== {words} ===" if words and self.has_remarks else ""
 
-    def _append(self, entry: str, note: str) -> str:
+    def _above(self, index: int) -> str:
+        """Return the remark that explains this entry, or an empty string."""
+        at = self._remarks.get(index)
+        return "" if at is None or self.texts[at] == _CLOSING else self.texts[at]
+
+    def _place(self, own: list[int], entry: str, note: str, *, may_be_last: bool) -> tuple[int, list[str]]:
+        """Return the gap among these strings, which are those of one block, and the strings to add there."""
+        remark, tests = self._remark(note), [at for at, index in enumerate(own) if index in self._remarks]
+        names, above = [self.texts[own[at]] for at in tests], [self._above(own[at]) for at in tests]
+        ends = [0, *(at + 1 for at in tests)]  # for each gap among the tests, the gap among the strings
+        order = placement.order_of(
+            [name for name, said in zip(names, above, strict=True) if not remark or said != remark]
+        )
+        wanted = placement.sorted_gap(entry, names, order) if order else None
+        if remark and remark in above and not isinstance(note, Unshared):
+            first = above.index(remark)
+            count = len([*takewhile(remark.__eq__, above[first:])])
+            gap = first + placement.gap_in_group(entry, names[first : first + count]) if wanted is None else wanted
+            if first <= gap <= first + count:
+                return ends[gap] if gap > first else tests[first], [entry]
+        inside = {gap for gap, end in enumerate(ends) if end in tests}  # a test follows at once
+        gaps = [gap for gap in range(len(ends)) if not (gap and above[gap - 1] and (gap in inside or not remark))]
+        # After the last string comes a comma on its line, which conflicts with a new line on either side of it.
+        gaps = [gap for gap in gaps if ends[gap] < len(own) or may_be_last or order]
+        neat = [gap for gap in gaps if gap not in inside or not remark]
+        if wanted is None:
+            gap = placement.spread(entry, names, neat if len(neat) >= placement.ENOUGH_GAPS else gaps)
+        else:
+            gap = placement.nearest(wanted, gaps)
+        return ends[gap], [*filter(None, [remark]), entry, *([] if gap in neat else [_CLOSING])]
+
+    def _lines(self, texts: list[str], beside: int) -> list[str]:
+        return [f"{self.source.indent(beside)}{json.dumps(text, ensure_ascii=False)}," for text in texts]
+
+    def _add(self, block: Block | None, entry: str, note: str) -> str:
         source, spans = self.source, self.brackets.spans
-        entries = self._entries(entry, note, len(spans) - 1)
+        own = [at for at in range(len(spans)) if self._block(at) is block]
+        is_tidy = own and all(source.starts_line(spans[at][0]) for at in own)
+        texts = [*filter(None, [self._remark(note)]), entry]
+        if is_tidy:
+            gap, texts = self._place(own, entry, note, may_be_last=block is not None)
+            if gap < len(own):
+                return source.spliced(source.lines_before(spans[own[gap]][0], self._lines(texts, spans[own[gap]][0])))
+            if own[gap - 1] < len(spans) - 1:
+                return source.spliced(source.lines_after(spans[own[gap - 1]][1], self._lines(texts, spans[own[-1]][0])))
+        if self.cpp:
+            return source.spliced(
+                source.lines_before(block.end if block else spans[-1][0], self._lines(texts, spans[-1][0]))
+            )
+        quoted = [json.dumps(text, ensure_ascii=False) for text in texts]
         if spans and source.starts_line(spans[-1][0]):
             joint = "," + source.newline + source.indent(spans[-1][0])
-            return source.spliced((spans[-1][1], spans[-1][1], joint + joint.join(entries)))
-        return source.spliced(*self.brackets.add(", ".join(entries)))
+            return source.spliced((spans[-1][1], spans[-1][1], joint + joint.join(quoted)))
+        return source.spliced(*self.brackets.add(", ".join(quoted)))
 
-    def _insert(self, offset: int, guard: str | None, entry: str, note: str) -> str:
-        """Return the file with the entry before `offset`: in a new block if given a guard, else in the block there."""
-        source, spans = self.source, self.brackets.spans
-        before = [at for at, span in enumerate(spans) if span[0] < offset]
-        last = before[-1] if before and guard is None and self._block(before[-1]) is self.cpp_block(offset) else -1
-        lines = [f"{source.indent(spans[-1][0])}{text}," for text in self._entries(entry, note, last)]
-        if guard and self.cpp:
-            indent = next((source.indent(block.start) for block in reversed(self.cpp.blocks)), "")
-            lines = [f"{indent}#if {guard}", *lines, f"{indent}#endif"]
-        return source.spliced(source.lines_before(offset, lines))
-
-    def cpp_block(self, offset: int) -> Block | None:
-        return self.cpp.block_at(offset - 1) if self.cpp else None
+    def _add_block(self, cpp: Preprocessed, guard: str, entry: str, note: str) -> str:
+        """Return the file with the entry in a new block, which follows another block or comes before the last item."""
+        source, last = self.source, self.brackets.spans[-1][0]
+        closed = (block for block in cpp.blocks if self.brackets.open < block.start and block.end < last)
+        ends = {source.next_line(block.end): block.guard for block in closed if not cpp.block_at(block.end)}
+        start = min({source.line_start(last): "", **ends}.items(), key=lambda end: placement.draw(entry, end[1]))[0]
+        indent = next((source.indent(block.start) for block in reversed(cpp.blocks)), "")
+        lines = self._lines([*filter(None, [self._remark(note)]), entry], last)
+        return source.spliced(source.lines_before(start, [f"{indent}#if {guard}", *lines, f"{indent}#endif"]))
 
     def slots(self, asked: PlatformSet, _: str) -> Iterator[Slot]:
         spans = self.brackets.spans
         if not self.cpp:
-            yield Slot(self.reach, self._append)
+            yield Slot(self.reach, partial(self._add, None))
         if not self.cpp or not spans or self._block(len(spans) - 1) or not self.source.starts_line(spans[-1][0]):
             return  # Without an unguarded last item, the commas cannot be valid for every outcome of the `#if`s.
         for block in self.cpp.blocks:
             if self.brackets.open < block.start < self.brackets.close:
-                yield Slot(self.reach & block.where, partial(self._insert, block.end, None), block.guard)
+                yield Slot(self.reach & block.where, partial(self._add, block), block.guard)
         guard, where = self.cpp.guard_for(asked, self.reach)
         if guard:
-            yield Slot(self.reach & where, partial(self._insert, spans[-1][0], guard), guard)
-        yield Slot(self.reach, partial(self._insert, spans[-1][0], ""))
+            yield Slot(self.reach & where, partial(self._add_block, self.cpp, guard), guard)
+        yield Slot(self.reach, partial(self._add, None))
 
 
 def _no_comments(brackets: Brackets, spans: tuple[Span, ...], index: int) -> list[Splice]:

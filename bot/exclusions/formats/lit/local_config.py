@@ -15,6 +15,7 @@ from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Candidate, Entry, Goal, Mechanism, Relevance, ResolvedTest, cannot_split, messages
 from bot.exclusions.model import Effect
 from bot.exclusions.syntax import python
+from bot.exclusions.syntax.listing import Listing
 from bot.exclusions.syntax.text import Note, SourceText
 from bot.exclusions.workspace import Workspace, folder_of, is_vendored
 from bot.testnames import Framework
@@ -69,7 +70,7 @@ def _excluded_by(workspace: Workspace, config: str, name: str) -> list[str]:
 
 def _note(source: SourceText, node: ast.stmt | excludes.Literal, index: int = 0, name: str = "") -> Note:
     if not isinstance(node, ast.stmt):
-        return python.brackets(source, node).note(index, name)
+        return _listing(source, node).note(index, name)
     start, end = python.span(source, node)
     return Note.read(source.rest_of_line(end).strip() or source.words(source.comments_above(start)))
 
@@ -85,7 +86,7 @@ def _with(source: SourceText, holder: Holder, name: str, note: str) -> dict[str,
     quote = source.text[python.span(source, holder.items[-1])[1] - 1] if holder.items else '"'
     text = f"'{name}'" if quote == "'" else f'"{name}"'
     if not isinstance(holder.node, ast.Expr):
-        return {source.path: source.spliced(*python.brackets(source, holder.node).add(text, note, name))}
+        return {source.path: source.spliced(*_listing(source, holder.node).add(text, note, name))}
     start, end = python.span(source, holder.node)
     statement = f"{source.text[start : source.text.index('(', start)]}({text})"
     lines = [source.indent(start) + line for line in ([f"# {note}", statement] if note else [statement])]
@@ -160,11 +161,15 @@ class LocalConfig(Mechanism[Excluded]):
         elif isinstance(node, ast.Tuple):
             text = source.spliced((*python.span(source, node), _tuple_without(source, node, entry.index)))
         else:
-            text = source.spliced(*python.brackets(source, node).remove(entry.index, name))
+            text = source.spliced(*_listing(source, node).remove(entry.index, name))
         if text is None or not entry.where <= goal.platforms:
             raise cannot_split(entry, goal)
         how = _message("exclude_removed", name=name, what=entry.what)
         return Candidate(_ID, entry.file, entry.where, lambda: {entry.file: text}, how)
+
+
+def _listing(source: SourceText, node: ast.List | ast.Set | ast.Tuple) -> Listing:
+    return Listing(python.brackets(source, node), may_be_blank=False)
 
 
 def _tuple_without(source: SourceText, node: ast.Tuple, index: int) -> str:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from posixpath import normpath
 
 from bot.exclusions.conditions.truth import ALWAYS, Truth
@@ -15,8 +15,11 @@ from bot.exclusions.lists.model import (
     Slot,
 )
 from bot.exclusions.lists.relevance import shared_prefix
+from bot.exclusions.syntax import row_edits
+from bot.exclusions.syntax.listing import Listing
 from bot.exclusions.syntax.python import brackets, span, string
-from bot.exclusions.syntax.text import Note, SourceText
+from bot.exclusions.syntax.rows import Row, Rows
+from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import EVERYWHERE, Platform, PlatformSet, exact
 
@@ -93,7 +96,7 @@ class Variable:
 
     def items(self) -> Iterator[Item]:
         for leaf in self.leaves:
-            items = brackets(self.source, leaf.node)
+            items = self._listing(leaf)
             for index, node in enumerate(leaf.node.elts):
                 if text := _name_in(node):
                     # A record's further fields, as in `{"deny": "conv", "unless": [...]}`, may narrow it.
@@ -101,18 +104,41 @@ class Variable:
                     narrowing = [name for name in fields if not _REMARK.search(name)]
                     where = leaf.where & Truth.unknown(f"not under its {narrowing[0]}") if narrowing else leaf.where
                     remove = partial(self._without, leaf, index, text)
-                    start, note = items.spans[index][0], items.note(index, text)
+                    start, note = items.brackets.spans[index][0], items.note(index, text)
                     yield Item(text, where, start, note, remove, self._within(leaf))
         for text, statement in self.appended:
             start = span(self.source, statement.node)[0]
-            note = Note.read(self.source.words(self.source.comments_above(start)))
-            yield Item(text, statement.where, start, note, partial(_without_statement, self.source, statement))
+            rows, at = self._calls(statement)
+            yield Item(text, statement.where, start, rows.note(at), partial(_without_statement, statement, rows, at))
+
+    def _listing(self, leaf: _Leaf) -> Listing:
+        return Listing(brackets(self.source, leaf.node), may_be_blank=False)  # black and ruff remove blank lines there
+
+    def _calls(self, statement: Statement) -> tuple[Rows, int]:
+        """Return the `append` calls that follow each other around this one, and its index among them."""
+        return self._runs_of_calls[statement.node]
+
+    @cached_property
+    def _runs_of_calls(self) -> dict[ast.stmt, tuple[Rows, int]]:
+        source, runs = self.source, list[dict[ast.stmt, Row]]()
+        for text, statement in self.appended:
+            row, last = Row(text, *span(source, statement.node)), next(reversed(runs[-1].values())) if runs else None
+            is_next = last and not re.sub(r"#.*|\s", "", source.text[last.end : row.start])
+            if not (
+                last
+                and is_next
+                and source.starts_line(last.start)
+                and source.indent(last.start) == source.indent(row.start)
+            ):
+                runs.append({})
+            runs[-1][statement.node] = row
+        every = ((run, Rows(source, [*run.values()])) for run in runs)
+        return {node: (rows, at) for run, rows in every for at, node in enumerate(run)}
 
     def _append_below(self, statement: Statement, entry: str, note: str) -> str:
-        start, end = span(self.source, statement.node)
-        call = f"{self.name}.append({self._quoted(entry)})"
-        lines = [f"# {note}", call] if note else [call]
-        return self.source.spliced(self.source.lines_after(end, [self.source.indent(start) + line for line in lines]))
+        rows, at = self._calls(statement)
+        line = f"{self.source.indent(rows.rows[at].start)}{self.name}.append({self._quoted(entry)})"
+        return self.source.spliced(*row_edits.inserted(rows, entry, line, note))
 
     def _without(self, leaf: _Leaf, index: int, name: str) -> str:
         source = self.source
@@ -124,7 +150,7 @@ class Variable:
         if len(leaf.node.elts) == 1 and isinstance(leaf.node, ast.Set):
             return source.spliced((*span(source, leaf.node), "set()"))
         items = brackets(source, leaf.node)
-        splices = items.remove(index, name)
+        splices = self._listing(leaf).remove(index, name)
         if isinstance(leaf.node, ast.Tuple) and len(items.spans) == 2:
             # Without a comma, what is left would be a string, and each of its letters an entry.
             end, last = items.spans[1 - index][1], items.spans[1][1]
@@ -149,7 +175,7 @@ class Variable:
         items = brackets(self.source, leaf.node)
         inline = self.source.line(items.open) == self.source.line(items.close)
         comma = "," if isinstance(leaf.node, ast.Tuple) and inline and not items.spans else ""
-        return self.source.spliced(*items.add(self._item(entry) + comma, note, entry))
+        return self.source.spliced(*self._listing(leaf).add(self._item(entry) + comma, note, entry))
 
     def _branch(self, holder: ast.Dict, keys: list[str], entry: str, note: str) -> str:
         source, pairs = self.source, brackets(self.source, holder)
@@ -215,10 +241,12 @@ class Variable:
                     yield Slot(where, add, " / ".join([key, *rest]))
 
 
-def _without_statement(source: SourceText, statement: Statement) -> str:
+def _without_statement(statement: Statement, rows: Rows, at: int) -> str:
+    source = rows.source
     start, end = span(source, statement.extent or statement.node)
     if not statement.extent or not source.starts_line(start) or ";" in source.rest_of_line(end).partition("#")[0]:
         return source.spliced((*span(source, statement.node), "pass"))
-    shared = statement.extent is statement.node and ".append(" in source.rest_of_line(source.next_line(end))
-    comments = [] if shared else source.comments_above(start)
+    if statement.extent is statement.node:
+        return source.spliced(*row_edits.removed(rows, at))
+    comments = source.comments_above(start)
     return source.spliced(source.without_lines(comments[0][0] if comments else start, end))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bot.exclusions.formats.runner_options.scripts import Script
 from bot.exclusions.matching import Matching
+from bot.exclusions.syntax import placement
 from bot.exclusions.syntax.shell_words import Joined, Word, commands, is_plain, quoted
 from bot.exclusions.syntax.text import Span, Splice
 from bot.testnames import Framework
@@ -164,6 +165,8 @@ class Command:
             return [(end, end, f" {lead}{quote}{value}{quote}")] if value else None
         flag, word = options[-1]
         if not kind.separator:
+            if all(source.starts_line(own.flag.start) for own in options):
+                flag, word = options[placement.leader(entry, [own.value.text for own in options])]
             quote = word.quote or ("" if re.fullmatch(r"[\w/.:@+-]+", entry) else "'")
             joint = " "
             if source.starts_line(flag.start):

@@ -9,6 +9,7 @@ from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import Item, NameList, Slot, reach_of
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference
+from bot.exclusions.syntax import placement
 from bot.exclusions.syntax.brackets import comment_above, named_note, without_comment_above
 from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace
@@ -25,12 +26,26 @@ def _search(workspace: Workspace) -> list[str]:
     return workspace.search(["-//"], workspace.select(*_FILES))
 
 
+def _last_lines(source: SourceText, words: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Return the last exclusions that have a line each. A pattern before them could select the test again."""
+    found: list[re.Match[str]] = []
+    for word in reversed(words):
+        if not source.starts_line(word.start()) or (
+            found and source.text[word.end() : found[0].start()].strip(" \t\r\n\\")
+        ):
+            break
+        found.insert(0, word)
+    return found
+
+
 def _add(source: SourceText, words: list[_Word], entry: str, note: str) -> str | None:
-    """Return the file with the entry after each command's last exclusion, or None if it would need quoting."""
+    """Return the file with the entry among each command's last exclusions, or None if it would need quoting."""
     if not re.fullmatch(r"[\w/.:@+-]+", entry):
         return None
     splices = []
-    for command, word in dict(words).items():
+    for command, last in dict(words).items():
+        lines = _last_lines(source, [own for start, own in words if start == command])
+        word = lines[placement.leader(entry, [own[1] for own in lines])] if lines else last
         joint = f" \\{source.newline}{source.indent(word.start())}" if source.starts_line(word.start()) else " "
         prefix = source.text[word.start() : word.start(1)]
         splices += [*comment_above(source, command, entry, note), (word.end(), word.end(), joint + prefix + entry)]

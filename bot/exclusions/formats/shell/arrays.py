@@ -26,8 +26,10 @@ from bot.exclusions.lists.model import (
 )
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference
+from bot.exclusions.syntax import placement
 from bot.exclusions.syntax.brackets import Brackets
-from bot.exclusions.syntax.text import SourceText, Unreadable
+from bot.exclusions.syntax.listing import Listing
+from bot.exclusions.syntax.text import SourceText, Span, Unreadable
 from bot.exclusions.syntax.trees import parse, span
 from bot.exclusions.workspace import Workspace
 from bot.platforms import ALL, Platform, PlatformSet, mentioned_in
@@ -45,6 +47,7 @@ class _Array(NamedTuple):
     node: "Node"  # the assignment
     items: Brackets
     guard: Truth
+    listing: Listing
 
 
 def _search(workspace: Workspace) -> list[str]:
@@ -107,11 +110,20 @@ def _word(prefix: str, entry: str) -> str | None:
     return f"'{prefix}{entry}'" if "\\" in entry else f'"{prefix}{entry}"'
 
 
-def _add(array: Brackets, prefix: str, entry: str, note: str) -> str | None:
-    word = _word(prefix, entry)
+def _is_name(text: str, prefix: str) -> bool:
+    return text.startswith(prefix) and not text.removeprefix(prefix).startswith(("-", "$", "!"))
+
+
+def _add(listing: Listing, prefix: str, entry: str, note: str) -> str | None:
+    word, array = _word(prefix, entry), listing.brackets
     is_bare = array.spans and not any(array.source.text[start] in "'\"" for start, _ in array.spans)
     word = prefix + entry if word and is_bare and re.fullmatch(r"[\w/.:@+-]+", entry) else word
-    return word and array.source.spliced(*array.add(word, note, entry))
+    # Order matters beside anything but a plain name: a pattern that selects tests, or an option with its value.
+    texts = [_unquoted(array.source.text[start:end]) for start, end in array.spans]
+    others = (
+        at + text.startswith("-") for at, text in enumerate(own or "$" for own in texts) if not _is_name(text, prefix)
+    )
+    return word and array.source.spliced(*listing.add(word, note, entry, min(max(others, default=-1), len(texts) - 1)))
 
 
 def _removable_statement(node: "Node", parent: "Node") -> "Node | None":
@@ -138,7 +150,7 @@ def _without(array: _Array, index: int, name: str) -> str:
         start, end = span(source, statement)
         if source.starts_line(start):
             return source.spliced(source.without_lines(start, len(source.text[:end].rstrip())))
-    return source.spliced(*array.items.remove(index, name))
+    return source.spliced(*array.listing.remove(index, name))
 
 
 def _new_guard(source: SourceText, asked: Platform) -> str:
@@ -154,11 +166,31 @@ def _new_guard(source: SourceText, asked: Platform) -> str:
     return f'[[ "${{OSTYPE}}" =~ ^{_OSTYPES[asked.os]} ]]' if known else ""
 
 
-def _add_guarded(last: _Array, name: str, guard: str, prefix: str, entry: str, note: str) -> str | None:
-    source, node = last.items.source, last.node
+def _statement(array: _Array) -> "Node":
+    node = array.node
     while node.parent and node.parent.type in ("if_statement", "elif_clause", "else_clause", "declaration_command"):
         node = node.parent
-    start, end = span(source, node)
+    return node
+
+
+def _places_for_guard(arrays: list[_Array], name: str) -> Iterator[Span]:
+    """Yield the statements that a new guard may follow: the last, and earlier ones as long as the rest only append."""
+    source, later = arrays[0].items.source, None
+    for start, end in sorted({span(source, _statement(array)) for array in arrays}, reverse=True):
+        if later is not None and re.sub(r"(?m)#.*|\s", "", source.text[end:later]):
+            return
+        yield start, end
+        if {*re.findall(r"\b(\w+\+?)=(?![=~])", source.text[start:end])} != {f"{name}+"} or re.search(
+            rf"\$\{{?#?{name}\b|\b(?:unset|return|exit|source)\b", source.text[start:end]
+        ):
+            return
+        later = start
+
+
+def _add_guarded(arrays: list[_Array], name: str, guard: str, prefix: str, entry: str, note: str) -> str | None:
+    last, source = arrays[-1], arrays[-1].items.source
+    places = [*_places_for_guard(arrays, name)][: 1 if prefix else None]
+    start, end = min(places, key=lambda place: placement.draw(entry, source.rest_of_line(place[0])))
     indent = source.indent(start)
     step = (
         next((source.indent(at).removeprefix(source.indent(last.items.open)) for at, _ in last.items.spans), "") or "  "
@@ -202,7 +234,7 @@ def _list(workspace: Workspace, source: SourceText, name: str, arrays: list[_Arr
             entry,
             reach & array.guard,
             array.items.spans[at][0],
-            array.items.note(at, entry),
+            array.listing.note(at, entry),
             partial(_without, array, at, entry),
         )
         for array, at, text in words
@@ -213,10 +245,10 @@ def _list(workspace: Workspace, source: SourceText, name: str, arrays: list[_Arr
 
     def slots(asked: PlatformSet, _: str) -> Iterator[Slot]:
         for array in sorted(arrays, key=lambda array: -len(array.items.spans)):
-            yield Slot(reach & array.guard, partial(_add, array.items, prefix))
+            yield Slot(reach & array.guard, partial(_add, array.listing, prefix))
         for platform in asked:
             if (guard := _new_guard(source, platform)) and not per_platform:
-                add = partial(_add_guarded, arrays[-1], name, guard, prefix)
+                add = partial(_add_guarded, arrays, name, guard, prefix)
                 yield Slot(reach & evaluate(SHELL.parse(guard), Terms()), add, guard)
 
     mechanism, preference = (
@@ -239,13 +271,8 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
             if value.has_error:
                 raise Unreadable(source.path, source.line(start), f"the array {name} is not closed, or a quote in it")
             spans = tuple(span(source, child) for child in value.named_children if child.type != "comment")
-            arrays[name].append(
-                _Array(
-                    node,
-                    Brackets(source, start + 1, end - 1, spans, comma=""),
-                    evaluate(guard_of(source, node), Terms()),
-                )
-            )
+            items = Brackets(source, start + 1, end - 1, spans, comma="")
+            arrays[name].append(_Array(node, items, evaluate(guard_of(source, node), Terms()), Listing(items)))
     # The grammar rejects some valid scripts, so a syntax error is reported only if it hides a skip list.
     for found in re.finditer(r"(?m)^[ \t]*(\w+)\+?=\(", source.text) if root.has_error else ():
         if is_list(workspace, source.path, found[1]) and found[1] not in arrays:

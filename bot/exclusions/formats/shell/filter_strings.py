@@ -13,6 +13,7 @@ from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.lists.mechanism import ListMechanism
 from bot.exclusions.lists.model import Item, NameList, Slot, is_list, key_truth, reach_of, says_skip
 from bot.exclusions.matching import Matching
+from bot.exclusions.syntax import placement
 from bot.exclusions.syntax.brackets import comment_above, named_note, without_comment_above
 from bot.exclusions.syntax.text import SourceText, Unreadable
 from bot.exclusions.workspace import Workspace
@@ -75,6 +76,9 @@ class _String:
         source, last = self.source, self.parts[-1]
         quoted = source.text.count('"', self.statement, last.start()) % 2
         pieces = quoted and source.line(last.start()) > source.line(self.statement)
+        lines = [own for own in self.patterns if source.rest_of_line(own.end()) == ':"\\' or own is last]
+        if pieces and lines and lines[-1] is last:
+            last = lines[placement.leader(entry, [own[0] for own in lines])]
         joint = f':"\\{source.newline}"' if pieces else ":"
         return source.spliced(
             *comment_above(source, self.statement, entry, note), (last.end(), last.end(), joint + entry)

@@ -78,14 +78,14 @@ class _File:
         assert node
         others = [child for child in node.children if child is not item]
         if node.flow or not node.key or not node.parent:
-            return document.remove(item)
+            return document.withdraw(item)
         if [child.kind for child in others] == ["alias"] and source.text[node.key.end : others[0].start].split() == [
             ":",
             "-",
         ]:
-            return [(node.key.end + 1, others[0].start, " "), *document.remove(item)]
+            return [(node.key.end + 1, others[0].start, " "), *document.withdraw(item)]
         if others:
-            return document.remove(item)
+            return document.withdraw(item)
         if anchor := next((name for name, anchored in document.anchors.items() if anchored is node), ""):
             return [(node.key.end + 1, node.end, f" &{anchor} []")]
         if node.parent in self.blocks and (section := node.parent.parent):
@@ -107,7 +107,7 @@ class _File:
                 lines = [f"{indent}{key}:", *document.block(indent + document.step, f'"{entry}"', note)]
                 splices.append(source.lines_after(holder.values[_PATTERNS].end, lines))
             elif node.kind == "list" or node.is_null:
-                splices += document.append(node, f'"{entry}"', note, entry)
+                splices += document.enter(node, f'"{entry}"', note, entry)
             elif node.kind == "alias" and node.key and key == _PATTERNS:  # appending to its anchor would affect others
                 indent = document.indent_below(node)
                 splices.append((node.key.end + 1, node.start, f"{source.newline}{indent}- "))

@@ -13,7 +13,8 @@ from bot.exclusions.lists.records import read_records
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference
 from bot.exclusions.model import Effect
-from bot.exclusions.syntax.brackets import Brackets
+from bot.exclusions.syntax import row_edits
+from bot.exclusions.syntax.rows import Row, Rows
 from bot.exclusions.syntax.text import BOM, SourceText
 from bot.exclusions.workspace import Workspace, folder_of, is_vendored, shared_folder
 from bot.platforms import exact
@@ -74,27 +75,25 @@ def _is_like(entry: str, neighbours: list[str]) -> bool:
     return all(2 * sum(sign in signs for signs in others) <= len(others) for sign in set().union(*others) - own)
 
 
-def _add(lines: Brackets, prefix: str, entry: str, note: str) -> str | None:
+def _add(lines: Rows, prefix: str, entry: str, note: str) -> str | None:
     source = lines.source
-    neighbours = [source.text[start:end] for start, end in lines.spans if not prefix and "//" not in entry]
+    neighbours = lines.names if not prefix and "//" not in entry else []
     if re.search(r"^#|\s#", entry) or not _is_like(entry, neighbours):
         return None
-    if lines.spans:
-        return source.spliced(*lines.add(prefix + entry, note))
+    if lines.rows:
+        # A later line that selects tests would undo an earlier one that leaves them out.
+        selecting = (at for at, name in enumerate(lines.names) if not name.startswith(prefix) or name[0] in "!+")
+        gaps = range(max(selecting, default=-1) + 1, len(lines.rows) + 1)
+        line = source.indent(lines.rows[-1].start) + prefix + entry
+        return source.spliced(*row_edits.inserted(lines, prefix + entry, line, note, gaps))
     new = [prefix + entry] if not note else ["#", f"# {note}", prefix + entry]
     if source.text.removeprefix(BOM) and not source.text.endswith("\n"):
         return source.text + "".join(source.newline + line for line in new)
     return source.text + "".join(line + source.newline for line in new)
 
 
-def _without(lines: Brackets, index: int) -> str:
-    """Return the file without the line. The comments at the top describe the whole file, so they stay."""
-    source, (start, end) = lines.source, lines.spans[index]
-    above = source.comments_above(start)
-    if above and source.line(above[0][0]) == 1:
-        own = above[-1:] if len(above) > 1 and len(lines.spans) == 1 and not source.words(above[-2:-1]) else []
-        return source.spliced(source.without_lines(above[-2][0] if own else start, end))
-    return source.spliced(*lines.remove(index))
+def _without(lines: Rows, index: int) -> str:
+    return lines.source.spliced(*row_edits.removed(lines, index))
 
 
 def _is_one_suite(workspace: Workspace, path: str) -> bool:
@@ -122,7 +121,7 @@ def _read(workspace: Workspace, source: SourceText) -> list[NameList]:
     if workspace.parsed(read_records, path):
         return []
     found = list(_LINE.finditer(source.text))
-    lines = Brackets(source, 0, len(source.text), tuple(line.span(1) for line in found), comma="")
+    lines = Rows.of_file(source, [Row(line[1], *line.span(1)) for line in found])
     targets = any(re.match("-?(//|@)", line[1]) for line in found)
     prefix = "-" if targets and (not says_skip(name) or any(line[1].startswith("-") for line in found)) else ""
     folder = _FOLDER.search(path)

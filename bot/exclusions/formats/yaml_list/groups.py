@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import and_
 
@@ -14,6 +14,7 @@ from bot.exclusions.lists.model import Item, NameList, Slot, key_truth, matching
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference
 from bot.exclusions.model import Effect
+from bot.exclusions.syntax import row_edits
 from bot.exclusions.syntax.text import Note, SourceText
 from bot.exclusions.syntax.yaml import Document, Node, read
 from bot.exclusions.workspace import Workspace
@@ -61,20 +62,21 @@ class _Groups:
 
     def items(self) -> Iterator[Item]:
         for group in self.top.children:
-            reason, tracker = (
-                " ".join(own.text for own in _scalars(_field(group, key))) for key in (_REASON, _TRACKER)
-            )
-            note, where = Note.read(reason), self._where(_conditions(group))
+            note, where = self._note(group), self._where(_conditions(group))
             for test in _scalars(_field(group, _TESTS)):
-                own = Note(note.reason, tracker or note.tracker)
-                yield Item(test.text, where, test.start, own, partial(self._without, group, test))
+                yield Item(test.text, where, test.start, note, partial(self._without, group, test))
+
+    def _note(self, group: Node) -> Note:
+        reason, tracker = (" ".join(own.text for own in _scalars(_field(group, key))) for key in (_REASON, _TRACKER))
+        note = Note.read(reason)
+        return Note(note.reason, tracker or note.tracker)
 
     def _without(self, group: Node, test: Node) -> str:
         document, source = self.document, self.document.source
         if test.parent and test.parent is not group and len(test.parent.children) > 1:
-            return source.spliced(*document.remove(test))
+            return source.spliced(*document.withdraw(test))
         if len(self.top.children) > 1:
-            return source.spliced(*document.remove(group))
+            return source.spliced(*document.withdraw(group))
         start, empty = (self.top.key.end + 1, " []") if self.top.key else (self.top.start, "[]")
         return source.spliced((start, document.last(group), empty))
 
@@ -91,6 +93,8 @@ class _Groups:
     def _add(self, like: Node, platform: str, entry: str, note: Note) -> str | None:
         """A new record with the fields of `like` that it needs. One that differs between records cannot be guessed."""
         document, source, lines = self.document, self.document.source, []
+        if tests := self._sharing(platform, note):
+            return source.spliced(*document.enter(tests, document.quoted(entry, tests), "", entry))
         words = Note(note.reason) if _field(like, _TRACKER) else note
         for field in like.children:
             others = [group.values.get(field.name) for group in self.top.children]
@@ -109,7 +113,21 @@ class _Groups:
                 lines.append(f"{field.name}: {min(written)}")
         dash, indent = source.text[source.line_start(like.start) : like.start], document.indent_below(like)
         new = [dash + lines[0], *(indent + line for line in lines[1:])]
-        return source.spliced(source.lines_after(document.last(self.top), new)) if "-" in dash else None
+        names = ("".join(own.text for own in _scalars(_field(group, _TESTS))[:1]) for group in self.top.children)
+        rows = document.rows(self.top)
+        rows = replace(rows, rows=[row._replace(name=name) for row, name in zip(rows.rows, names, strict=True)])
+        return source.spliced(*row_edits.inserted(rows, entry, source.newline.join(new), "")) if "-" in dash else None
+
+    def _sharing(self, platform: str, note: Note) -> Node | None:
+        """The list of tests of a record that has just this platform and this note."""
+        for group in self.top.children if str(note) else ():
+            tests, conditions = _field(group, _TESTS), _conditions(group)
+            is_there = [own.text for node in conditions for own in _scalars(node) or [node]] == (
+                [platform] if platform else []
+            )
+            if tests and tests.kind == "list" and is_there and str(self._note(group)) == str(note):
+                return tests
+        return None
 
     def slots(self, asked: PlatformSet, _: str) -> Iterator[Slot]:
         groups = [group for group in self.top.children[::-1] if not group.flow]

@@ -25,6 +25,7 @@ from bot.exclusions.lists.model import (
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference
 from bot.exclusions.model import Effect
+from bot.exclusions.syntax import row_edits
 from bot.exclusions.syntax.text import Note, SourceText
 from bot.exclusions.syntax.yaml import Document, Node, read
 from bot.exclusions.workspace import Workspace, is_vendored
@@ -138,7 +139,7 @@ class _List:
         document, node = self.document, item.parent
         assert node
         if node.flow or len(node.children) > 1:
-            return document.source.spliced(*document.remove(item))
+            return document.source.spliced(*document.withdraw(item))
         # A runner may look up a key such as `all` without asking whether it is there.
         if node is not self.top and node.parent and len(node.parent.children) > 1 and self._may_go(node):
             return document.source.spliced(*document.remove(node))
@@ -164,10 +165,12 @@ class _List:
             return source.spliced((node.key.end + 1, node.end, ""), source.lines_after(node.end, [line]))
         if node.kind == "map":
             line = self._pair(self.document.indent_below(node), node, entry, note)
-            return source.spliced(source.lines_after(self.document.last(node), [line]))
-        return self.document.source.spliced(*self.document.append(node, self.document.quoted(entry, node), note, entry))
+            gaps = range(not source.starts_line(self.document.head(node.children[0])), len(node.children) + 1)
+            return source.spliced(*row_edits.inserted(self.document.rows(node), entry, line, "", gaps))
+        return self.document.source.spliced(*self.document.enter(node, self.document.quoted(entry, node), note, entry))
 
     def _add_guard(self, like: Node, key: str, entry: str, note: str) -> str:
+        """A new key always goes last. If git merged two PRs that each add it, one would override the other."""
         document, node = self.document, like.parent
         assert node
         indent = document.indent_below(node)
