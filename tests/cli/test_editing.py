@@ -16,19 +16,19 @@ def test_disable_list_and_enable(checkout, bot):
     git(root, "commit", "-qam", "Make it a program")
 
     status, out, _ = bot(root, "disable", "Widget.Spins", "--on", "mi300", "--reason", "hangs", "--tracker", "ACME-12")
-    assert (status, out.splitlines()[0]) == (0, "ci/run.sh:10: disabled Widget.Spins on gfx942")
+    assert (status, out.splitlines()[0]) == (0, "ci/run.sh:8: disabled Widget.Spins on gfx942")
     assert json.loads(bot(root, "list", "Widget.Spins", "--json")[1]) == [
         {
             "test": "Widget.Spins",
             "platforms": ["gfx942"],
             "mechanism": "shell-array",
             "file": "ci/run.sh",
-            "line": 10,
+            "line": 8,
             "reason": "hangs",
             "tracker": "ACME-12",
         }
     ]
-    assert "    10  Widget.Spins       gfx942  hangs ACME-12\n" in bot(root, "list", "--on", "rocm")[1]
+    assert "     8  Widget.Spins       gfx942  hangs ACME-12\n" in bot(root, "list", "--on", "rocm")[1]
     status, out, _ = bot(root, "disable", "Widget.Spins", "--on", "gfx942")
     assert (status, "already" in out) == (0, True)
     assert bot(root, "enable", "Widget.Spins")[0] == 0
