@@ -29,6 +29,11 @@ class Pulls(Resource):
         found = self.get("/pulls", state="open", sort="updated", direction="desc", per_page=100)
         return [Pull.model_validate(item) for item in found]
 
+    def newest(self, count: int) -> list[Pull]:
+        """Return the PRs that were opened last, in any state, with one request."""
+        found = self.get("/pulls", state="all", sort="created", direction="desc", per_page=count)
+        return [Pull.model_validate(item) for item in found]
+
     def commits(self, number: int) -> list[PullCommit]:
         """Return the PR's commits, oldest first. GitHub lists at most 250."""
         return [PullCommit.model_validate(item) for item in self.pages(f"/pulls/{number}/commits")]

@@ -1,14 +1,14 @@
 """Summarises history for a reviewer: the results by platform, and what a PR's own CI proved."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.failures.model import Outcome
 from bot.model.history import CiJob, Reading, TestRun, family_of, grouped, in_order
 from bot.platforms import Platform, names
-from bot.testnames import backend_of
+from bot.testnames import Shape, backend_of, shape, suite_of
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,32 @@ def by_platform(history: Iterable[TestRun]) -> list[Tally]:
     tallies = []
     ran = in_order(seen for seen in history if seen.failed or seen.passed)
     for platform, here in grouped(ran, lambda seen: seen.job.platform).items():
-        failed = [index for index, seen in enumerate(here) if seen.failed]
-        last, since = (here[failed[-1]].job, here[failed[-1] + 1 :]) if failed else (None, here)
+        failed = [seen.job for seen in here if seen.failed]
+        last = failed[-1] if failed else None
+        since = [seen for seen in here if not last or seen.job.order > last.order]
         tallies.append(Tally(platform, len(failed), sum(seen.passed for seen in here), last, len(since)))
     return sorted(tallies, key=lambda tally: (-tally.failures, tally.platform))
+
+
+def by_suite(histories: Mapping[str, Sequence[TestRun]]) -> list[tuple[str, Tally]]:
+    """One row for each suite and platform. A test that has no sibling here goes under its own name."""
+    return [
+        (suite if tests[1:] else tests[0], tally)
+        for suite, tests in grouped(histories, _suite_of).items()
+        for tally in by_platform({*(run for test in tests for run in histories[test])})
+    ]
+
+
+def _suite_of(test: str) -> str:
+    """A googletest suite, a Python class or file, a Bazel package, or the folder of a lit test."""
+    match shape(test):
+        case Shape.FUNCTION if "::" in test:
+            return test.partition("[")[0].rpartition("::")[0]
+        case Shape.LABEL:
+            return test.partition(":")[0]
+        case Shape.PATH:
+            return test.rpartition("/")[0]
+    return suite_of(test)
 
 
 def platform_of(run: TestRun) -> Platform:

@@ -11,7 +11,7 @@ from bot.context.repo import Repo
 from bot.exclusions import Edit, Plan
 from bot.github import Pull
 from bot.model.disable import AppliedChange, ChangeRequest
-from bot.pulls import branches
+from bot.pulls import branches, earlier_bodies
 from bot.pulls.description import Description, PullContext, describe
 from bot.pulls.plan import applied_changes
 from bot.wording import say
@@ -89,8 +89,11 @@ def _update(repo: Repo, pull: Pull, base: str, edits: Sequence[Edit], text: Desc
 
 def revised_text(title: str, body: str, wanted: Description) -> tuple[str, str]:
     """The title and body with the bot's own parts replaced, and with everything that a person wrote kept."""
+    if earlier_bodies.has_own_title(title, body):
+        body = f"{body.rstrip()}\n{_title_marker(title)}"
+    body = earlier_bodies.with_blocks(body)
     for name, text in wanted.blocks.items():
-        # An earlier release wrote some of these parts without markers. They are added only if they have changed.
+        # A block whose markers a person has removed comes back only if it has something new to say.
         if markers.marker("end", name) in body or text not in body.replace("\r\n", "\n"):
             body = markers.revise(body, name, text)
     if _title_marker(title) not in body:

@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from bot.config.schema import PLACEHOLDER
 from bot.github.resource import MAX_TITLE
+from bot.pulls.ticket_fields import Field
 from bot.tree import Tree
 from bot.wording import CLOSING_WORD, defused
 
@@ -34,8 +35,11 @@ def _key(heading: str) -> str:
     return re.sub(r"[^a-z]", "", heading.lower()).removesuffix("s")
 
 
-def fill(template: str | None, sections: Mapping[str, str]) -> str:
-    """The template with these sections in it. A template that has none of their headings is left out."""
+def fill(template: str | None, sections: Mapping[str, str], tracker: str = "", field: Field | None = None) -> str:
+    """The template with these sections in it. A template that has none of their headings is left out.
+
+    `tracker` goes into the template's `field` for it, and otherwise at the end of the first section.
+    """
     text = re.sub(r"\r\n?", "\n", template or "")
     text = without_closing_words(re.sub(r"(?m)^([ \t]*(?:[-*+]|\d+[.)]) +)\[[xX]\]", r"\1[ ]", text))
     lines, tokens = text.split("\n"), _PARSER.parse(text)
@@ -47,6 +51,16 @@ def fill(template: str | None, sections: Mapping[str, str]) -> str:
     unplaced = {_key(name): (name, content) for name, content in sections.items()}
     if not any(_key(heading) in unplaced for _, heading in headings):
         headings, lines = [], []
+    if tracker:
+        owner = next((heading for span, heading in reversed(headings) if field and span[0] <= field.line), "")
+        if field and field.heading:
+            unplaced[_key(field.heading)] = field.heading, tracker
+        elif field and lines and _key(owner) not in unplaced:
+            hint = "".join(_COMMENT.sub("", lines[field.line]).partition("<!--")[1:])  # it goes on in the next line
+            lines[field.line] = f"\n{tracker}\n{hint}"
+        else:
+            key = _key(owner) if _key(owner) in unplaced else next(iter(unplaced))
+            unplaced[key] = unplaced[key][0], f"{unplaced[key][1]}\n\n{tracker}"
 
     starts = [span[0] for span, _ in headings] + [len(lines)]
     parts, after_ours = ["\n".join(lines[: starts[0]])], 1

@@ -34,11 +34,11 @@ def test_the_body_tells_what_was_seen(widgets):
     motivation, details, plan, result = opened.body.split("\n## ")
     assert opened.title == "[ROCM-1234] Disable Rope.Rotate on gfx942"
     assert "flaky since the driver update" in motivation and "`maintainer` asked" in motivation
-    assert "Tracker: ROCM-1234" in motivation
+    assert "\nJIRA ID: ROCM-1234\n" in motivation
     assert "Value of: matches_reference(rope)" in details and widgets.repo.runs[0].jobs[0].url in details
     assert "| `linux+gfx942` | 1 | 0 |" in details and "| `linux+gfx90a` | 0 | 1 |" in details
-    assert f"fail only on #{pull.number}" in details
-    assert "gfx942" in plan.split("must no longer run")[0] and "gfx90a" in plan.split("must still run in")[1]
+    assert f"failing only on [the asking PR]({pull.url})" in details
+    assert "must skip it on `gfx942`, but not on [`linux+gfx90a`]" in plan
     assert "CI has not confirmed this yet" in result
     assert not widgets.repo.issues
 

@@ -39,7 +39,7 @@ def test_the_script_that_the_log_shows_is_edited(project, ran):
 
     [opened] = widgets.opened
     assert opened.changed_paths == [ran] and "No job confirms" not in reply
-    assert f"**How I know**\n\n- The log of `test (gfx942)` shows that it runs `{ran}`" in opened.body
+    assert f"- The log of `test (gfx942)` shows that it runs `{ran}`" in opened.body
     assert len(stored_logs(widgets)) == 1  # The green job's is not kept.
 
 
