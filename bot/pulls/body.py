@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from bot.exclusions import Change, Plan
+from bot.exclusions.job_inputs.evidence import ON_DEFINITION
 from bot.exclusions.model import Evidence
 from bot.model.disable import ChangeRequest
 from bot.model.history import CiJob, TestRun, grouped
@@ -25,7 +26,6 @@ _STEPS = (("edit", 1), ("targets", 1), ("edit", 2), ("targets", 2), ("test-plan"
 # These are taken only once no excerpt is left in view.
 _LAST_STEPS = (("targets", 3), ("edit", 3), ("test-plan", 2), ("targets", 4))
 _REASON_WORDS = (40, 25, 12, 6, 0)  # in each form of the targets
-_ON_DEFINITION = Message("exclusions/evidence", "on_definition")
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,8 @@ def _kind_of(change: Change) -> tuple[str, str, str]:
 
 def _is_unconfirmed(change: Change) -> bool:
     """True if neither a log nor a workflow shows that CI reads the edit. One on a test's definition needs neither."""
-    return change.chain not in (None, _ON_DEFINITION) and change.evidence not in (Evidence.TRACED, Evidence.SEEN)
+    is_shown = change.evidence in (Evidence.TRACED, Evidence.SEEN)
+    return not is_shown and change.chain not in (None, ON_DEFINITION.because)
 
 
 def _edit(facts: Facts, form: int) -> Markdown:

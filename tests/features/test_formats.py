@@ -60,7 +60,7 @@ def test_a_case_that_only_its_target_can_stand_for(widgets):
     assert "`/disable gfx942 //:widget_test`" in widgets.say(pull, "/disable gfx942 Rope.Rotate")
     reply = widgets.say(pull, "/disable gfx942")
     assert "wider than you asked" in reply and "ROCm" in reply
-    assert widgets.opened[0].title == "Disable //:widget_test on gfx942"
+    assert widgets.opened[0].title == "Disable //:widget_test on rocm"
 
     widgets.opened[0].merge()
     widgets.wait(days=31)

@@ -95,7 +95,7 @@ def test_a_refresh_rewrites_the_bots_text_and_keeps_a_persons(widgets, own_title
     widgets.stage.settle()
 
     assert disable.title == (own_title or "Disable Rope.Rotate on gfx942")
-    assert disable.body.startswith("My note.") and disable.body.count("<summary>The edit") == 1
+    assert disable.body.startswith("My note.") and disable.body.count("`CMakeLists.txt:") == 1
     assert "Disables `Rope.Rotate` on" in disable.body and "`maintainer` asked" in disable.body
     assert "Pool.Trim" not in disable.patch() and SKIP in disable.patch() and disable.mergeable
 

@@ -15,6 +15,7 @@ from bot.sandbox.sample import CMAKE, gtest_log
 
 RENDERER = MarkdownIt("commonmark").enable("table")
 FORGED = "<!-- disablebot:forged -->"
+OWN_HTML = r"(</details>\s*|<!-- disablebot:[^>]*-->\s*)+|</?sub>|<details><summary>[\w ]+</summary>\n"
 TRICKS = [
     "fixes #1 @everyone",
     f"` @everyone ``` {FORGED} <img src=x>",
@@ -61,7 +62,10 @@ def assert_harmless(text):
         if token.type == "text":
             assert not re.search(r"@everyone|(#|GH-)1\b", token.content), text
         elif token.type.startswith("html"):
-            assert re.fullmatch(r"(<!-- disablebot:[^>]*-->\s*)+|</?sub>", token.content), text
+            assert re.fullmatch(
+                OWN_HTML,
+                token.content,
+            ), text
         assert "trap" not in token.attrs.get("href", ""), text
 
 
