@@ -1,5 +1,6 @@
 """The demo: a flaky test, from its first failure until it is re-enabled. Each scene shows what the server did."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -31,7 +32,11 @@ class Scene:
 
 
 def _section(pull: Pull, heading: str) -> str:
-    return (pull.body or "").split(f"## {heading}")[1].split("\n## ")[0]
+    """A terminal cannot fold text, so the folds are shown open."""
+    section = (pull.body or "").split(f"## {heading}")[1].split("\n## ")[0]
+    return re.sub(
+        r"<details><summary>(.*)</summary>|\n*</details>", lambda tag: f"{tag[1]}:" if tag[1] else "", section
+    )
 
 
 class Story:

@@ -12,7 +12,7 @@ def test_from_first_flake_to_the_first_bytes_and_a_closed_tracker(widgets):
     [disable], [tracker] = widgets.opened, widgets.repo.issues
 
     run = widgets.ci(disable, gfx942=WITHOUT, gfx90a=GREEN)
-    assert f"✅ Not run on `linux+gfx942`: [`test (gfx942)`]({run.jobs[0].url})" in result(disable)
+    assert f"✅ not run on `linux+gfx942` | [`test (gfx942)`]({run.jobs[0].url})" in result(disable)
     assert "✅ Still ran on `linux+gfx90a`" in result(disable)
     disable.merge()
     widgets.wait(days=29)
@@ -46,7 +46,7 @@ def test_the_proof_says_when_the_test_still_ran_or_no_job_covered_it(widgets):
     widgets.say(widgets.failing_pull(), "/disable gfx942")
     [disable] = widgets.opened
     widgets.ci(disable, gfx90a=GREEN)
-    assert "No job of this PR is known to cover it on `gfx942`" in result(disable)
+    assert "No job confirms it on `gfx942`" in result(disable)
     widgets.ci(disable, gfx942=GREEN)
     assert "**Still ran** on `linux+gfx942`" in result(disable)
 
