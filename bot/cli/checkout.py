@@ -63,7 +63,7 @@ class Checkout:
             found = config.parse(data)
         except config.ConfigError as error:
             raise Refused(f"{path}, {error}") from None
-        return found.rules, found.trackers.in_files
+        return found.own_rules, found.trackers.in_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -24,6 +24,11 @@ class Selection:
     force: bool = False
     doubtful: str = ""  # the reason's first word, if it may as well be a platform or a test
     names_runtime: bool = False  # it says `rocm` or `cuda`, and not `amd` or `nvidia`
+    base: str = ""  # the branch that is to receive the PR
+    repo: str = ""  # the repository that is to receive it, as `OWNER/NAME`
+    here: bool = False  # commit to the PR that the command was written on
+    replace: bool = False  # on the bot's own PR, the command is the whole request
+    xfail: bool = False  # write an expected failure, and not a skip
 
     @property
     def may_name_feature(self) -> bool:

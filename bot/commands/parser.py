@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from bot import platforms
-from bot.commands import model, prose
+from bot.commands import model, options, prose
 from bot.commands.markdown import Utterance, utterances
 from bot.commands.model import Invalid
 from bot.commands.table import BY_NAME, Spec
@@ -36,7 +36,7 @@ class Call:
 
     def possible_platforms(self, command: object) -> list[str]:
         """The words that stand where a platform would: first, or after `on`. `command` is None if it did not parse."""
-        words = re.findall(r"(?:^|\bon\s)\s*([A-Za-z][\w+,-]*)(?!\S)", self.said.rest)
+        words = re.findall(r"(?:^|\bon\s)\s*([A-Za-z][\w+,-]*)(?!\S)", options.split(self.said.rest)[0])
         if isinstance(command, model.Selection):
             if command.platforms:
                 return []

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from bot import failures
-from bot.commands import prose
+from bot.commands import options, prose
 from bot.commands.markdown import Utterance
 from bot.commands.model import Invalid, Selection
 from bot.commands.reader import TEST_SHAPE, Reader, joined
@@ -29,9 +29,11 @@ def selection(kind: type[S], said: Utterance, features: Collection[str] = ()) ->
     if max(map(len, (said.rest, *said.items))) > MAX_LINE:
         raise Invalid("too_long", most=MAX_LINE)
     reader = Reader(features, said.job_urls)
-    paste = _PASTED.search(said.rest)
-    reader.read(said.rest[: paste.start()] if paste else said.rest)
-    pasted = [_without_place(reader, said.rest[paste.start() :])] if paste else []
+    line, chosen = options.split(said.rest)
+    reader.said |= chosen
+    paste = _PASTED.search(line)
+    reader.read(line[: paste.start()] if paste else line)
+    pasted = [_without_place(reader, line[paste.start() :])] if paste else []
     named = bool(reader.tests)  # then what stands below may be the reason, or a log of many failures
     for item in said.items:
         if _PASTED.search(item):
@@ -40,7 +42,7 @@ def selection(kind: type[S], said: Utterance, features: Collection[str] = ()) ->
             _read_item(reader, item, named)
     for text in filter(str.strip, (*pasted, "" if named else said.block)):
         lines = text.split("\n")
-        names = failures.names_in(text) or (text.split() if all(len(line.split()) < 2 for line in lines) else [])
+        names = failures.names_in(text) or (text.split() if all(len(row.split()) < 2 for row in lines) else [])
         if not names and not reader.tests:
             raise Invalid("nothing_in_paste")
         reader.tests += [Test(name, literal=True) for name in names]

@@ -1,7 +1,7 @@
 """Every command, once. The parser, `/help` and the reference in the docs all read this table."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
@@ -26,6 +26,10 @@ class Spec:
     access: Access = Access.WRITE
     aliases: tuple[str, ...] = ()
     pulls_only: bool = False
+
+
+def _xfail(said: Utterance, features: Collection[str]) -> model.Disable:
+    return replace(selection(model.Disable, said, features), xfail=True)
 
 
 def _retest(said: Utterance, features: Collection[str]) -> model.Retest:
@@ -54,15 +58,24 @@ def _backport(said: Utterance, _features: Collection[str]) -> model.Backport:
 COMMANDS = (
     Spec(
         "disable",
-        "[PLATFORM] [TEST...] [in FILE] [for 2w] [force] [TICKET] [reason]",
-        "Opens a PR that disables tests. Without names, it takes the tests that failed there on this PR.",
+        "[PLATFORM] [TEST...] [in FILE] [for 2w] [force] [--base BRANCH] [--repo OWNER/NAME] [--here] [--replace] "
+        "[TICKET] [reason]",
+        "Opens a PR that disables tests. Without names, it takes the tests that failed there on this PR. "
+        "On the bot's own open PR, it changes that PR.",
         ("/disable gfx942", "/disable gfx950 Rope.Rotate ROCM-1234 flaky since the driver update"),
         partial(selection, model.Disable),
     ),
     Spec(
+        "xfail",
+        "[PLATFORM] [TEST...] ...",
+        "Like `/disable`, but marks the tests as expected failures, so that they still run.",
+        ("/xfail gfx942",),
+        _xfail,
+    ),
+    Spec(
         "enable",
-        "[TEST...] [PLATFORM] [in FILE]",
-        "Opens a PR that re-enables tests, whoever disabled them.",
+        "[TEST...] [PLATFORM] [in FILE] [--base BRANCH] [--repo OWNER/NAME] [--here]",
+        "Opens a PR that re-enables tests, whoever disabled them. On the bot's own open PR, it drops them from it.",
         ("/enable Rope.Rotate on gfx950",),
         partial(selection, model.Enable),
         aliases=("re-enable", "reenable"),

@@ -124,6 +124,15 @@ class StartCi(Section):
     )
 
 
+class OtherRepositories(Section):
+    accept_from: Words = Field(
+        (), description="Globs of repositories whose flaky and broken tests may get an automatic PR here."
+    )
+    share_with: Words = Field(
+        (), description="Globs of less private repositories that may see this one's name, logs, jobs and tests."
+    )
+
+
 class Targets(Section):
     branches: Words = Field((), description="Names or globs. Unset means the release branches.")
     newest: int = Field(0, ge=0, description="Take only so many of the newest, by version order. 0 takes all.")
@@ -173,6 +182,12 @@ class Config(Section):
     automatic: Automatic = Automatic()
     reenable: Reenable = Reenable()
     backport: Backport = Backport()
+    other_repositories: OtherRepositories = OtherRepositories()
     rules: tuple[Annotated[Rule, AfterValidator(_known_mechanism)], ...] = Field(
         (), description="Where tests are disabled, when the bot should not work it out."
     )
+
+    @property
+    def own_rules(self) -> tuple[Rule, ...]:
+        """The rules about this repository's own files."""
+        return tuple(rule for rule in self.rules if not rule.repo)

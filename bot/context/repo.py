@@ -12,9 +12,11 @@ from bot.dry_run import WriteGuard
 from bot.events import Event, RepoRef
 from bot.git import CommitTree
 from bot.git.clone import Clone, NoSuchBranch
+from bot.github import Suspended
 from bot.github.repository import Repository
 from bot.lazy import ReadAhead, cached_property
 from bot.model.disable import BranchRef, Disable
+from bot.policy import privacy
 from bot.store import Activity, Entry, History, Repositories
 from bot.store.activity import Outcome
 from bot.tree import MemoryTree, Tree
@@ -33,7 +35,7 @@ class Declined(Exception):
 
 
 class OutOfReach(Exception):
-    """The App is no longer installed on a repository that a stored request refers to."""
+    """A stored request refers to a repository that the App has left, or whose facts may no longer be told here."""
 
 
 class Repo:
@@ -76,12 +78,44 @@ class Repo:
         return self._others[ref.id]
 
     def of(self, branch: BranchRef) -> "Repo":
-        """The repository that has this branch, which is usually this one. Raises `OutOfReach`."""
-        if branch.repo_id in self._others:
-            return self._others[branch.repo_id]
-        if not (ref := Repositories(self.runtime.database).if_active(branch.repo_id)):
+        """The repository that has this branch, to tell its facts here. Raises `OutOfReach` if they may not be."""
+        if branch.repo_id == self.ref.id:
+            return self
+        ref = Repositories(self.runtime.database).if_active(branch.repo_id)
+        if not ref or not self.other(ref).may_tell(self):
             raise OutOfReach
         return self.other(ref)
+
+    def can_reach(self, branch: BranchRef) -> bool:
+        try:
+            self.of(branch)
+        except OutOfReach:
+            return False
+        return True
+
+    @cached_property
+    def audience(self) -> privacy.Audience | None:
+        """GitHub is asked in each job, since the webhook of a change may be late. None if the App has no access."""
+        try:
+            found = self.github.describe()
+        except Suspended:
+            return None
+        if not found or found["id"] != self.ref.id:
+            return None
+        return privacy.Audience(found["full_name"], found.get("visibility", "private" if found["private"] else "public"))
+
+    def may_tell(self, other: "Repo") -> bool:
+        """True if this repository's name, logs, jobs and tests may be written in the other one."""
+        if other is self:
+            return True
+        if not self.audience or not other.audience:
+            return False
+        try:
+            return not privacy.needs_consent(self.audience, other.audience) or privacy.is_listed(
+                other.audience.full_name, self.config.other_repositories.share_with
+            )
+        except config.ConfigError:
+            return False
 
     def tree(self, branch: str) -> CommitTree:
         with self._fetching.setdefault(branch, threading.Lock()):
@@ -126,6 +160,13 @@ class Repo:
     def forget_config(self) -> None:
         self.runtime.configs.pop(self.ref.id, None)
         vars(self).pop("config", None)
+
+    def has_branch(self, name: str) -> bool:
+        try:
+            self.tree(name)
+        except NoSuchBranch:
+            return False
+        return True
 
     def watches(self, branch: str) -> bool:
         return branch == self.ref.default_branch or any(

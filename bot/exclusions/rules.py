@@ -35,6 +35,11 @@ class Rule(BaseModel):
     tag: str = Field("", description="The Bazel tag that the jobs on `platforms` filter out.")
     mechanism: str = Field("", description="Use only this mechanism, such as `bazel-tags`. A prefix names several.")
     base: str = Field("", description="Open the pull request against this branch, where the list is kept.")
+    repo: str = Field(
+        "",
+        pattern=r"^([\w-]+/[\w.-]+)?$",
+        description="Open the pull request in this repository, as `OWNER/NAME`. The other keys describe its files.",
+    )
 
     @field_validator("tests", "paths", "jobs", "platforms", mode="before")
     @classmethod
@@ -54,10 +59,11 @@ class Rule(BaseModel):
             raise ValueError("`list`, `syntax` and `match` describe a file: add `file`")
         if self.guard and not self.platforms:
             raise ValueError("`guard` needs `platforms`, to say where it holds")
-        if self.base and self.paths:
-            raise ValueError("`base` is chosen before any file is read: use `tests` or `jobs` in place of `paths`")
-        if not (self.file or self.guard or self.tag or self.mechanism or self.base):
-            raise ValueError("a rule needs one of `file`, `mechanism`, `tag`, `guard` and `base`")
+        if (self.base or self.repo) and self.paths:
+            key = "base" if self.base else "repo"
+            raise ValueError(f"`{key}` is chosen before any file is read: use `tests` or `jobs` in place of `paths`")
+        if not (self.file or self.guard or self.tag or self.mechanism or self.base or self.repo):
+            raise ValueError("a rule needs one of `file`, `mechanism`, `tag`, `guard`, `base` and `repo`")
         return self
 
 

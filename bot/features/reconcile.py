@@ -120,7 +120,7 @@ def _has_ended(repo: Repo, disable: Disable, change: AppliedChange) -> bool:
     if change.defined and not is_defined(repo.tree(disable.request.observed.branch), change.target):
         return True
     tree, asked = repo.tree(disable.request.edited.branch), change.target.platforms
-    listed = exclusions.list_exclusions(tree, [change.subject], asked, repo.config.rules, expected_failures=False)
+    listed = exclusions.list_exclusions(tree, [change.subject], asked, repo.config.own_rules, expected_failures=False)
     if entries.in_force(listed, asked, change.platforms):
         return False
     # A file that no longer parses lists nothing either, so the planner must confirm that the entry is gone.
@@ -139,7 +139,7 @@ def _follow_missing_branch(repo: Repo, disable: Disable, missing: str) -> Disabl
     tests = disable.applied_request.tests
     has_own_disable = any(other.applied_request.tests == tests for other in repo.disables.edited_on(default))
     subjects = [change.subject for change in disable.applied]
-    listed = exclusions.list_exclusions(repo.own_files, subjects, rules=repo.config.rules, expected_failures=False)
+    listed = exclusions.list_exclusions(repo.own_files, subjects, rules=repo.config.own_rules, expected_failures=False)
     is_listed = any(entries.in_force(listed, (), change.platforms) for change in disable.applied)
     if is_listed and not has_own_disable and disable.cause != "backport":
         return tracking_issues.update(repo, disable.branch_renamed(missing, default))
@@ -157,7 +157,7 @@ def _is_reenabled_at_source(repo: Repo, disable: Disable) -> bool:
     for change in disable.applied:
         target = change.target
         listed = exclusions.list_exclusions(
-            tree, [target.test, change.subject], target.platforms, repo.config.rules, expected_failures=False
+            tree, [target.test, change.subject], target.platforms, repo.config.own_rules, expected_failures=False
         )
         if entries.in_force(listed, target.platforms, change.platforms) or (
             target.literal and not is_defined(tree, target)

@@ -22,7 +22,7 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
     lists = {request.edited.branch for request in requests if request.observed.branch == invocation.base}
     base = lists.pop() if tests and len(lists) == 1 else invocation.base
     tree = repo.tree(base)
-    listed = partial(exclusions.list_exclusions, tree, tests, command.platforms, repo.config.rules)
+    listed = partial(exclusions.list_exclusions, tree, tests, command.platforms, repo.config.own_rules)
     found = listed() if tests else []
     skips = listed(expected_failures=False) if found else []
     certain = [entry for entry in skips if entries.is_certain(entry.platforms, command.platforms)]

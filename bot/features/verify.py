@@ -110,5 +110,5 @@ def _had_edit(repo: Repo, disable: Disable, change: AppliedChange, job: CiJob) -
     else:
         return False
     asked = change.target.platforms
-    listed = exclusions.list_exclusions(tree, [change.subject], asked, repo.config.rules, expected_failures=False)
+    listed = exclusions.list_exclusions(tree, [change.subject], asked, repo.config.own_rules, expected_failures=False)
     return entries.in_force(listed, asked, change.platforms)

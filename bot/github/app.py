@@ -60,6 +60,16 @@ class App:
     def installation_list(self) -> list[dict[str, Any]]:
         return list(_pages(self.client.send, "/app/installations", "", {}))
 
+    def installation_on(self, full_name: str) -> int:
+        """The id of the installation that covers this repository, or 0 if none does or it is suspended."""
+        try:
+            found = self.client.send("GET", f"/repos/{full_name}/installation").json()
+        except Rejected as error:
+            if error.status == 404:
+                return 0
+            raise
+        return 0 if found.get("suspended_at") else int(found["id"])
+
     def deliveries(self) -> Iterator[Delivery]:
         """Return the deliveries of the last three days, newest first."""
         return map(Delivery.model_validate, _pages(self.client.send, "/app/hook/deliveries", "", {}))

@@ -152,6 +152,7 @@ class ChangeRequest(_Value):
     stale_xfail: bool = False  # an enable that removes only the XFAIL terms for exactly its targets' platforms
     xfail: bool = False  # the entries are expected failures, so the tests still run
     submodule: str = ""  # the path at which the observed repository pins the edited one
+    pinned: str = ""  # the submodule's commit that the failing jobs ran
 
     @property
     def tests(self) -> list[str]:
@@ -186,6 +187,15 @@ class ChangeRequest(_Value):
             return self._with(edited=edited)
         return self._with(edited=edited, observed=edited, targets=[target.without_logs() for target in self.targets])
 
+    def sent_to(self, edited: BranchRef, submodule: str = "", pinned: str = "") -> Self:
+        """The same failures, with the edit in another repository."""
+        return self._with(edited=edited, submodule=submodule, pinned=pinned)
+
+    def without_sender(self) -> Self:
+        """The request as if it had been made in the edited repository, with no job known."""
+        targets = [target._with(jobs=[]) for target in self.targets]
+        return self._with(observed=self.edited, submodule="", pinned="", jobs=[], targets=targets)
+
 
 class State(StrEnum):
     PROPOSED = "proposed"
@@ -209,6 +219,15 @@ class TrialPull(_Value):
     done: bool = False  # the bot has reported its result, and looks again only when CI has more to tell
     passed: bool = False
     opened_at: datetime | None = None
+    bump: int = 0  # the PR in the observed repository that pins this one's commit, so that its CI runs the test
+    bump_url: str = ""
+
+
+class Dropped(_Value):
+    """A test that a person took out of the bot's PR. It is respected like a closed PR."""
+
+    change: AppliedChange
+    at: datetime
 
 
 class Move(_Value):
@@ -253,6 +272,10 @@ class Disable(_Value):
     trial: TrialPull | None = Field(default=None, alias="probe")
     trials: int = Field(default=0, alias="probes")
     failed_trials: int = Field(default=0, alias="failed_probes")
+    in_persons_pull: bool = False  # the edit was committed to a person's own PR, which the bot otherwise leaves alone
+    last_command: str = ""  # the idempotency key of the last command that changed the request
+    dropped: list[Dropped] = []
+    proved_by: str = ""  # the URL of the job in the observed repository that showed the edit to work
 
     @property
     def automatic(self) -> bool:
@@ -298,6 +321,8 @@ class Disable(_Value):
             files=sorted({file for change in changes for file in change.files}),
             jobs=self.request.jobs,
             undoing=True,
+            xfail=self.request.xfail,
+            submodule=self.request.submodule,
         )
 
     # Transitions that follow the PR.
@@ -336,6 +361,14 @@ class Disable(_Value):
         if self.state is not State.PROPOSED:
             return self
         return self._with(applied=list(applied), base_files=base_files, synced_revision=self.revision)
+
+    def commanded(self, request: ChangeRequest, key: str, wait_days: float = 0) -> Self:
+        """A person has changed the request, so what the bot concluded about the earlier edit no longer holds."""
+        fresh = self.amended(request)._with(last_command=key, given_up=False, move=None)
+        return fresh._with(wait_days=wait_days or self.wait_days)
+
+    def with_dropped(self, changes: Iterable[AppliedChange], at: datetime) -> Self:
+        return self._with(dropped=[*self.dropped, *(Dropped(change=change, at=at) for change in changes)])
 
     # Transitions that follow the PR's own CI.
 
@@ -380,11 +413,23 @@ class Disable(_Value):
     def orphaned(self, at: datetime) -> Self:
         return self._with(state=State.ORPHANED, ended_at=at, trial=None) if self.state is State.DISABLED else self
 
-    def branch_renamed(self, old: str, new: str) -> Self:
+    def branch_renamed(self, old: str, new: str, repo_id: int | None = None) -> Self:
+        """The branch is in the edited repository, unless `repo_id` says otherwise."""
+        gone = (repo_id or self.request.edited.repo_id, old)
         observed, edited = (
-            ref.sibling(new) if ref.branch == old else ref for ref in (self.request.observed, self.request.edited)
+            ref.sibling(new) if (ref.repo_id, ref.branch) == gone else ref
+            for ref in (self.request.observed, self.request.edited)
         )
         return self._with(request=self.request._with(observed=observed, edited=edited))
+
+    def cut_off(self) -> Self:
+        """The repository whose CI failed is out of reach, so the disable is followed in the edited one alone."""
+        applied = [change._with(target=change.target._with(jobs=[]), defined=False) for change in self.applied]
+        trial = self.trial._with(bump=0, bump_url="") if self.trial else None
+        return self._with(request=self.request.without_sender(), applied=applied, origin=0, trial=trial, proved_by="")
+
+    def proved(self, job_url: str) -> Self:
+        return self._with(proved_by=job_url)
 
     # Transitions towards re-enabling.
 
@@ -405,6 +450,9 @@ class Disable(_Value):
 
     def trial_finished(self, *, passed: bool = False) -> Self:
         return self._with(trial=self.trial._with(done=True, passed=passed)) if self.trial else self
+
+    def trial_bumped(self, number: int, url: str) -> Self:
+        return self._with(trial=self.trial._with(bump=number, bump_url=url)) if self.trial else self
 
     def trial_resumed(self) -> Self:
         """A job that runs the test has come after all."""

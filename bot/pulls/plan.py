@@ -73,9 +73,9 @@ def with_placeholder_tracker(repo: Repo, request: ChangeRequest) -> ChangeReques
 
 def routed(repo: Repo, request: ChangeRequest) -> ChangeRequest:
     """The request with its edit on the branch that a rule's `base` names, if one rule covers all of its tests."""
-    if not any(rule.base for rule in repo.config.rules):
+    if not any(rule.base for rule in repo.config.own_rules):
         return request
-    bases = {base_branch(repo.config.rules, part) for part in _planner_requests(repo, request)}
+    bases = {base_branch(repo.config.own_rules, part) for part in _planner_requests(repo, request)}
     base = bases.pop() if len(bases) == 1 else None
     return request.edited_on(base) if base else request
 
@@ -91,7 +91,7 @@ def plan_edits(repo: Repo, *requests: ChangeRequest) -> Plan | Refusal:
     already: Refusal | None = None
     for action, part in [(request.action, part) for request in requests for part in _planner_requests(repo, request)]:
         planner = exclusions.plan_disable if action == "disable" else exclusions.plan_enable
-        match planner(tree, part, repo.config.rules):
+        match planner(tree, part, repo.config.own_rules):
             case Plan() as plan:
                 for edit in plan.edits:
                     edits[edit.path] = Edit(edit.path, edits.get(edit.path, edit).before, edit.after)

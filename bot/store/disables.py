@@ -47,10 +47,18 @@ class Disables:
     def live(self) -> list[Disable]:
         return self._where(_LIVE)
 
+    def _observed(self, *conditions: sa.ColumnElement[bool]) -> list[Disable]:
+        query = sa.select(disables).where(disables.c.observed_repo_id == self._repo_id, *conditions)
+        rows = self._database.rows(query.order_by(disables.c.repo_id, disables.c.number))
+        return [disable for row in rows if (disable := self._read(row))]
+
     def observed_on(self, branch: str, *, ended_too: bool = False) -> list[Disable]:
-        """The live disables of tests that failed on this branch."""
-        here = (disables.c.observed_repo_id == self._repo_id) & (disables.c.observed_branch == branch)
-        return self._where(here) if ended_too else self._where(here, _LIVE)
+        """The live disables of tests that failed on this branch, in whichever repository their PRs are."""
+        return self._observed(disables.c.observed_branch == branch, *([] if ended_too else [_LIVE]))
+
+    def sent(self, *, ended_too: bool = False) -> list[Disable]:
+        """The live disables of tests that failed here, and whose PRs are in other repositories."""
+        return self._observed(disables.c.repo_id != self._repo_id, *([] if ended_too else [_LIVE]))
 
     def edited_on(self, branch: str) -> list[Disable]:
         """The live disables whose PR targets this branch."""

@@ -64,7 +64,7 @@ class MergedPull:
         if own and own_commits.is_own(self.repo, self.pull.head_sha):
             return [own.applied_request]  # another branch may allow a narrower edit than this PR made
         trees = CommitTree(git, before), CommitTree(git, tip.sha)
-        if not (changed := exclusions.exclusions_changed(*trees, paths, self.repo.config.rules)):
+        if not (changed := exclusions.exclusions_changed(*trees, paths, self.repo.config.own_rules)):
             return []
         branch = self.repo.branch(self.pull.base_branch)
         return [
@@ -84,7 +84,7 @@ class MergedPull:
 
     def _overrides(self, before: CommitTree, added: Sequence[Exclusion]) -> bool:
         """True if the PR disabled a test that something else had disabled already, as `force` does."""
-        rules = self.repo.config.rules
+        rules = self.repo.config.own_rules
         earlier = exclusions.list_exclusions(
             before, [entry.test for entry in added], (), rules, expected_failures=False
         )

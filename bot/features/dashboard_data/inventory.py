@@ -116,7 +116,7 @@ def _forget(repo: Repo, branch: str) -> None:
 
 def _refresh(repo: Repo, branch: str, head: str = "") -> None:
     state, now, started = repo.records.get(InventoryState, branch), repo.now(), time.monotonic()
-    rules = markers.digest([rule.model_dump_json() for rule in repo.config.rules])
+    rules = markers.digest([rule.model_dump_json() for rule in repo.config.own_rules])
     if state and (state.sha, state.rules) == (head, rules):
         return
     if state and now < state.paused_until:
@@ -135,7 +135,7 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
         return
     if state and state.seconds > QUICK_SECONDS:  # pause now, so that a push starts no second read
         repo.records.put(state.model_copy(update={"read_at": now, "behind": False}))
-    found = exclusions.list_exclusions(tree, rules=repo.config.rules)
+    found = exclusions.list_exclusions(tree, rules=repo.config.own_rules)
     if (latest := repo.records.get(InventoryState, branch)) and latest.read_at > now:
         return  # a job that began later has overtaken this one
     before = repo.records.get(Listing, branch)

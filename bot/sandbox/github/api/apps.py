@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 
 from bot.sandbox.github.accounts import InstallationToken, UserToken
-from bot.sandbox.github.api.routing import Call, route
+from bot.sandbox.github.api.routing import REPO, Call, route
 from bot.sandbox.github.errors import Refusal, not_found
 from bot.sandbox.github.shapes import accounts
 from bot.sandbox.github.shapes.accounts import Json
@@ -40,6 +40,13 @@ def convert_manifest(call: Call) -> Json:
 @route("GET", "/app/installations", "jwt")
 def list_installations(call: Call) -> Response:
     return call.page(call.github.installations, lambda each: accounts.installation(call.github, each))
+
+
+@route("GET", f"{REPO}/installation", "jwt")
+def get_installation(call: Call) -> Json:
+    if not call.repo.installation:
+        raise not_found()
+    return accounts.installation(call.github, call.repo.installation)
 
 
 @route("POST", "/app/installations/{id}/access_tokens", "jwt", 201)
