@@ -163,6 +163,17 @@ class CommitRead(RepoEvent):
     branch: str = ""
 
 
+class ReadElsewhere(RepoEvent):
+    """History has new results for a commit of another repository, whose tests this one disables."""
+
+    kind = "read_elsewhere"
+
+    sender_id: int
+    sha: str
+    pull: int = 0
+    branch: str = ""
+
+
 class Proposed(RepoEvent):
     """A disable PR was opened, and the requester has been answered."""
 

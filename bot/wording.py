@@ -52,6 +52,10 @@ def say(topic: str, name: str, /, **facts: object) -> Markdown:
     return Message(topic, name, facts).markdown()
 
 
+def paragraphs(*texts: Markdown) -> Markdown:
+    return Markdown("\n\n".join(filter(None, texts)))
+
+
 def _one_line(value: object) -> str:
     return re.sub(r"(?<!\s)\s*[\n\x85\u2028\u2029]\s*", " ", _CONTROLS.sub("", str(value)))
 

@@ -39,7 +39,7 @@ class Intake:
 
     @cached_property
     def _disables(self) -> list[Disable]:
-        return self.repo.disables.live()
+        return [*self.repo.disables.live(), *self.repo.disables.sent()]
 
     def watch(self) -> set[str]:
         """Return the tests whose passes should be stored."""
@@ -80,6 +80,8 @@ class Intake:
             return unread
 
     def _is_about(self, disable: Disable) -> bool:
+        if disable.request.edited.repo_id != self.repo.ref.id:
+            return bool(self.origin.pull and disable.trial and disable.trial.bump == self.origin.pull)
         return self.origin.pull in (disable.number, disable.trial and disable.trial.number)
 
     def take(self, jobs: Sequence[CiJob]) -> list[CiJob]:
@@ -111,11 +113,27 @@ class Intake:
                 name for disable in self._disables if disable.state is State.PROPOSED for name in disable.request.jobs
             }
         elif own := next(filter(self._is_about, self._disables), None):
-            if not {family_of(name) for name in own.request.jobs} & {family_of(job.name) for job in jobs}:
+            known = own.request.jobs if own.request.observed.repo_id == self.repo.ref.id else []
+            if not {family_of(name) for name in known} & {family_of(job.name) for job in jobs}:
                 return greens[:MAX_GREEN_LOGS]  # No job is known to run the test, so any of them might.
             names |= set(own.request.jobs)
+        names |= {
+            name for disable in self._disables if self._may_arrive(disable, greens) for name in disable.request.jobs
+        }
         families = {family_of(name) for name in names}
         return [job for job in greens if family_of(job.name) in families][:MAX_GREEN_LOGS]
+
+    def _may_arrive(self, disable: Disable, greens: Sequence[CiJob]) -> bool:
+        """True if these jobs may be the first here to run with an edit that was merged in another repository."""
+        request = disable.request
+        if not disable.awaits_arrival or request.observed.repo_id != self.repo.ref.id or self.origin.fork:
+            return False
+        if self.origin.branch or not request.submodule:
+            return self.origin.branch in ("", request.observed.branch)
+        if not {family_of(name) for name in request.jobs} & {family_of(job.name) for job in greens}:
+            return False
+        trees = (self.repo.clone.tree_at(self.sha), self.repo.tree(request.observed.branch))
+        return len({tree.gitlinks().get(request.submodule) for tree in trees}) > 1  # the PR may be a bump
 
     def announce(self) -> None:
         if self.origin.pull or self.origin.branch:

@@ -27,7 +27,7 @@ class FailingJob:
         """For each of these tests that would fail its job in spite of an expected failure, what the log shows."""
         if not self.results:
             return {}
-        from bot.cli.symptoms import symptom_of
+        from bot.failures.symptoms import symptom_of
 
         return {own.test: found for name in names for own in self._shown(name) if (found := symptom_of(own))}
 

@@ -7,7 +7,10 @@ from bot.commands.model import Invalid
 from bot.commands.words import Word, words_of
 
 _SWITCHES = ("here", "replace", "xfail")
-_WITH_VALUE = {"base": re.compile(r"(?!-)[^\s~^:?*\[\\]{1,250}"), "repo": re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)}
+_WITH_VALUE = {
+    "base": re.compile(r"(?!-)[^\s~^:?*\[\\]{1,250}"),
+    "repo": re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII),
+}
 _OPTION = re.compile(r"(?:--|\u2013|\u2014)([A-Za-z]+)(?:=(.*))?")  # a phone turns two hyphens into a dash
 
 

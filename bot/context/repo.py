@@ -19,6 +19,7 @@ from bot.model.disable import BranchRef, Disable
 from bot.policy import privacy
 from bot.store import Activity, Entry, History, Repositories
 from bot.store.activity import Outcome
+from bot.store.repositories import FormerName
 from bot.tree import MemoryTree, Tree
 from bot.wording import Markdown
 
@@ -67,6 +68,11 @@ class Repo:
         """The bot's login, which is the author of its comments and PRs."""
         return self.runtime.app.login
 
+    def is_called(self, full_name: str) -> bool:
+        """True for the repository's name, and for an earlier one that links and configs may still use."""
+        name = full_name.lower()
+        return bool(name) and (name == self.ref.full_name.lower() or self.records.get(FormerName, name) is not None)
+
     def branch(self, name: str) -> BranchRef:
         return BranchRef(repo_id=self.ref.id, branch=name)
 
@@ -102,7 +108,9 @@ class Repo:
             return None
         if not found or found["id"] != self.ref.id:
             return None
-        return privacy.Audience(found["full_name"], found.get("visibility", "private" if found["private"] else "public"))
+        return privacy.Audience(
+            found["full_name"], found.get("visibility", "private" if found["private"] else "public")
+        )
 
     def may_tell(self, other: "Repo") -> bool:
         """True if this repository's name, logs, jobs and tests may be written in the other one."""

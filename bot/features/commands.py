@@ -12,7 +12,7 @@ from bot.commands import Access, Call
 from bot.config import ConfigError
 from bot.context import comments
 from bot.context.invocation import Invocation
-from bot.context.repo import Declined, Repo
+from bot.context.repo import Declined, OutOfReach, Repo
 from bot.dry_run import DryRunRefused
 from bot.events import Commented, GaveUp
 from bot.features.disable import handlers as disable
@@ -70,6 +70,8 @@ def _answer(repo: Repo, invocation: Invocation, call: Call, handlers: Handlers) 
         answer = say("commands", "broken_config", error=error)
     except NoSuchBranch as error:
         answer = say("commands", "no_such_branch", branch=error.branch)
+    except OutOfReach:
+        answer = say("other_repositories", "out_of_reach")
     except DryRunRefused as refused:
         answer = say("commands", "dry_run", write=refused.write)
     except Rejected as error:

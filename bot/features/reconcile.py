@@ -6,14 +6,15 @@ from bot import exclusions, markers
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.dry_run import DryRunRefused
-from bot.events import CommitRead, PullChanged, Pushed, Reconcile
+from bot.events import CommitRead, PullChanged, Pushed, ReadElsewhere, Reconcile
 from bot.exclusions import Plan, Refusal
 from bot.git.clone import NoSuchBranch
 from bot.github import Pull
 from bot.model.disable import AppliedChange, Disable, State, Target
+from bot.model.enable import EnablePull
 from bot.policy import automatic, entries, evidence
-from bot.pulls import branches, description, failing_jobs, lifecycle, tracking_issues
-from bot.pulls.plan import NOTHING_TO_DO, base_digest, is_defined, plan_again, plan_edits
+from bot.pulls import branches, description, failing_jobs, lifecycle, tracking_issues, trial_bumps
+from bot.pulls.plan import NOTHING_TO_DO, base_digest, exists, is_defined, is_in_force, plan_again, plan_edits
 from bot.wording import Markdown, say
 
 MERGEABILITY_SECONDS = 20  # how long GitHub may take to find out whether a PR conflicts
@@ -25,6 +26,8 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
         if disable.state is State.PROPOSED and disable.needs_sync:
             disable, _ = _check(repo, disable)
         tracking_issues.show(repo, disable)
+    elif event.action == "closed" and event.merged:
+        repo.records.delete(EnablePull, event.number)
 
 
 def delete_merged_branch(repo: Repo, event: PullChanged) -> None:
@@ -38,7 +41,8 @@ def delete_merged_branch(repo: Repo, event: PullChanged) -> None:
 def on_push(repo: Repo, event: Pushed) -> None:
     look_again = False
     for disable in repo.disables.live():
-        if event.branch in (disable.request.observed.branch, disable.request.edited.branch):
+        is_pushed = repo.branch(event.branch) in (disable.request.observed, disable.request.edited)
+        if is_pushed and repo.can_reach(disable.request.observed):
             disable, is_undecided = _check(repo, disable)
             look_again |= is_undecided
         if disable.source == event.branch and _is_reenabled_at_source(repo, disable):
@@ -70,14 +74,21 @@ def _reconcile(repo: Repo, disable: Disable) -> None:
 
 def on_results(repo: Repo, event: CommitRead) -> None:
     for disable in repo.disables.observed_on(event.branch) if event.branch else ():
-        _keep_evidence_current(repo, disable)
+        if not disable.request.edits_other_repository:
+            _keep_evidence_current(repo, disable)
+
+
+def on_results_elsewhere(repo: Repo, event: ReadElsewhere) -> None:
+    for disable in repo.disables.received_from(event.sender_id):
+        if event.branch == disable.request.observed.branch:
+            _keep_evidence_current(repo, disable)
 
 
 def _check(repo: Repo, disable: Disable) -> tuple[Disable, bool]:
     """Compare a live disable with its branches. The flag is True while GitHub has not said whether the PR conflicts."""
     try:
         if disable.state is State.PROPOSED:
-            return _keep_edit_current(repo, disable)
+            return (disable, False) if disable.in_persons_pull else _keep_edit_current(repo, disable)
         return _end_if_reenabled(repo, disable), False
     except NoSuchBranch as error:
         # `_keep_edit_current` may have stored a newer state before it raised.
@@ -112,16 +123,17 @@ def _end_if_reenabled(repo: Repo, disable: Disable) -> Disable:
     after = disable.reenabled(ended, repo.now())
     if disable.trial and not after.trial and (trial := repo.github.pulls.one(disable.trial.number)).is_open:
         branches.withdraw(repo, trial, say("reenable", "needless"))
+    if not after.trial:
+        trial_bumps.close(repo, disable)
     return tracking_issues.update(repo, after)
 
 
 def _has_ended(repo: Repo, disable: Disable, change: AppliedChange) -> bool:
     """True if the test was deleted, or if nothing disables it any more."""
-    if change.defined and not is_defined(repo.tree(disable.request.observed.branch), change.target):
+    if change.defined and not exists(repo, disable.request, change.target):
         return True
-    tree, asked = repo.tree(disable.request.edited.branch), change.target.platforms
-    listed = exclusions.list_exclusions(tree, [change.subject], asked, repo.config.own_rules, expected_failures=False)
-    if entries.in_force(listed, asked, change.platforms):
+    tree = repo.tree(disable.request.edited.branch)
+    if is_in_force(repo, disable.request, change, tree):
         return False
     # A file that no longer parses lists nothing either, so the planner must confirm that the entry is gone.
     undo = disable.undo([change])
@@ -132,15 +144,14 @@ def _has_ended(repo: Repo, disable: Disable, change: AppliedChange) -> bool:
 def _follow_missing_branch(repo: Repo, disable: Disable, missing: str) -> Disable:
     """Decide whether a branch that has gone was renamed to today's default branch, or deleted."""
     default = repo.ref.default_branch
-    if missing != disable.request.edited.branch:  # the entry is still there, and only its tests have moved
-        return tracking_issues.update(repo, disable.branch_renamed(missing, default))
+    if repo.has_branch(disable.request.edited.branch):  # the entry is still there, and only its tests have moved
+        sender = repo.of(disable.request.observed).ref
+        return tracking_issues.update(repo, disable.branch_renamed(missing, sender.default_branch, sender.id))
     if disable.state is not State.DISABLED:  # GitHub closes or retargets an open PR itself
         return disable
     tests = disable.applied_request.tests
     has_own_disable = any(other.applied_request.tests == tests for other in repo.disables.edited_on(default))
-    subjects = [change.subject for change in disable.applied]
-    listed = exclusions.list_exclusions(repo.own_files, subjects, rules=repo.config.own_rules, expected_failures=False)
-    is_listed = any(entries.in_force(listed, (), change.platforms) for change in disable.applied)
+    is_listed = any(is_in_force(repo, disable.request, change, repo.own_files) for change in disable.applied)
     if is_listed and not has_own_disable and disable.cause != "backport":
         return tracking_issues.update(repo, disable.branch_renamed(missing, default))
     return tracking_issues.update(repo, disable.orphaned(repo.now()))
@@ -157,7 +168,11 @@ def _is_reenabled_at_source(repo: Repo, disable: Disable) -> bool:
     for change in disable.applied:
         target = change.target
         listed = exclusions.list_exclusions(
-            tree, [target.test, change.subject], target.platforms, repo.config.own_rules, expected_failures=False
+            tree,
+            [target.test, change.subject],
+            target.platforms,
+            repo.config.own_rules,
+            expected_failures=disable.request.xfail,
         )
         if entries.in_force(listed, target.platforms, change.platforms) or (
             target.literal and not is_defined(tree, target)
@@ -167,8 +182,8 @@ def _is_reenabled_at_source(repo: Repo, disable: Disable) -> bool:
 
 
 def _withdraw(repo: Repo, disable: Disable, pull: Pull, reason: Markdown) -> Disable:
-    """A PR that a person asked for or pushed to is theirs to close, so it only gets a comment."""
-    if not disable.automatic or not branches.is_untouched(repo, pull):
+    """A PR that a person asked for, amended or pushed to is theirs to close, so it only gets a comment."""
+    if not disable.automatic or disable.last_command or not branches.is_untouched(repo, pull):
         comments.say_once(repo, pull.number, reason, "withdrawn")
         return disable
     branches.withdraw(repo, pull, reason)
@@ -177,10 +192,10 @@ def _withdraw(repo: Repo, disable: Disable, pull: Pull, reason: Markdown) -> Dis
 
 def _keep_evidence_current(repo: Repo, disable: Disable, pull: Pull | None = None) -> Disable:
     """Update an open PR's table of results, and withdraw an automatic PR whose tests have recovered."""
-    if disable.state is not State.PROPOSED:
+    if disable.state is not State.PROPOSED or disable.in_persons_pull:
         return disable
-    request = disable.applied_request
-    table = description.evidence_table(repo, request.targets, disable.origin)
+    request, sender = disable.applied_request, repo.of(disable.request.observed)
+    table = description.evidence_table(sender, request.targets, disable.origin)
     if markers.digest(table) == disable.evidence:
         return disable
     if pull is None:
@@ -189,7 +204,7 @@ def _keep_evidence_current(repo: Repo, disable: Disable, pull: Pull | None = Non
         return disable
     branches.revise(repo, pull.number, evidence=table)
     repo.save_disable(disable := disable.with_evidence(markers.digest(table)))
-    if disable.automatic and all(_has_recovered(repo, disable, target) for target in request.targets):
+    if disable.automatic and all(_has_recovered(sender, disable, target) for target in request.targets):
         return _withdraw(repo, disable, pull, say("pulls", "recovered", tests=request.tests))
     return disable
 

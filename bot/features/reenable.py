@@ -12,7 +12,7 @@ from bot.ci.providers import registry
 from bot.context import comments
 from bot.context.invocation import Invocation
 from bot.context.repo import Declined, Repo
-from bot.events import CommitRead, PullChanged, Reconcile
+from bot.events import CommitRead, PullChanged, ReadElsewhere, Reconcile
 from bot.exclusions import Plan
 from bot.github import Pull
 from bot.model.disable import Disable, TrialPull
@@ -20,11 +20,11 @@ from bot.model.history import CiJob, TestRun, family_of
 from bot.model.record import Record, Retention
 from bot.platforms import Platform
 from bot.policy import confidence, evidence
-from bot.pulls import branches, lifecycle, tracking_issues, trial_pulls
+from bot.pulls import branches, lifecycle, standing, tracking_issues, trial_bumps, trial_pulls
 from bot.pulls.description import PullContext
 from bot.pulls.plan import plan_edits
 from bot.pulls.sync import Outcome, sync_pull
-from bot.wording import Markdown, say
+from bot.wording import Markdown, paragraphs, say
 
 NO_CI_DAYS = 2  # a trial PR on which no job has started by then is reported as not covered
 LATE_JOB_HOURS = 6  # GPU jobs may be started only after the quick checks have ended, or by a person
@@ -72,6 +72,12 @@ def on_results(repo: Repo, event: CommitRead) -> None:
         _follow(repo, event.pull)
 
 
+def on_results_elsewhere(repo: Repo, event: ReadElsewhere) -> None:
+    for disable in repo.disables.received_from(event.sender_id):
+        if event.pull and disable.trial and disable.trial.bump == event.pull:
+            _advance(repo, disable, disable.trial, has_news=True)
+
+
 def on_pull(repo: Repo, event: PullChanged) -> None:
     if event.action in ("closed", "ready_for_review") and event.head_branch.startswith(branches.BRANCH_PREFIX):
         _follow(repo, event.number)
@@ -79,15 +85,20 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
 
 def on_keep(repo: Repo, invocation: Invocation, command: commands.Keep) -> Markdown:
     if command.tests:
-        chosen = [disable for disable in repo.disables.live() if disable.is_about(command.tests)]
+        chosen = [disable for disable in standing.live_in(repo) if disable.is_about(command.tests)]
     else:
         chosen = tracking_issues.disables_at(repo, invocation.thread.number)
     if not chosen:
         raise Declined(say("trackers", "nothing_to_keep"))
-    for disable in chosen:
+    owners = [repo.of(disable.request.edited) for disable in chosen]
+    for other in {*owners} - {repo}:
+        if not other.can_write(invocation.thread.sender):
+            raise Declined(say("trackers", "not_yours_to_keep", name=other.ref.full_name))
+    for owner, disable in zip(owners, chosen, strict=True):
         if command.pinned and disable.trial:
-            branches.withdraw(repo, repo.github.pulls.one(disable.trial.number), say("reenable", "pinned"))
-        tracking_issues.update(repo, disable.with_pin(command.pinned))
+            branches.withdraw(owner, owner.github.pulls.one(disable.trial.number), say("reenable", "pinned"))
+            trial_bumps.close(owner, disable)
+        tracking_issues.update(owner, disable.with_pin(command.pinned))
     return say("trackers", "kept", disables=chosen, pinned=command.pinned)
 
 
@@ -129,11 +140,27 @@ def _start(repo: Repo, disable: Disable) -> bool:
     if not pull.draft:
         trial_pulls.mark_by_title(repo, pull)
     trial = TrialPull(number=pull.number, url=pull.html_url, branch=pull.head_branch, opened_at=repo.now())
-    tracking_issues.update(repo, disable.trial_started(trial))
+    disable = disable.trial_started(trial)
+    if trial_bumps.is_wanted(repo, disable) and (disable := trial_bumps.open_for(repo, disable, pull)).trial != trial:
+        branches.revise(repo, pull.number, result=_where_it_runs(repo, disable, None))
+    tracking_issues.update(repo, disable)
     return True
 
 
+def _where_it_runs(repo: Repo, disable: Disable, ending: Ending | None) -> Markdown:
+    """For a disable that concerns two repositories, a sentence on which CI runs its trial."""
+    if not disable.request.edits_other_repository or not disable.trial:
+        return Markdown()
+    sender = repo.of(disable.request.observed).ref.full_name
+    if disable.trial.bump:
+        return say("other_repositories", "runs_in_bump", sender=sender, trial=disable.trial)
+    if ending is Ending.NOT_COVERED:
+        return say("other_repositories", "no_ci_before_merge", sender=sender, request=disable.request)
+    return Markdown()
+
+
 def _wait_again(repo: Repo, disable: Disable) -> None:
+    trial_bumps.close(repo, disable)
     tracking_issues.update(repo, disable.trial_failed(repo.now(), repo.config.reenable.after_days))
 
 
@@ -161,15 +188,27 @@ def _advance(repo: Repo, disable: Disable, trial: TrialPull, *, has_news: bool) 
         return
     head = head_status.look(repo, pull)
     results = _results(repo, disable, head)
-    if failures := [run for result in results for run in result.failures]:
+    failures = [run for result in results for run in result.failures]
+    ci, tested = repo, pull
+    if trial.bump and (bump := trial_bumps.current(repo, disable, pull)):
+        ci, tested = repo.of(disable.request.observed), bump
+        head = head_status.look(ci, bump)
+        results = _results(ci, disable, head)
+        failures += [run for result in results for run in result.failures]
+    if failures:
         default_days = repo.config.reenable.after_days
         failed = disable.trial_failed(repo.now(), default_days)
         days = round(failed.wait(default_days).total_seconds() / 86400)
         branches.withdraw(repo, pull, say("reenable", "failed", seen=failures[0], days=days))
+        trial_bumps.close(repo, disable)
         tracking_issues.update(repo, failed)
-    elif not trial.passed and not _must_wait(repo, disable, pull, head, results):
+    elif not trial.passed and not (tested.is_open and _must_wait(ci, disable, tested, head, results)):
         weakest = min(results, key=lambda result: len(result.passes))
-        _report(repo, disable, pull, results, _run_again(repo, head, weakest, _passes_needed(repo, disable)))
+        needed = _passes_needed(repo, disable)
+        if tested.is_open or len(weakest.passes) >= needed:
+            _report(repo, disable, pull, results, _run_again(ci, head, weakest, needed))
+        else:
+            _report(repo, disable, pull, results, Ending.CANNOT_RERUN if weakest.passes else Ending.NOT_COVERED)
 
 
 def _must_wait(repo: Repo, disable: Disable, pull: Pull, head: head_status.Head, results: list[TrialResult]) -> bool:
@@ -234,6 +273,7 @@ def _report(repo: Repo, disable: Disable, pull: Pull, results: list[TrialResult]
         ending=ending,
         wanted=repo.config.reenable.confidence,
     )
+    text = paragraphs(_where_it_runs(repo, disable, ending), text)
     branches.revise(repo, pull.number, result=text)
     was_done = bool(disable.trial and disable.trial.done)
     if ending is None:
@@ -246,5 +286,6 @@ def _report(repo: Repo, disable: Disable, pull: Pull, results: list[TrialResult]
         return
     else:
         comments.say_once(repo, pull.number, text, "probe-stuck")
+    trial_bumps.close(repo, disable)
     tracking_issues.update(repo, disable.trial_finished(passed=ending is Ending.PASSED))
     repo.note("done", say("reenable", "ended_note", pull=pull, ready=ending is Ending.PASSED), pull.html_url)

@@ -7,12 +7,12 @@ from typing import Any
 from bot import commands, events
 from bot.ci import ingest, job_platforms, merge_queue, origins
 from bot.config import ConfigError
-from bot.context.repo import Repo
+from bot.context.repo import OutOfReach, Repo
 from bot.context.runtime import Later, Runtime
 from bot.dry_run import DryRunRefused
 from bot.events import Event, RepoEvent
 from bot.features import commands as command_handlers
-from bot.features import installations, reconcile, reenable, retest, start_ci, status, summary, tracking, verify
+from bot.features import installations, reconcile, reenable, relay, retest, start_ci, status, summary, tracking, verify
 from bot.features.auto_disable import handlers as auto_disable
 from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
@@ -51,6 +51,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         reenable.on_results,
         reconcile.on_results,
         auto_disable.on_results,
+        relay.on_results,
     ),
     events.Installed: (inventory.request_refresh, ingest.on_installed),
     events.IssueChanged: (tracking.on_issue,),
@@ -74,6 +75,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         inventory.on_push,
         backport.on_new_branch,
     ),
+    events.ReadElsewhere: (verify.on_results_elsewhere, reenable.on_results_elsewhere, reconcile.on_results_elsewhere),
     events.RunFinished: (ingest.on_run,),
     events.StatusFinished: (ingest.on_status,),
     events.RefreshInventory: (inventory.on_refresh, flakes.on_refresh),
@@ -81,6 +83,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         job_platforms.correct_history,
         inventory.request_refresh,
         retest.on_results,
+        relay.cut_off_unreachable,
         reconcile.on_reconcile,
         reenable.on_reconcile,
         auto_disable.on_reconcile,
@@ -118,6 +121,8 @@ def _handle_in(repo: Repo, event: RepoEvent) -> None:
             handler(repo, event)
         except (Unavailable, Suspended):
             raise
+        except OutOfReach:
+            continue  # the next reconciliation cuts that disable off from its other repository, and says so
         except DryRunRefused as refused:
             repo.note("declined", say("commands", "dry_run", write=refused.write))
         except Exception as fault:  # one handler's error must not stop the others

@@ -7,7 +7,7 @@ from bot.context.invocation import Invocation
 from bot.context.repo import Repo
 from bot.features.auto_disable import deferred
 from bot.policy import entries
-from bot.pulls import tracking_issues
+from bot.pulls import standing, tracking_issues
 from bot.wording import Markdown, say
 
 
@@ -16,9 +16,9 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
     if not tests:
         here = tracking_issues.disables_at(repo, invocation.thread.number)
         tests = [change.subject for disable in here for change in disable.applied]
-    followed = [disable for disable in repo.disables.live() if not tests or disable.is_about(tests)]
+    followed = [disable for disable in standing.live_in(repo) if not tests or disable.is_about(tests)]
     # A rule with `base` keeps this branch's entries on another branch.
-    requests = (disable.request for disable in followed)
+    requests = (disable.request for disable in followed if not disable.request.edits_other_repository)
     lists = {request.edited.branch for request in requests if request.observed.branch == invocation.base}
     base = lists.pop() if tests and len(lists) == 1 else invocation.base
     tree = repo.tree(base)
@@ -35,8 +35,7 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
         entries=certain,
         conditional=[entry for entry in skips if entry not in certain],
         expected_failures=[entry for entry in found if entry not in skips],
-        disables=followed,
+        rows=[standing.of(repo, disable) for disable in followed],
         unreadable=repo.disables.unreadable(),
         deferred="" if tests else deferred.text_of(repo),
-        config=repo.config,
     )

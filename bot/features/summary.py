@@ -15,12 +15,13 @@ from bot.failures import Kind, Outcome
 from bot.features import retest
 from bot.github import Pull
 from bot.github.resource import MAX_BODY
-from bot.model.disable import Disable
+from bot.model.disable import Disable, State
 from bot.model.history import CiJob, TestRun, grouped
 from bot.model.record import Record, Retention
 from bot.platforms import ALL
 from bot.policy.verdicts import Judgement, Verdict, judge
-from bot.pulls import stale_xfail
+from bot.pulls import stale_xfail, standing, trial_bumps
+from bot.pulls.standing import Standing
 from bot.wording import Markdown, say
 
 MARK = markers.marker("summary")
@@ -46,7 +47,7 @@ class Row:
     seen: TestRun
     judgement: Judgement
     command: str
-    disable: Disable | None
+    disable: Standing | None
     victims: list[str]
 
 
@@ -91,7 +92,9 @@ def _is_wanted(repo: Repo, pull: Pull, sticky: Sticky) -> bool:
 def refresh(repo: Repo, pull: Pull) -> None:
     sticky = _sticky(repo, pull.number)
     own = repo.disables.of_pull(pull.number)
-    if not pull.is_open or (own and own.number != pull.number):  # a trial PR has its own report
+    if (
+        not pull.is_open or (own and own.number != pull.number) or _is_trial_bump(repo, pull)
+    ):  # a trial has its own report
         return
     wanted = _is_wanted(repo, pull, sticky)
     if not wanted and not repo.config.retest.automatic:
@@ -107,6 +110,10 @@ def refresh(repo: Repo, pull: Pull) -> None:
         retest.once_for_flakes(repo, pull, failed)
     if wanted and (failed or sticky.comment_id):
         _write(repo, pull, sticky, _text(repo, pull, head, rows, silent))
+
+
+def _is_trial_bump(repo: Repo, pull: Pull) -> bool:
+    return pull.author == repo.bot and pull.head_branch.startswith(trial_bumps.BRANCH_PREFIX)
 
 
 def _rows(repo: Repo, pull: Pull, head: head_status.Head, failed: list[CiJob]) -> list[Row]:
@@ -129,8 +136,16 @@ def _rows(repo: Repo, pull: Pull, head: head_status.Head, failed: list[CiJob]) -
         victims = [other.test for other in head.test_runs if other.job == seen.job and other.victim_of == seen.test]
         command = _command(repo, pull, seen, judgement.verdict, is_gpu_unknown)
         covering = (disable for disable in disables if disable.covers(seen.test, platform, seen.container))
-        rows.append(Row(seen, judgement, command, next(covering, None), victims))
+        shown = (standing.of(repo, disable) for disable in covering if _may_show(repo, disable, seen))
+        rows.append(Row(seen, judgement, command, next(shown, None), victims))
     return rows
+
+
+def _may_show(repo: Repo, disable: Disable, seen: TestRun) -> bool:
+    """An edit in a person's own PR helps no other PR until it is merged, nor an expected failure a test that passes."""
+    is_theirs = disable.in_persons_pull and disable.state is State.PROPOSED
+    is_stale = disable.request.xfail and seen.passed_unexpectedly
+    return not is_theirs and not is_stale and repo.can_reach(disable.request.edited)
 
 
 def _command(repo: Repo, pull: Pull, seen: TestRun, verdict: Verdict, is_gpu_unknown: Callable[[CiJob], bool]) -> str:

@@ -3,19 +3,21 @@
 from bot.context.repo import Repo
 from bot.events import IssueChanged, Proposed, Reconcile
 from bot.model.disable import State
+from bot.model.history import grouped
 from bot.pulls import branches, description, tracking_issues
-from bot.pulls.plan import is_defined
+from bot.pulls.plan import exists
 
 
 def on_proposed(repo: Repo, event: Proposed) -> None:
     """This is a job of its own, so that the person who asked for the disable does not wait for it."""
     if not (disable := repo.disables.get(event.number)) or not disable.is_live:
         return
-    tree, request = repo.tree(disable.request.observed.branch), disable.applied_request
-    disable = disable.with_definitions([target for target in request.targets if is_defined(tree, target)])
+    request = disable.applied_request
+    disable = disable.with_definitions([target for target in request.targets if exists(repo, request, target)])
     if not request.tracker and (tracker := tracking_issues.find_or_open(repo, request)):
         disable = disable.with_tracker(tracker)
-        branches.revise(repo, disable.number, tracker=description.tracker_line(tracker))
+        if not disable.in_persons_pull:
+            branches.revise(repo, disable.number, tracker=description.tracker_line(tracker))
     tracking_issues.update(repo, disable)
 
 
@@ -23,7 +25,8 @@ def on_issue(repo: Repo, event: IssueChanged) -> None:
     """A maintainer who closes the issue says that the fault is fixed, so its tests are due for a trial."""
     tracked = tracking_issues.disables_at(repo, event.number) if event.sender != repo.bot else []
     merged = [disable for disable in tracked if disable.state is State.DISABLED]
-    if merged and repo.can_write(event.sender):
-        for disable in merged:
-            repo.save_disable(disable.made_due(repo.now()))
-        repo.later(Reconcile(repo=repo.ref))
+    for same in grouped(merged, lambda disable: disable.request.edited.repo_id).values():
+        if (owner := repo.of(same[0].request.edited)).can_write(event.sender):
+            for disable in same:
+                owner.save_disable(disable.made_due(repo.now()))
+            repo.later(Reconcile(repo=owner.ref))

@@ -59,8 +59,14 @@ class Commits(Resource):
 
     def is_signed_by(self, sha: str, login: str) -> bool:
         """True if GitHub signed the commit for `login`. An author's name can be forged, and survives an amend."""
+        return self.message_signed_by(sha, login) is not None
+
+    def message_signed_by(self, sha: str, login: str) -> str | None:
+        """The commit's message, or None unless GitHub signed the commit for `login`."""
         commit = self.get(f"/git/commits/{segment(sha)}")
-        return bool(commit["author"]["name"] == login and commit["verification"]["verified"])
+        return (
+            str(commit["message"]) if commit["author"]["name"] == login and commit["verification"]["verified"] else None
+        )
 
     def holds(self, head: str, sha: str) -> bool:
         """True if `sha` is in the history of `head`."""

@@ -176,6 +176,13 @@ class ChangeRequest(_Value):
     def with_tracker(self, tracker: str) -> Self:
         return self._with(tracker=tracker)
 
+    def with_own_jobs(self) -> Self:
+        """The request with the names of its targets' jobs."""
+        return self._with(jobs=sorted({job.name for target in self.targets for job in target.jobs}))
+
+    def with_files(self, files: Iterable[str]) -> Self:
+        return self._with(files=list(files))
+
     def edited_on(self, branch: str) -> Self:
         """The same failures, with the edit on another branch."""
         return self._with(edited=self.edited.sibling(branch))
@@ -195,6 +202,23 @@ class ChangeRequest(_Value):
         """The request as if it had been made in the edited repository, with no job known."""
         targets = [target._with(jobs=[]) for target in self.targets]
         return self._with(observed=self.edited, submodule="", pinned="", jobs=[], targets=targets)
+
+
+def undoing(request: ChangeRequest, changes: Sequence[AppliedChange]) -> ChangeRequest:
+    """The request that reverts these changes of a disable, and nobody else's entries."""
+    distinct = {(change.subject, *change.on): change for change in changes}.values()
+    return ChangeRequest(
+        action="enable",
+        observed=request.observed,
+        edited=request.edited,
+        targets=[Target(test=change.subject, on=change.on, logged_as=change.watched) for change in distinct],
+        tracker=request.tracker,
+        files=sorted({file for change in changes for file in change.files}),
+        jobs=request.jobs,
+        undoing=True,
+        xfail=request.xfail,
+        submodule=request.submodule,
+    )
 
 
 class State(StrEnum):
@@ -228,6 +252,13 @@ class Dropped(_Value):
 
     change: AppliedChange
     at: datetime
+
+
+class Arrival(_Value):
+    """The first job of the observed repository that ran with an edit which was merged in another one."""
+
+    url: str
+    outcome: Literal["works", "fails", "unknown"]
 
 
 class Move(_Value):
@@ -275,7 +306,7 @@ class Disable(_Value):
     in_persons_pull: bool = False  # the edit was committed to a person's own PR, which the bot otherwise leaves alone
     last_command: str = ""  # the idempotency key of the last command that changed the request
     dropped: list[Dropped] = []
-    proved_by: str = ""  # the URL of the job in the observed repository that showed the edit to work
+    arrival: Arrival | None = None
 
     @property
     def automatic(self) -> bool:
@@ -284,6 +315,10 @@ class Disable(_Value):
     @property
     def is_live(self) -> bool:
         return self.state in LIVE_STATES
+
+    @property
+    def awaits_arrival(self) -> bool:
+        return self.state is State.DISABLED and self.request.edits_other_repository and not self.arrival
 
     @property
     def needs_sync(self) -> bool:
@@ -310,20 +345,7 @@ class Disable(_Value):
 
     def undo(self, changes: Sequence[AppliedChange] = ()) -> ChangeRequest:
         """The request that reverts these changes, by default all of them, and nobody else's entries."""
-        changes = changes or self.applied
-        distinct = {(change.subject, *change.on): change for change in changes}.values()
-        return ChangeRequest(
-            action="enable",
-            observed=self.request.observed,
-            edited=self.request.edited,
-            targets=[Target(test=change.subject, on=change.on, logged_as=change.watched) for change in distinct],
-            tracker=self.request.tracker,
-            files=sorted({file for change in changes for file in change.files}),
-            jobs=self.request.jobs,
-            undoing=True,
-            xfail=self.request.xfail,
-            submodule=self.request.submodule,
-        )
+        return undoing(self.request, changes or self.applied)
 
     # Transitions that follow the PR.
 
@@ -426,10 +448,10 @@ class Disable(_Value):
         """The repository whose CI failed is out of reach, so the disable is followed in the edited one alone."""
         applied = [change._with(target=change.target._with(jobs=[]), defined=False) for change in self.applied]
         trial = self.trial._with(bump=0, bump_url="") if self.trial else None
-        return self._with(request=self.request.without_sender(), applied=applied, origin=0, trial=trial, proved_by="")
+        return self._with(request=self.request.without_sender(), applied=applied, origin=0, trial=trial, arrival=None)
 
-    def proved(self, job_url: str) -> Self:
-        return self._with(proved_by=job_url)
+    def arrived(self, arrival: Arrival) -> Self:
+        return self._with(arrival=arrival)
 
     # Transitions towards re-enabling.
 

@@ -9,6 +9,7 @@ from bot import markers
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.exclusions import Edit
+from bot.git import CommitTree
 from bot.github import Pull, Rejected
 from bot.github.commits import File
 from bot.github.errors import NoDrafts
@@ -42,12 +43,23 @@ def prefetch_earlier_pulls(repo: Repo, request: ChangeRequest) -> None:
 
 def commit(repo: Repo, base: str, edits: Sequence[Edit], message: str) -> str:
     """Create a signed commit on top of `base`, and return its id. The edits must have been planned on `base`."""
-    tree = repo.tree(base)
+    sha = _commit_on(repo, repo.tree(base), edits, message)
+    own_commits.remember(repo, sha)
+    return sha
+
+
+def _commit_on(repo: Repo, tree: CommitTree, edits: Sequence[Edit], message: str) -> str:
     files = [File(edit.path, tree.mode(edit.path), edit.after) for edit in edits]
-    sha = repo.github.commits.create(
+    return repo.github.commits.create(
         parent=tree.sha, parent_tree=repo.clone.tree_id(tree.sha), files=files, message=message
     )
-    own_commits.remember(repo, sha)
+
+
+def add_commit(repo: Repo, branch: str, head: CommitTree, edits: Sequence[Edit], message: str, command: str) -> str:
+    """Put a commit on top of people's commits, and return its id. Raises `Rejected` if the branch has left `head`."""
+    sha = _commit_on(repo, head, edits, f"{message}\n\n{own_commits.ON_TOP}")
+    own_commits.remember(repo, sha, head.sha, command)
+    repo.github.commits.move_branch(branch, sha, force=False)
     return sha
 
 
@@ -118,6 +130,11 @@ def revise(repo: Repo, number: int, **blocks: str) -> None:
     for name, text in blocks.items():
         body = markers.revise(body, name, text)
     update_text(repo, pull, pull.title, body)
+
+
+def with_current_head(repo: Repo, pull: Pull) -> Pull:
+    """GitHub moves a PR's head some time after its branch, which matters when one comment has two commands."""
+    return pull.model_copy(update={"head_sha": repo.github.commits.head(pull.head_branch) or pull.head_sha})
 
 
 def is_untouched(repo: Repo, pull: Pull) -> bool:

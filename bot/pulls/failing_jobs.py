@@ -33,4 +33,4 @@ def _invocation(repo: Repo, key: str) -> Invocation:
 def keep_logs(repo: Repo, request: ChangeRequest) -> None:
     """An open PR is planned again whenever its base changes, which may be long after its jobs have left history."""
     if keys := {job.log for target in request.targets for job in target.jobs if job.log}:
-        repo.records.renew(LoggedInvocation, keys)
+        repo.runtime.records(request.observed.repo_id).renew(LoggedInvocation, keys)

@@ -7,12 +7,14 @@ from bot.events import Proposed
 from bot.exclusions import Plan, Refusal, Why
 from bot.github import Pull
 from bot.model.disable import Cause, ChangeRequest, Disable
+from bot.model.enable import EnablePull
 from bot.model.history import in_order
 from bot.policy import confidence, evidence
 from bot.pulls import branches, failing_jobs, tracking_issues
 from bot.pulls.description import PullContext, history_of
-from bot.pulls.plan import base_digest, plan_edits, with_placeholder_tracker
+from bot.pulls.plan import applied_changes, base_digest, plan_edits, with_placeholder_tracker
 from bot.pulls.sync import Outcome, Synced, sync_pull
+from bot.tree import Tree
 from bot.wording import say
 
 
@@ -26,19 +28,26 @@ class Terms:
     wait_days: float = 0
     pinned: bool = False
     failure_rate: float | None = None  # by default it is measured from history
+    in_persons_pull: bool = False
 
 
-def prepare(repo: Repo, request: ChangeRequest) -> tuple[ChangeRequest, Plan | Refusal]:
-    """Plan the request. If the repository's own lint demands a tracker, find or open one first."""
-    plan = plan_edits(repo, request)
+def prepare(repo: Repo, request: ChangeRequest, on: Tree | None = None) -> Plan | Refusal:
+    """Plan the request and open nothing. A made-up tracker stands in where the repository's own lint demands one."""
+    plan = plan_edits(repo, request, on=on)
     if isinstance(plan, Refusal) and plan.why is Why.NEEDS_TRACKER and not request.tracker:
-        tentative = with_placeholder_tracker(repo, request)
-        if isinstance(tried := plan_edits(repo, tentative), Refusal) or repo.config.dry_run:
-            return tentative, tried
-        if tracker := tracking_issues.find_or_open(repo, request):
-            request = request.with_tracker(tracker)
-            plan = plan_edits(repo, request)
-    return request, plan
+        return plan_edits(repo, with_placeholder_tracker(repo, request), on=on)
+    return plan
+
+
+def with_tracker(
+    repo: Repo, request: ChangeRequest, plan: Plan, on: Tree | None = None
+) -> tuple[ChangeRequest, Plan | Refusal]:
+    """Find or open the tracker of a prepared disable, and plan again so that the entry can name it."""
+    if request.tracker or request.action != "disable":
+        return request, plan
+    edited = request.with_targets(change.target for change in applied_changes(request, plan.changes))
+    request = request.with_tracker(tracking_issues.find_or_open(repo, edited))
+    return request, plan_edits(repo, request, on=on)
 
 
 def propose(repo: Repo, request: ChangeRequest, plan: Plan, context: PullContext, terms: Terms | None = None) -> Synced:
@@ -50,45 +59,65 @@ def propose(repo: Repo, request: ChangeRequest, plan: Plan, context: PullContext
         branches.add_labels_and_reviewers(repo, pull.model_copy(update={"draft": pull.draft or context.is_trial}))
         repo.note("done", say("pulls", "opened_note", pull=pull), pull.html_url)
     if request.action == "disable":
-        edited = request.with_targets(change.target for change in synced.applied)
-        disable = Disable(
-            number=pull.number,
-            url=pull.html_url,
-            branch=pull.head_branch,
-            request=request,
-            applied=synced.applied,
-            cause=terms.cause,
-            requester=context.requester,
-            idempotency_key=context.idempotency_key,
-            origin=context.origin,
-            source=terms.source,
-            expires=terms.expires,
-            opened_at=repo.now(),
-            base_files=base_digest(plan),
-            failure_rate=terms.failure_rate or _failure_rate(repo, edited, context.origin),
-            wait_days=terms.wait_days,
-            pinned=terms.pinned,
-        )
-        repo.disables.add(disable)
+        repo.disables.add(new_disable(repo, pull, request, plan, context, terms))
         failing_jobs.keep_logs(repo, request)
+    elif synced.outcome is Outcome.OPENED and not (context.is_trial or request.stale_xfail):
+        repo.records.put(
+            EnablePull(key=str(pull.number), request=request, applied=synced.applied, opened_by=context.idempotency_key)
+        )
     return synced
+
+
+def new_disable(
+    repo: Repo, pull: Pull, request: ChangeRequest, plan: Plan, context: PullContext, terms: Terms
+) -> Disable:
+    applied = applied_changes(request, plan.changes)
+    edited = request.with_targets(change.target for change in applied)
+    return Disable(
+        number=pull.number,
+        url=pull.html_url,
+        branch=pull.head_branch,
+        request=request,
+        applied=applied,
+        cause=terms.cause,
+        requester=context.requester,
+        idempotency_key=context.idempotency_key,
+        origin=context.origin,
+        source=terms.source,
+        expires=terms.expires,
+        opened_at=repo.now(),
+        base_files=base_digest(plan),
+        failure_rate=terms.failure_rate or _failure_rate(repo, edited, context.origin),
+        wait_days=terms.wait_days,
+        pinned=terms.pinned,
+        in_persons_pull=terms.in_persons_pull,
+    )
+
+
+def context_of(repo: Repo, disable: Disable, pull: Pull) -> PullContext:
+    """What the description of an open PR is written from again."""
+    sender, request = repo.of(disable.request.observed), disable.request
+    runs = (run for target in request.targets for run in history_of(sender, target, disable.origin))
+    return PullContext(
+        requester=disable.requester,
+        origin=disable.origin,
+        failures=in_order(run for run in runs if run.failed and run.job.name in request.jobs),
+        title=pull.title if disable.cause == "backport" else "",  # a backport is named after its original
+    )
 
 
 def refresh(repo: Repo, disable: Disable, plan: Plan, pull: Pull) -> Disable:
     """Make the edit of an open PR again, from a new plan."""
-    runs = (run for target in disable.request.targets for run in history_of(repo, target, disable.origin))
-    context = PullContext(
-        requester=disable.requester,
-        origin=disable.origin,
-        failures=in_order(run for run in runs if run.failed and run.job.name in disable.request.jobs),
-        title=pull.title if disable.cause == "backport" else "",  # a backport is named after its original
-    )
-    synced = sync_pull(repo, disable.request, plan, context, pull)
-    if synced.outcome is not Outcome.UPDATED:
-        return disable
+    synced = sync_pull(repo, disable.request, plan, context_of(repo, disable, pull), pull)
+    return store_synced(repo, disable, plan) if synced.outcome is Outcome.UPDATED else disable
+
+
+def store_synced(repo: Repo, disable: Disable, plan: Plan) -> Disable:
     if disable.expires:  # the backport of a person's own disable gets no tracking issue
         repo.later(Proposed(repo=repo.ref, number=disable.number))
-    return tracking_issues.update(repo, disable.synced(synced.applied, base_digest(plan)))
+    failing_jobs.keep_logs(repo, disable.request)
+    applied = applied_changes(disable.request, plan.changes)
+    return tracking_issues.update(repo, disable.synced(applied, base_digest(plan)))
 
 
 def catch_up(repo: Repo, disable: Disable) -> tuple[Disable, Pull]:
@@ -110,9 +139,12 @@ def catch_up(repo: Repo, disable: Disable) -> tuple[Disable, Pull]:
 
 def _failure_rate(repo: Repo, request: ChangeRequest, origin: int) -> float | None:
     """The rate of the rarest failure, because that one takes the most passes to rule out."""
+    if not repo.can_reach(request.observed):
+        return None
+    sender = repo.of(request.observed)
     rates = [
         confidence.failure_rate(
-            [run for run in history_of(repo, target, origin) if evidence.is_on([platform], run.job)]
+            [run for run in history_of(sender, target, origin) if evidence.is_on([platform], run.job)]
         )
         for target in request.targets
         for platform in target.platforms

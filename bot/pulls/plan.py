@@ -6,11 +6,13 @@ from dataclasses import replace
 from bot import exclusions, markers, platforms
 from bot.context.repo import Repo
 from bot.exclusions import Change, Edit, Effect, Plan, Refusal, Request, Test, Why
-from bot.exclusions.model import Evidence
-from bot.exclusions.rules import base_branch
+from bot.exclusions.model import CiRepository, Evidence
+from bot.exclusions.rules import Rule, base_branch
+from bot.git import GitError
 from bot.github.permissions import WORKFLOW_FOLDER
 from bot.model.disable import AppliedChange, ChangeRequest, Target
 from bot.model.history import grouped
+from bot.policy import entries
 from bot.pulls import failing_jobs
 from bot.testnames import Framework
 from bot.tree import MemoryTree, Tree
@@ -30,12 +32,62 @@ def is_defined(tree: Tree, target: Target) -> bool:
     return exclusions.is_defined(tree, planner_test(target))
 
 
+def trees_with_tests(repo: Repo, request: ChangeRequest) -> list[Tree]:
+    """Where the request's tests may be defined. A branch that only holds lists defines none."""
+    if request.submodule:
+        return [repo.tree(request.edited.branch)]
+    observed = repo.of(request.observed).tree(request.observed.branch)
+    return [observed, repo.tree(request.edited.branch)] if request.edits_other_repository else [observed]
+
+
+def exists(repo: Repo, request: ChangeRequest, target: Target) -> bool:
+    return any(is_defined(tree, target) for tree in trees_with_tests(repo, request))
+
+
+def rules_for(repo: Repo, request: ChangeRequest) -> tuple[Rule, ...]:
+    """The rules about the edited repository's files: the sender's that name it, and then its own."""
+    if not request.edits_other_repository:
+        return repo.config.own_rules
+    sent = (rule for rule in repo.of(request.observed).config.rules if repo.is_called(rule.repo))
+    here = {"repo": "", "base": request.edited.branch}
+    return (*(rule.model_copy(update=here) for rule in sent), *repo.config.own_rules)
+
+
+def is_in_force(repo: Repo, request: ChangeRequest, change: AppliedChange, tree: Tree) -> bool:
+    """True if an entry in this tree does what the change did."""
+    asked, rules = change.target.platforms, rules_for(repo, request)
+    listed = exclusions.list_exclusions(tree, [change.subject], asked, rules, expected_failures=request.xfail)
+    return entries.in_force(listed, asked, change.platforms)
+
+
+def tree_at_pin(repo: Repo, sha: str) -> Tree | None:
+    """The repository at the commit that a superproject pins, or None if it does not have that commit."""
+    try:
+        return repo.clone.tree_at(sha) if sha else None
+    except GitError as error:
+        if "not our ref" in error.stderr:
+            return None
+        raise
+
+
+def _ci_repository(repo: Repo, request: ChangeRequest) -> CiRepository | None:
+    if not request.edits_other_repository:
+        return None
+    sender = repo.of(request.observed)
+    tree = sender.tree(request.observed.branch)
+    return CiRepository(tree, sender.ref.full_name, request.submodule, tree_at_pin(repo, request.pinned))
+
+
+def with_jobs(sender: Repo, target: Target) -> Test:
+    jobs = tuple(failing_jobs.for_planner(sender, job) for job in target.jobs)
+    return replace(planner_test(target), jobs=jobs, really_ran=target.really_ran)
+
+
 def _test_to_edit(repo: Repo, request: ChangeRequest, target: Target) -> Test:
     """A name from a log must be defined. A branch that only holds lists defines none, so the observed one is asked."""
-    jobs = tuple(failing_jobs.for_planner(repo, job) for job in target.jobs)
-    test = replace(planner_test(target), jobs=jobs, really_ran=target.really_ran)
-    if request.edits_elsewhere and test.literal and not set(test.name) & set("*?"):
-        return replace(test, literal=not is_defined(repo.tree(request.observed.branch), target))
+    test = with_jobs(repo.of(request.observed), target)
+    if request.edits_elsewhere and not request.submodule and test.literal and not set(test.name) & set("*?"):
+        return replace(test, literal=not is_defined(trees_with_tests(repo, request)[0], target))
     return test
 
 
@@ -46,6 +98,7 @@ def _may_edit_workflows(repo: Repo) -> bool:
 def _planner_requests(repo: Repo, request: ChangeRequest) -> list[Request]:
     """One request for each set of platforms, so that no test is disabled where only another test failed."""
     alike = grouped(request.targets, lambda target: (target.platforms, tuple(target.ineffective)))
+    ci = _ci_repository(repo, request)
     return [
         Request(
             tests=tuple(_test_to_edit(repo, request, target) for target in targets),
@@ -56,11 +109,12 @@ def _planner_requests(repo: Repo, request: ChangeRequest) -> list[Request]:
             jobs=tuple(request.jobs),
             force=request.force,
             undoing=request.undoing,
-            effect=Effect.EXPECT_FAILURE if request.stale_xfail else None,
+            effect=Effect.EXPECT_FAILURE if request.stale_xfail or request.xfail else None,
             tracker_in_files=repo.config.trackers.in_files,
             ineffective=ineffective,
-            may_expect_failure=False,  # a tracked disable is proved by the test not running
+            may_expect_failure=request.xfail,  # only when asked: it does not help with a crash, a hang or a flake
             may_edit_workflows=_may_edit_workflows(repo),
+            ci=ci,
         )
         for (where, ineffective), targets in alike.items()
     ]
@@ -80,9 +134,9 @@ def routed(repo: Repo, request: ChangeRequest) -> ChangeRequest:
     return request.edited_on(base) if base else request
 
 
-def plan_edits(repo: Repo, *requests: ChangeRequest) -> Plan | Refusal:
-    """Each request is planned on top of the ones before it, so all must edit the same branch."""
-    base = repo.tree(requests[0].edited.branch)
+def plan_edits(repo: Repo, *requests: ChangeRequest, on: Tree | None = None) -> Plan | Refusal:
+    """Each request is planned on top of the ones before it. All edit the first one's branch, or else the tree `on`."""
+    base, rules = on or repo.tree(requests[0].edited.branch), rules_for(repo, requests[0])
     tree: Tree = base
     edits: dict[str, Edit] = {}
     changes: list[Change] = []
@@ -91,7 +145,7 @@ def plan_edits(repo: Repo, *requests: ChangeRequest) -> Plan | Refusal:
     already: Refusal | None = None
     for action, part in [(request.action, part) for request in requests for part in _planner_requests(repo, request)]:
         planner = exclusions.plan_disable if action == "disable" else exclusions.plan_enable
-        match planner(tree, part, repo.config.own_rules):
+        match planner(tree, part, rules):
             case Plan() as plan:
                 for edit in plan.edits:
                     edits[edit.path] = Edit(edit.path, edits.get(edit.path, edit).before, edit.after)
@@ -108,7 +162,7 @@ def plan_edits(repo: Repo, *requests: ChangeRequest) -> Plan | Refusal:
         patch = exclusions.patch(edits.values()).decode(errors="replace")
         return Refusal(Why.UNSUPPORTED, Message("pulls", "needs_workflows", {"files": files, "patch": patch}))
     if _may_cite_own_edit(requests, notes, edits):
-        notes = _notes_on_base(repo, requests[0])
+        notes = _notes_on_base(repo, requests[0], base)
     return Plan(tuple(edits.values()), tuple(changes), tuple(notes), components.pop() if len(components) == 1 else "")
 
 
@@ -119,11 +173,11 @@ def _may_cite_own_edit(requests: Sequence[ChangeRequest], notes: Sequence[Messag
     return any(path in text for text in map(str, notes) for path in edited)
 
 
-def _notes_on_base(repo: Repo, request: ChangeRequest) -> list[Message]:
+def _notes_on_base(repo: Repo, request: ChangeRequest, base: Tree) -> list[Message]:
     """The notes that each target gets when it is planned alone, which can cite only what the base holds."""
     notes: dict[str, Message] = {}
     for target in request.targets:
-        match plan_edits(repo, request.with_targets([target])):
+        match plan_edits(repo, request.with_targets([target]), on=base):
             case Plan() as plan:
                 notes |= {str(note): note for note in plan.notes}
             case Refusal(Why.ALREADY) as already:

@@ -31,10 +31,24 @@ class Synced:
     applied: list[AppliedChange]
 
 
-def sync_pull(repo: Repo, request: ChangeRequest, plan: Plan, context: PullContext, pull: Pull | None = None) -> Synced:
-    """Update `pull`, or open a PR if none is given. `plan` must be the request's plan on its edited branch."""
+def sync_pull(
+    repo: Repo,
+    request: ChangeRequest,
+    plan: Plan,
+    context: PullContext,
+    pull: Pull | None = None,
+    *,
+    is_pushed: bool = False,
+) -> Synced:
+    """Update `pull`, or open a PR if none is given. `plan` must be the request's plan on its edited branch.
+
+    `is_pushed` says that the PR's branch holds the edit already, so that only its title and body are to change.
+    """
     applied = applied_changes(request, plan.changes)
     text = describe(repo, request, plan, applied, context)
+    if pull and is_pushed:
+        _revise(repo, pull.number, text)
+        return Synced(Outcome.UPDATED, pull, applied)
     if pull:
         return Synced(_update(repo, pull, request.edited.branch, plan.edits, text), pull, applied)
     return Synced(*_open(repo, request, plan.edits, text, context), applied)
@@ -81,10 +95,14 @@ def _update(repo: Repo, pull: Pull, base: str, edits: Sequence[Edit], text: Desc
     ):
         return Outcome.LEFT_ALONE
     repo.github.commits.move_branch(pull.head_branch, sha)
-    current = repo.github.pulls.one(pull.number)
-    branches.update_text(repo, current, *revised_text(current.title, current.body, text))
+    _revise(repo, pull.number, text)
     repo.note("done", say("pulls", "refreshed_note", pull=pull), pull.html_url)
     return Outcome.UPDATED
+
+
+def _revise(repo: Repo, number: int, text: Description) -> None:
+    current = repo.github.pulls.one(number)
+    branches.update_text(repo, current, *revised_text(current.title, current.body, text))
 
 
 def revised_text(title: str, body: str, wanted: Description) -> tuple[str, str]:

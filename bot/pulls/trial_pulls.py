@@ -19,7 +19,8 @@ def may_be_draft(repo: Repo, disable: Disable) -> bool:
     """False if the config says so, or if the workflows in which the test failed look at whether a PR is a draft."""
     if (wanted := repo.config.reenable.draft) is not None:
         return wanted
-    tree = repo.tree(disable.request.observed.branch)
+    is_observed = disable.request.observed.repo_id == repo.ref.id
+    tree = repo.tree((disable.request.observed if is_observed else disable.request.edited).branch)
     if (copier := tree.read(_COPIER)) is not None and not _COPIES_DRAFTS.search(copier):
         return False
     paths = {job.workflow for target in disable.request.targets for job in target.jobs if job.workflow}

@@ -56,6 +56,10 @@ class Disables:
         """The live disables of tests that failed on this branch, in whichever repository their PRs are."""
         return self._observed(disables.c.observed_branch == branch, *([] if ended_too else [_LIVE]))
 
+    def received_from(self, repo_id: int) -> list[Disable]:
+        """The live disables here of tests that failed in that other repository."""
+        return self._where(disables.c.observed_repo_id == repo_id, _LIVE)
+
     def sent(self, *, ended_too: bool = False) -> list[Disable]:
         """The live disables of tests that failed here, and whose PRs are in other repositories."""
         return self._observed(disables.c.repo_id != self._repo_id, *([] if ended_too else [_LIVE]))
@@ -71,8 +75,9 @@ class Disables:
         )
 
     def tracked_by(self, issue: int) -> list[Disable]:
-        """The disables, live or ended, whose tracker is an issue with this number in any repository."""
-        return self._where(disables.c.tracking_issue == issue)
+        """The disables made here or sent from here, live or ended, whose tracker is an issue with this number."""
+        tracked = disables.c.tracking_issue == issue
+        return [*self._where(tracked), *self._observed(tracked, disables.c.repo_id != self._repo_id)]
 
     def unreadable(self, tracking_issue: int | None = None) -> list[int]:
         """The PR numbers of the disables that may be live but cannot be read."""

@@ -16,14 +16,15 @@ def test_disable_takes_the_test_from_the_failing_job(widgets):
 
     [opened] = widgets.opened
     assert opened.title == "Disable Rope.Rotate on gfx942"
-    assert list(filter(None, added(opened))) == ["if(WIDGETS_TEST_GFX94X)", 'skip_case("Rope.Rotate")', "endif()"]
+    entry = [f"# {widgets.repo.issues[0].url}", 'skip_case("Rope.Rotate")']
+    assert list(filter(None, added(opened))) == ["if(WIDGETS_TEST_GFX94X)", *entry, "endif()"]
     assert (opened.base, opened.labels) == ("main", ["disabled-test"])
     assert opened.head_sha in widgets.repo.signed_commits
     assert opened.url in reply and "gfx94X" in reply
     assert pull.comments[-2].reactions == ["eyes"]
     paths = [request.path for request in widgets.github.requests[before:]]
     replied = max(at for at, path in enumerate(paths, 1) if path.endswith(f"/issues/{pull.number}/comments"))
-    assert replied <= 15
+    assert replied <= 18
 
 
 def test_the_body_tells_what_was_seen(widgets):
@@ -193,7 +194,7 @@ class TestRefusals:
 
     def test_link_to_elsewhere(self, widgets):
         url = f"{widgets.github.url}/other/repo/actions/runs/1/job/2"
-        assert "not to a job of this repository" in widgets.say(widgets.pull(), f"/disable {url}")
+        assert "I can't use `other/repo` from here" in widgets.say(widgets.pull(), f"/disable {url}")
 
 
 def test_enable_takes_out_a_persons_entry(widgets):

@@ -129,3 +129,37 @@ def test_status_does_not_call_an_expected_failure_disabled(suite):
     shaders = suite()
     reply = shaders.say(shaders.pull(), "/status Math/a.test")
     assert "Expected to fail, but still run" in reply and "Disabled on" not in reply
+
+
+class TestXfail:
+    def test_it_is_written_proved_followed_and_undone(self, suite):
+        shaders = suite("# RUN: true\n")
+        reply = shaders.say(run(shaders, shaders.pull(), a="FAIL"), "/xfail Intel && Vulkan")
+        [pull], [issue] = shaders.opened, shaders.repo.issues
+        assert "# XFAIL: Intel && Vulkan\n" in edited(shaders, pull) and "expected failures" in reply
+
+        run(shaders, pull, a="XFAIL")
+        assert "✅ Failed as expected" in pull.body and not pull.draft
+        pull.merge()
+        shaders.wait(days=1)
+        assert issue.state == "open" and "expected to fail since" in issue.body
+        shaders.wait(days=31)
+        assert edited(shaders, shaders.opened[1]) == "# RUN: true\n"
+
+    def test_replace_turns_one_kind_into_the_other(self, suite):
+        shaders = suite("# RUN: true\n")
+        shaders.say(run(shaders, shaders.pull(), a="FAIL"), "/disable Intel && Vulkan")
+        [pull] = shaders.opened
+        shaders.say(pull, "/xfail --replace")
+        assert "XFAIL" in edited(shaders, pull) and "UNSUPPORTED" not in edited(shaders, pull)
+
+    def test_a_flaky_test_gets_it_only_when_asked_and_with_a_warning(self, suite):
+        shaders = suite("# RUN: true\n")
+        for status in ("FAIL", "PASS"):
+            run(shaders, a=status)
+        reply = shaders.say(run(shaders, shaders.pull(), a="FAIL"), "/xfail Intel && Vulkan")
+        assert "an unexpected pass may fail the job too" in reply
+
+    def test_a_format_without_it_is_refused(self, widgets):
+        assert "I opened nothing" in widgets.say(widgets.failing_pull(), "/xfail gfx942")
+        assert not widgets.opened and not widgets.repo.issues

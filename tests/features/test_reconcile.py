@@ -129,7 +129,7 @@ class TestARuleWithBase:
         widgets.ci(gfx942=RED)
         [told] = tracker.comments
         assert "still ran and failed" in told.body and "`infra`" in told.body
-        assert "`ci.sh:3`" in widgets.say(tracker, "/status")
+        assert "`ci.sh:4`" in widgets.say(tracker, "/status")
 
     def test_deleting_the_test_ends_the_disable(self, widgets):
         widgets.merged_disable()

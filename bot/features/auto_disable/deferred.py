@@ -42,7 +42,7 @@ def show(repo: Repo, branch: str, found: Sequence[tuple[list[Finding], Limit]], 
     if groups == record.groups:
         return
     text = say("auto_disable", "deferred", groups=groups, branch=branch) if groups else ""
-    live = repo.disables.observed_on(branch)
+    live = [disable for disable in repo.disables.observed_on(branch) if not disable.request.edits_other_repository]
     if proposed := [disable for disable in live if disable.automatic and disable.state is State.PROPOSED]:
         branches.revise(repo, proposed[-1].number, held=text)
     if groups:

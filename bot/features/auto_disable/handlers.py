@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 
 from bot import testnames
 from bot.ci import job_platforms
-from bot.context.repo import Repo
+from bot.config import ConfigError
+from bot.context import other_repositories
+from bot.context.repo import Declined, Repo
 from bot.events import CommitRead, Proposed, Reconcile
 from bot.exclusions import Plan, Refusal, Why
 from bot.exclusions.model import Evidence
@@ -19,8 +21,9 @@ from bot.policy import automatic, bystanders, unexpected_passes
 from bot.policy.automatic import Finding, Limit
 from bot.pulls import lifecycle, tracking_issues
 from bot.pulls.description import PullContext, history_of
-from bot.pulls.plan import plan_edits, routed, with_placeholder_tracker
-from bot.wording import Markdown, say
+from bot.pulls.destinations import Place, Router
+from bot.pulls.plan import plan_edits, with_placeholder_tracker
+from bot.wording import Markdown, paragraphs, say
 
 TESTS_IN_A_PULL = 20
 TESTS_AT_A_TIME = 50  # bounds how many histories are in memory
@@ -92,7 +95,15 @@ def _findings(repo: Repo, branch: str, tests: Collection[str], alarms: dict[str,
         for platform, here in grouped(runs, lambda run: run.job.platform).items():
             container = next((run.container for run in here if run.container), "")
             own = [disable for disable in disables if disable.covers(test, platform, container)]
-            if any(disable.is_live or _was_rejected_lately(repo, disable) for disable in own):
+            if any(_is_dealt_with(repo, disable, here) for disable in own):
+                continue
+            dropped = [
+                gone
+                for disable in disables
+                for gone in disable.dropped
+                if gone.change.covers(test, platform, container)
+            ]
+            if any(gone.at > repo.days_ago(rules.closed_days) for gone in dropped):
                 continue
             alarm = alarms.get(issues.key_of(branch, test, platform))
             if alarm and alarm.about is Concern.NEEDS_PERSON:
@@ -117,7 +128,12 @@ def _is_configured(repo: Repo, runs: Sequence[TestRun]) -> bool:
     return all(job_platforms.configured(repo.config.job_platforms, run.job.name) for run in runs if run.failed)
 
 
-def _was_rejected_lately(repo: Repo, disable: Disable) -> bool:
+def _is_dealt_with(repo: Repo, disable: Disable, runs: Sequence[TestRun]) -> bool:
+    """True if the disable is live, or a person has closed it lately. An edit in a person's PR may never land."""
+    if disable.in_persons_pull and disable.state is not State.DISABLED:
+        return False
+    if disable.is_live:
+        return not (disable.request.xfail and runs[-1].passed_unexpectedly)
     recent = disable.ended_at and disable.ended_at > repo.days_ago(repo.config.automatic.closed_days)
     return bool(disable.state is State.CLOSED and recent)
 
@@ -134,7 +150,7 @@ def _request(repo: Repo, branch: str, group: Sequence[Finding], tracker: str) ->
         ).failed_in((run for finding in own for run in finding.failures), branch)
         for test, own in grouped(group, lambda finding: finding.test).items()
     ]
-    request = ChangeRequest(
+    return ChangeRequest(
         action="disable",
         observed=repo.branch(branch),
         edited=repo.branch(branch),
@@ -143,7 +159,24 @@ def _request(repo: Repo, branch: str, group: Sequence[Finding], tracker: str) ->
         reason=say("auto_disable", f"{group[0].kind}_reason"),
         tracker=tracker,
     )
-    return routed(repo, request)
+
+
+def _place(repo: Repo, request: ChangeRequest, group: Sequence[Finding]) -> tuple[Place, list[Markdown]]:
+    """Where one test's edit goes, and the submodules that could not be searched for it. Raises `Declined`."""
+    jobs = [finding.failures[-1].job for finding in group]
+    router = Router(repo, partial(other_repositories.readable_unasked, repo), jobs)
+    [place] = router.places(request)
+    if place.repo is not repo:
+        other_repositories.require_sharing(repo, place.repo, asked_in=repo)
+        try:
+            other_repositories.require_invitation(repo, place.repo)
+            place.repo.tree(place.request.edited.branch)
+        except ConfigError as error:
+            text = say("commands", "broken_config", error=error)
+            raise Declined(
+                say("other_repositories", "in_repository", name=place.repo.ref.full_name, text=text)
+            ) from None
+    return place, router.unsearched if place.repo is repo else []
 
 
 def _act(
@@ -164,24 +197,31 @@ def _act(
             return None
     if automatic.in_outage(group, latest_jobs(), rules):
         return Limit.OUTAGE
-    ours = [disable for disable in repo.disables.all() if disable.automatic]
+    return _limit_of(repo) or _propose_or_report(repo, branch, group, tracker)
+
+
+def _limit_of(repo: Repo) -> Limit | None:
+    """A PR in another repository counts against the limits of both."""
+    ours = [disable for disable in (*repo.disables.all(), *repo.disables.sent(ended_too=True)) if disable.automatic]
     open_pulls = sum(disable.state is State.PROPOSED for disable in ours)
-    limit = automatic.limit_reached(open_pulls, [disable.opened_at for disable in ours], repo.now(), rules)
-    return limit or _propose_or_report(repo, branch, group, tracker)
+    return automatic.limit_reached(
+        open_pulls, [disable.opened_at for disable in ours], repo.now(), repo.config.automatic
+    )
 
 
-def _obstacle(repo: Repo, request: ChangeRequest, group: Sequence[Finding]) -> Refusal | Markdown | None:
-    """The reason why the request cannot be an automatic PR, or None if it can."""
-    if repo.config.trackers.require_ticket and not repo.config.trackers.create:
+def _obstacle(repo: Repo, place: Place, group: Sequence[Finding]) -> Refusal | Markdown | None:
+    """The reason why the request cannot be an automatic PR, or None if it can. The receiver says how wide it may be."""
+    receiver, request = place
+    if receiver.config.trackers.require_ticket and not repo.config.trackers.create:
         return say("auto_disable", "ticket_required")
-    plan = plan_edits(repo, with_placeholder_tracker(repo, request))
+    plan = plan_edits(receiver, with_placeholder_tracker(receiver, request))
     if isinstance(plan, Refusal):
         return plan
     for change in plan.changes:
         if change.evidence is Evidence.UNKNOWN:
             return say("auto_disable", "unconfirmed", change=change)
         asked = [finding.platform for finding in group if finding.test == change.test]
-        if key := automatic.widening(change, asked, repo.config.automatic):
+        if key := automatic.widening(change, asked, receiver.config.automatic):
             return say("auto_disable", "too_wide", change=change, key=key)
     return _bystanders(repo, request, group, plan)
 
@@ -213,43 +253,55 @@ def _ask_for_gpu(repo: Repo, branch: str, group: list[Finding], tracker: str) ->
 
 def _propose_or_report(repo: Repo, branch: str, group: list[Finding], tracker: str) -> Limit | None:
     """Each test is planned alone, so that a test which cannot be edited does not block the others' PR."""
-    ready = []
+    ready: list[tuple[Place, list[Finding]]] = []
     group, limit = _ask_for_gpu(repo, branch, group, tracker)
     for own in grouped(group, lambda finding: finding.test).values():
         request = _request(repo, branch, own, tracker)
         alarms = (repo.records.get(Alarm, issues.key_of(branch, finding.test, finding.platform)) for finding in own)
         # A test that looks disabled and still fails enough for a second finding is not disabled. People must know.
         is_repeat = any(alarm and alarm.about is Concern.ALREADY_DISABLED for alarm in alarms)
-        match _obstacle(repo, request, own):
+        try:
+            place, unsearched = _place(repo, request, own)
+        except Declined as declined:
+            limit = issues.open_issue(repo, request, own, Concern.NEEDS_PERSON, declined.answer) or limit
+            continue
+        match _obstacle(repo, place, own):
             case None:
-                ready += own
-            case Refusal(Why.ALREADY) as refusal if not is_repeat:
+                ready.append((place, own))
+            case Refusal(Why.ALREADY) as refusal if not is_repeat or place.request.submodule:  # a bump is awaited
                 issues.remember(repo, branch, own, Concern.ALREADY_DISABLED)
                 repo.note("declined", say("auto_disable", "needless_note", findings=own, refusal=refusal))
             case Refusal() as refusal:
-                why = refusal.message.markdown()
+                why = paragraphs(refusal.message.markdown(), *unsearched)
                 limit = issues.open_issue(repo, request, own, Concern.NEEDS_PERSON, why, refusal) or limit
             case obstacle:
                 limit = issues.open_issue(repo, request, own, Concern.NEEDS_PERSON, obstacle) or limit
-    if ready:
-        _propose(repo, branch, ready, tracker)
+    for same in grouped(ready, lambda pair: (pair[0].repo, pair[0].request.edited.branch)).values():
+        receiver, findings = same[0][0].repo, [finding for _, own in same for finding in own]
+        request = same[0][0].request.with_targets(target for place, _ in same for target in place.request.targets)
+        if reached := _limit_of(repo) or _limit_of(receiver):
+            limit = reached
+        else:
+            _propose(repo, Place(receiver, request.with_own_jobs()), findings)
     return limit
 
 
-def _propose(repo: Repo, branch: str, ready: list[Finding], tracker: str) -> None:
-    if repo.config.dry_run:
+def _propose(repo: Repo, place: Place, ready: list[Finding]) -> None:
+    receiver, request = place
+    if repo.config.dry_run or receiver.config.dry_run:
         repo.note("declined", say("auto_disable", "dry_run_note", findings=ready))
         return
-    request, news = _request(repo, branch, ready, tracker), issues.news_of(repo, branch, ready)
-    request = request.with_tracker(tracker or tracking_issues.find_or_open(repo, request, news))
-    if not isinstance(plan := plan_edits(repo, request), Plan):
+    branch = request.observed.branch
+    news = issues.news_of(repo, branch, ready)
+    request = request.with_tracker(request.tracker or tracking_issues.find_or_open(receiver, request, news))
+    if not isinstance(plan := plan_edits(receiver, request), Plan):
         repo.note("declined", say("auto_disable", "needless_note", findings=ready, refusal=plan))
         return
     failures = [finding.failures[-1] for finding in ready]
     context = PullContext(f"{ready[0].kind}-{failures[0].job.external_id}", news, failures=failures)
     synced = lifecycle.propose(
-        repo, request, plan, context, lifecycle.Terms(cause="flaky" if ready[0].kind == "flaky" else "broken")
+        receiver, request, plan, context, lifecycle.Terms(cause="flaky" if ready[0].kind == "flaky" else "broken")
     )
-    repo.later(Proposed(repo=repo.ref, number=synced.pull.number))
+    repo.later(Proposed(repo=receiver.ref, number=synced.pull.number))
     for finding in ready:
         repo.records.delete(Alarm, issues.key_of(branch, finding.test, finding.platform))

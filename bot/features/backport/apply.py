@@ -67,6 +67,7 @@ def _title(pull: Pull, target: str) -> str:
 
 def _moved_to(repo: Repo, request: ChangeRequest, branch: str) -> ChangeRequest:
     """The request for another branch, without what was true only of the first one."""
+    request = request.without_sender() if request.edits_other_repository else request
     original = repo.tree(request.edited.branch)
     targets = []
     for target in request.targets:

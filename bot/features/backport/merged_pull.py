@@ -50,7 +50,8 @@ class MergedPull:
 
     @cached_property
     def own_disable(self) -> Disable | None:
-        return self.repo.disables.get(self.pull.number)
+        disable = self.repo.disables.get(self.pull.number)
+        return None if disable and disable.in_persons_pull else disable
 
     @cached_property
     def requests(self) -> list[ChangeRequest]:

@@ -11,7 +11,7 @@ from bot.context.repo import Declined, Repo
 from bot.exclusions import Plan, Test
 from bot.model.disable import ChangeRequest
 from bot.model.history import CiJob, TestRun
-from bot.policy import bystanders
+from bot.policy import bystanders, evidence, expectations
 from bot.pulls.description import history_of
 from bot.pulls.plan import plan_edits, with_placeholder_tracker
 from bot.wording import Markdown, say
@@ -53,9 +53,10 @@ def require_known_scope(
     """Without a platform in the command, ask if a job's GPU is unknown, or if jobs that pass a test would lose it."""
     if command.platforms:
         return
+    sender = repo.of(request.observed)
     failures = [run for run in failures if any(target.is_logged_in(run) for target in request.targets)]
     example = commands.spell("disable", ["PLATFORM"], request.tests)
-    if unknown := job_platforms.with_unknown_gpu(repo, failures):
+    if unknown := job_platforms.with_unknown_gpu(sender, failures):
         lines = job_platforms.config_lines(unknown)
         raise Declined(say("disable", "unknown_gpu", jobs=unknown, example=example, lines=lines))
     for target in request.targets:
@@ -65,7 +66,7 @@ def require_known_scope(
             raise Declined(Markdown("\n\n".join([question, *how_it_was_read(command)])))
     passes = {
         target.test: bystanders.passing_only(
-            history_of(repo, target, origin), [run for run in failures if target.is_logged_in(run)]
+            history_of(sender, target, origin), [run for run in failures if target.is_logged_in(run)]
         )
         for target in request.targets
     }
@@ -76,3 +77,18 @@ def require_known_scope(
             anyway = commands.spell("disable", dict.fromkeys(on), [change.test])
             lines = job_platforms.config_lines(run.job for run in failures)
             raise Declined(say("disable", "others_pass", change=change, jobs=losing, anyway=anyway, lines=lines))
+
+
+def against_xfail(repo: Repo, request: ChangeRequest, failures: Sequence[TestRun]) -> list[Markdown]:
+    """A warning about the tests for which an expected failure will not keep CI green."""
+    if not request.xfail:
+        return []
+    unsteady = [
+        target.test
+        for target in request.targets
+        if expectations.is_unsteady(
+            [run for run in history_of(repo, target) if evidence.is_on(target.platforms, run.job)]
+        )
+    ]
+    dying = list(dict.fromkeys(run.test for run in failures if expectations.died(run)))
+    return [say("disable", "xfail_will_not_do", unsteady=unsteady, dying=dying)] if unsteady or dying else []

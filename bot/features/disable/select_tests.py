@@ -32,21 +32,23 @@ class Chosen:
 
 
 def choose(repo: Repo, invocation: Invocation, command: commands.Disable) -> Chosen:
+    """`repo` is the repository whose CI failed, which is not the invocation's own if the command links to a job."""
     if command.job_url:
         jobs = _linked_jobs(repo, invocation, command.job_url)
         runs = [run for run in repo.history.test_runs_at(jobs[0].sha) if run.job in jobs]
-        command = questions.with_doubt_settled(repo, invocation.base, command, (), [run for run in runs if run.failed])
-        return _named(command, runs) if command.tests else _failing(command, jobs, runs, certain=True)
+        failed = [run for run in runs if run.failed]
+        command = questions.with_doubt_settled(invocation.repo, invocation.base, command, (), failed)
+        return named(command, runs) if command.tests else _failing(command, jobs, runs, certain=True)
     if invocation.pull is None:
         command = questions.with_doubt_settled(repo, invocation.base, command, (), ())
         command = command if command.tests else replace(command, tests=tests_in_issue(repo, invocation))
-        return _named(command, _recent(repo, command.tests))
+        return named(command, _recent(repo, command.tests))
 
     head = head_status.look(repo, invocation.pull, command.platforms, quick=True)
     failed = [run for run in head.test_runs if run.failed and _may_be_meant(command, run)]
     command = questions.with_doubt_settled(repo, invocation.base, command, head.jobs, failed)
     if command.tests:
-        return _named(command, head.test_runs, _recent(repo, command.tests))
+        return named(command, head.test_runs, _recent(repo, command.tests))
     if not any(run.failed and evidence.is_on(command.platforms or [platforms.ALL], run.job) for run in head.test_runs):
         head = head_status.look(repo, invocation.pull, command.platforms, thorough=True)
     return _failing(command, head.attempts, head.test_runs, latest=head.jobs, running=head.running)
@@ -73,14 +75,14 @@ def _recent(repo: Repo, tests: Sequence[Test]) -> list[TestRun]:
 
 def _linked_jobs(repo: Repo, invocation: Invocation, url: str) -> list[CiJob]:
     """Return the failed jobs behind a pasted link, with their logs read."""
-    pull = invocation.pull
+    pull = invocation.pull if repo is invocation.repo else None
     provider, ref = registry.for_url(repo, url)
     linked = provider.linked_jobs(ref, lambda: head_status.look(repo, pull, thorough=True).attempts if pull else [])
     if linked is None:
         raise Declined(say("disable", "foreign_job"))
     if not (jobs := [job for job in linked if job.failed]):
         raise Declined(say("disable", "job_not_failed"))
-    if jobs[0].fork and jobs[0].pull != invocation.thread.number:
+    if jobs[0].fork and (not pull or jobs[0].pull != pull.number):
         raise Declined(say("disable", "other_fork"))
     if all(job.reading is not Reading.NOT_TRIED for job in jobs):
         return jobs
@@ -104,11 +106,11 @@ def _may_be_meant(command: commands.Disable, run: TestRun) -> bool:
 
 def _is_failure_of(test: Test, command: commands.Disable, run: TestRun) -> bool:
     logged = filter(None, (run.test, run.container))
-    named = run.test == test.name if test.literal else any(testnames.matches(test.name, name) for name in logged)
-    return named and (run.failed or bool(run.victim_of)) and _may_be_meant(command, run)
+    is_named = run.test == test.name if test.literal else any(testnames.matches(test.name, name) for name in logged)
+    return is_named and (run.failed or bool(run.victim_of)) and _may_be_meant(command, run)
 
 
-def _named(command: commands.Disable, here: Sequence[TestRun], elsewhere: Sequence[TestRun] = ()) -> Chosen:
+def named(command: commands.Disable, here: Sequence[TestRun], elsewhere: Sequence[TestRun] = ()) -> Chosen:
     targets, shown = [], []
     for test in command.tests:
         is_its_failure = partial(_is_failure_of, test, command)
