@@ -54,9 +54,10 @@ def comment_to_pull(github: GitHub, pull: Pull, command: str) -> tuple[float, in
 
 
 def unavoidable(api: Api, repo: Repository, pull: Pull) -> None:
-    """Each needs the one before: the PR's head, its checks, then a tree, a commit, a branch and a PR."""
+    """Each needs the one before: the PR's head, its checks, the tracker, then a tree, a commit, a branch and a PR."""
     head = api.pulls.one(pull.number).head_sha
     api.checks.on_commit(head)
+    api.issues.create("-", "-")
     parent = repo.head()
     tree = Git(repo.git_dir).text("rev-parse", f"{parent}^{{tree}}")
     sha = api.commits.create(
