@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from bot.sandbox.sample import FILES, gtest_log
+from tests import judges
 from tests.failures.runners import write
 from tests.features.project import NO_GPU
 from tests.features.scripted import FULL, QUICK, SCRIPTS, workflow
@@ -100,3 +101,25 @@ def test_the_demo_tells_the_whole_story():
         said in done.stdout
         for said in ("**Flaky**", "I opened", "Not run on", "`release/7.0`: ✅", "% sure", "no longer disabled")
     )
+
+
+def test_a_failure_in_a_submodule_is_rehearsed_with_its_checkout(checkout):
+    modules = '[submodule "w"]\n\tpath = widgets\n\turl = https://github.com/acme/widgets.git\n\tbranch = develop\n'
+    ci = "jobs:\n  test:\n    name: test (gfx942)\n    steps:\n      - run: ctest --test-dir build/widgets\n"
+    top = checkout.parent / "stack"
+    judges.write(top, {".gitmodules": modules, ".github/workflows/ci.yml": ci})
+    for command in (
+        "init -qb main",
+        "add .",
+        f"update-index --add --cacheinfo 160000,{'1' * 40},widgets",
+        "commit -m a",
+    ):
+        judges.git(top, *command.split())
+
+    result = rehearse(top, [RED], "--other", f"widgets={checkout}", "--comment", "/disable gfx942", "--merge")
+
+    [pull] = result["pulls"]
+    assert (result["repo"], pull["repo"], pull["base"]) == ("rehearsal/stack", "acme/widgets", "develop")
+    assert result["commented_on"][0].startswith("rehearsal/stack#")
+    judges.git(checkout, "apply", stdin=pull["patch"])
+    assert 'skip_case("Rope.Rotate")' in (checkout / "CMakeLists.txt").read_text()
