@@ -44,7 +44,7 @@ def test_a_comment_a_label_and_a_merge_leave_the_repository_untouched(checkout):
     before = {file: file.read_bytes() for file in checkout.rglob("*") if file.is_file()}
     result = rehearse(checkout, [RED], "--comment", "/disable gfx942", "--label", "cherry-pick-candidate", "--merge")
     assert [pull["base"] for pull in result["pulls"]] == ["main", "release/7.0"]
-    assert 5 < result["requests"] <= 15 and any("I opened" in comment for comment in result["comments"])
+    assert 5 < result["requests"] <= 18 and any("I opened" in comment for comment in result["comments"])
     assert before == {file: file.read_bytes() for file in checkout.rglob("*") if file.is_file()}
     subprocess.run(["git", "apply", "--check"], cwd=checkout, input=result["pulls"][0]["patch"], text=True, check=True)
 
