@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bot.exclusions import rule_matching
 from bot.exclusions.conditions import own_words
 from bot.exclusions.formats.registry import mechanisms
+from bot.exclusions.job_inputs import views
 from bot.exclusions.mechanism import Candidate, Goal, PlanRefused, Rejection, message
 from bot.exclusions.model import Effect
 from bot.exclusions.workspace import Workspace
@@ -46,10 +47,13 @@ def demand_for(workspace: Workspace, goal: Goal) -> Demand:
     return Demand(goal.request.files)
 
 
-def _objection(candidate: Candidate, goal: Goal, demand: Demand) -> Message | None:
+def _objection(workspace: Workspace, candidate: Candidate, goal: Goal, demand: Demand) -> Message | None:
     """Why a candidate cannot be used, if it cannot."""
     if not demand.allows_file(candidate.file) or not candidate.mechanism.startswith(demand.mechanism):
         return message("not_demanded")
+    view = views.at_head(workspace) if goal.job and not goal.steered else None
+    if goal.job and view and view.fetches and not view.tree.place_of(candidate.file):
+        return Message("exclusions/evidence", "not_fetched", {"job": goal.job.name})
     if candidate.file in goal.request.ineffective:
         return Message("exclusions/evidence", "ineffective")
     is_allowed = goal.request.effect is None and goal.request.may_expect_failure
@@ -78,7 +82,7 @@ def candidates_for(workspace: Workspace, goal: Goal) -> Collected:
                 collected.rejections.append(offer)
                 continue
             candidate = replace(offer, where=own_words.named(offer.where, workspace.own_words))
-            if because := _objection(candidate, goal, demand):
+            if because := _objection(workspace, candidate, goal, demand):
                 is_ignored = offer.file in goal.request.ineffective or because.name == "only_forgives"
                 collected.rejections.append(Rejection(offer.file, offer.place, because, is_about_job=is_ignored))
             else:

@@ -224,3 +224,9 @@ def test_the_likeliest_submodule_comes_first_and_the_compiler_only_when_named(na
     order = [module.path for module in likely_homes(MemoryTree(STACK), Test(name, True, container, jobs=(Job(job),)))]
     assert (order[0], sorted(order)) == (home, sorted(MODULES))
     assert "compiler/llvm" not in order[1:4]
+
+
+def test_a_job_that_downloads_only_a_script_gets_no_skip_in_our_source():
+    files = LIBS | {SOURCE: "#include <hip/hip_runtime.h>\n" + CASES}
+    ci = upstream('run: wget -O ci/nightly.sh "${URL}"', "run: ci/nightly.sh")
+    assert edited(disable(files, failed("Widget.Spins", "test", workflow=CI), "gfx950", ci=ci)) == ["ci/nightly.sh"]
