@@ -26,12 +26,17 @@ _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _SUMMARY = re.compile(r"<summary>(.*?)</summary>")
 _HIDDEN = re.compile(r"<!--.*?(?:-->|$)|<[^>]*>", re.DOTALL)
 # Lines that a runner prints around every failure, such as `[ RUN      ] Rope.Rotate` or a rule of dashes.
-_BANNER = re.compile(r"[\W_]*$|\[ *(?:RUN|FAILED) *\]|[*=_-]{3,} |FAIL: |.*Test +#\d+: .*\*\*\*Failed")
+_BANNER = re.compile(
+    r"[\W_]*$|\[ *(?:RUN|FAILED) *\]|[*=_-]{3,} |FAIL: |.*Test +#\d+: .*\*\*\*Failed"
+    r"|Exit Code: |Command Output \(|# (?:RUN: at line|executed command:|\.---command|error: command failed)"
+)
+_COMPLAINT = "error|fail|mismatch|fatal|expected|wrong|incorrect"
 # The first pattern that any line of an excerpt matches tells where its error begins.
 _SYMPTOMS = (
-    re.compile(r": Failure$|: FAILED:|^E {3}|\b(?:error|ERROR): (?!command failed)|^[\w.]*(?:Error|Exception)\b"),
+    re.compile(r": Failure$|: FAILED:|^E {3}|\b(?:error|ERROR): |^[\w.]*(?:Error|Exception)\b"),
     re.compile("|".join(map(re.escape, FAULT_CUES))),
-    re.compile(r"(?i)^(?!.*command failed).*(?:error|fail|mismatch|fatal|expected|wrong|incorrect)"),
+    re.compile(rf"(?i)^# \| .*(?:{_COMPLAINT})"),  # what a lit test printed, rather than the command that lit echoes
+    re.compile(rf"(?i){_COMPLAINT}"),
 )
 
 

@@ -151,6 +151,11 @@ def test_the_result_fits_hides_no_miss_and_gives_a_platform_one_verdict(names, o
             "step 1 of 2\nstep 2 of 2\nMemory access fault by GPU node-2 on address 0",
             "Memory access fault by GPU node-2…",
         ),
+        (
+            "Exit Code: 1\n# RUN: at line 1\nrun --fail-fast a\n# .---command stdout---\n# | lane 3 mismatch\n"
+            "# error: command failed with exit status: 1",
+            "# | lane 3 mismatch",
+        ),
         ("[  FAILED  ] A.B (3 ms)", "[  FAILED  ] A.B (3 ms)"),
     ],
 )
