@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.exclusions import list_exclusions
+from bot.sandbox import sample
 from bot.tree import MemoryTree
 from tests import judges
 from tests.exclusions import list_samples, samples
@@ -81,6 +82,27 @@ def test_branches_that_each_add_the_same_guard_merge_and_ctest_obeys_them_all(tm
     program = f"-DPROGRAM={judges.gtest_program(samples.CASES)}"
     ran = judges.gtest_cases(judges.ctest_output(tmp_path, "-DACME_TEST_GFX94X=ON", program))
     assert ran == {"Widget.SpinsTwice", "Full/Gadget.Folds/1"}
+
+
+def test_five_disables_on_a_list_of_one_entry_need_at_most_half_the_force_pushes(tmp_path):
+    """Each is planned again when a merge makes it conflict. Appending needed ten."""
+    tests, pushes = sample.TESTS[:5], 0
+
+    def pull(base, test):
+        files = {"CMakeLists.txt": base, "widget_test.cpp": sample.SOURCE}
+        return base, disabled(files, test, "gfx942", tracker=f"NEW-1{tests.index(test)}")["CMakeLists.txt"]
+
+    def onto(main, base, head):
+        return next(merged(tmp_path, base, [main, head]))[1]
+
+    main, pulls = sample.CMAKE, {test: pull(sample.CMAKE, test) for test in tests}
+    for test in tests:
+        main = onto(main, *pulls.pop(test))
+        conflicting = [other for other, own in pulls.items() if onto(main, *own) is None]
+        pulls |= {other: pull(main, other) for other in conflicting}
+        pushes += len(conflicting)
+    assert pushes <= 5
+    assert {*tests} < {*notes({"CMakeLists.txt": main}, "CMakeLists.txt")}
 
 
 def test_two_branches_that_add_one_key_conflict_because_a_merge_would_lose_an_entry(tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import takewhile
+from typing import NamedTuple
 
 from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.discovery.cmake_project import commands_of
@@ -16,7 +17,7 @@ from bot.exclusions.syntax import placement, row_edits
 from bot.exclusions.syntax.cmake import Block, Command
 from bot.exclusions.syntax.listing import Listing
 from bot.exclusions.syntax.rows import Below, Row, Rows
-from bot.exclusions.syntax.text import SourceText, Span
+from bot.exclusions.syntax.text import SourceText
 from bot.exclusions.workspace import Workspace
 from bot.platforms import PlatformSet
 
@@ -51,6 +52,14 @@ def reads(command: Command, variable: str) -> bool:
         and filled_by(command) != variable
         and command.name != "message"
     )
+
+
+class _Place(NamedTuple):
+    """A statement below or above which a new one may go."""
+
+    start: int
+    end: int
+    is_above: bool = False
 
 
 @dataclass
@@ -169,32 +178,35 @@ class Assignments:
         if command.name in ("set", "list") and (at := self._names(command)) and at[-1] == len(command.words) - 1:
             text = (script.quoted if command.words[-1].startswith('"') else script.word)(entry)
             return text and self.source.spliced(*self._listing(command).add(text, note, entry))
-        return self._insert([(command.start, command.end)], "", entry, note, after=True)
+        return self._insert([_Place(command.start, command.end)], "", entry, note)
 
-    def _insert(self, places: list[Span], guard: str, entry: str, note: str, *, after: bool) -> str | None:
+    def _insert(self, places: list[_Place], guard: str, entry: str, note: str) -> str | None:
         source = self.source
-        beside = min(
-            places if guard else places[:1], key=lambda own: placement.draw(entry, source.rest_of_line(own[0]))
-        )
-        if not (statement := self._statement(entry)) or source.rest_of_line(beside[1]).lstrip()[:1] not in ("", "#"):
-            return None
-        lines = script.guarded(source, beside[0], guard, [f"# {note}", statement] if note else [statement])
-        top = next(iter(source.comments_above(beside[0])), beside)[0]
-        return source.spliced(source.lines_after(beside[1], lines) if after else source.lines_before(top, lines))
 
-    def _places_for_guard(self) -> Iterator[Span]:
-        """Yield the statements that a new guard may follow: the last, and earlier ones while the rest only append."""
-        extents = {fill.extent(len(self.base)): fill for fill in self.fills}
-        later = None
+        def lot(place: _Place) -> bytes:
+            return placement.draw(entry, "above" if place.is_above else source.rest_of_line(place.start))
+
+        start, end, is_above = min(places if guard else places[:1], key=lot)
+        if not (statement := self._statement(entry)) or source.rest_of_line(end).lstrip()[:1] not in ("", "#"):
+            return None
+        lines = script.guarded(source, start, guard, [f"# {note}", statement] if note else [statement])
+        top = next(iter(source.comments_above(start)), (start,))[0]
+        return source.spliced(source.lines_before(top, lines) if is_above else source.lines_after(end, lines))
+
+    def _places_for_guard(self) -> Iterator[_Place]:
+        """Yield the places around the last statements that only append to the variable, from the last one up."""
+        source, extents = self.source, {fill.extent(len(self.base)): fill for fill in self.fills}
+        top = None
         for (start, end), fill in reversed(extents.items()):
-            if later is not None and not _is_blank(self.source.text[end:later]):
-                return
+            if top and not _is_blank(source.text[end : top.start]):
+                break
             rows, at = self._rows.get(fill, (None, 0))
             splits_group = rows and fill.start == start and rows.shared(at) and rows.below(at) is Below.ROW
-            yield from () if splits_group else [(start, end)]
-            if _DOES_MORE.search(_COMMENT.sub("", self.source.text[start:end])):
+            yield from () if splits_group else [_Place(start, end)]
+            if _DOES_MORE.search(_COMMENT.sub("", source.text[start:end])) or (fill.start == start and fill.heading):
                 return
-            later = start
+            top = _Place(start, end, is_above=True)
+        yield from [top] if top and source.starts_line(top.start) else ()
 
     def slots(self, asked: PlatformSet, _: str) -> Iterator[Slot]:
         resets = [fill for fill in self.fills if fill.name == "set" and f"${{{self.variable}}}" not in fill.text]
@@ -211,10 +223,10 @@ class Assignments:
             yield Slot(where, partial(self._extend, peers), guard)
         if not (beside := self.fills[-1] if self.fills else self.use):
             return
-        places = [*self._places_for_guard()] or [beside.extent(len(self.base))]
+        places = [*self._places_for_guard()] or [_Place(*beside.extent(len(self.base)), is_above=not self.fills)]
         for platform in asked:
             guard, where = self.guards.for_platform(platform)
-            add = partial(self._insert, places, guard, after=bool(self.fills))
+            add = partial(self._insert, places, guard)
             yield Slot(self._where(self.base) & where, add, guard)
 
 
