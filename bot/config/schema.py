@@ -55,7 +55,7 @@ class PullRequest(Section):
     title: Wording = Field(
         "[{ticket}] [{component}] {action} {tests} on {platforms}",
         min_length=1,
-        description="The title. Brackets that stay empty are left out.",
+        description="The title. Brackets that stay empty are left out. Unset, it follows the form of recent PRs.",
     )
     body: Wording = Field("", description="Text to put at the top of the body.")
     labels: Labels = Field(("disabled-test",), description="Labels for the bot's disable and enable PRs.")

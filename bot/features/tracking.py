@@ -17,7 +17,7 @@ def on_proposed(repo: Repo, event: Proposed) -> None:
     if not request.tracker and (tracker := tracking_issues.find_or_open(repo, request)):
         disable = disable.with_tracker(tracker)
         if not disable.in_persons_pull:
-            branches.revise(repo, disable.number, tracker=description.tracker_line(tracker))
+            branches.revise(repo, disable.number, tracker=description.tracker_line(tracker, repo))
     tracking_issues.update(repo, disable)
 
 

@@ -15,7 +15,7 @@ from bot.github.commits import File
 from bot.github.errors import NoDrafts
 from bot.github.resource import MAX_BODY
 from bot.model.disable import ChangeRequest
-from bot.pulls import own_commits
+from bot.pulls import own_commits, titles
 from bot.wording import say
 
 BRANCH_PREFIX = "disablebot/"
@@ -39,6 +39,7 @@ def branch_for(request: ChangeRequest) -> str:
 
 def prefetch_earlier_pulls(repo: Repo, request: ChangeRequest) -> None:
     repo.ahead.begin(repo.github.pulls.from_branch, branch_for(request))
+    titles.prefetch(repo)
 
 
 def commit(repo: Repo, base: str, edits: Sequence[Edit], message: str) -> str:

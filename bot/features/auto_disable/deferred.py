@@ -44,7 +44,7 @@ def show(repo: Repo, branch: str, found: Sequence[tuple[list[Finding], Limit]], 
     text = say("auto_disable", "deferred", groups=groups, branch=branch) if groups else ""
     live = [disable for disable in repo.disables.observed_on(branch) if not disable.request.edits_other_repository]
     if proposed := [disable for disable in live if disable.automatic and disable.state is State.PROPOSED]:
-        branches.revise(repo, proposed[-1].number, held=text)
+        branches.revise(repo, proposed[-1].number, held=say("description", "deferred", text=text) if text else "")
     if groups:
         repo.note("declined", text)
         record.text, record.groups = text, groups
