@@ -2,41 +2,26 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
 
-from bot import commands
 from bot.ci import head_status, origins
 from bot.ci.provider import RerunOutcome, RerunRefused
 from bot.ci.providers import registry
 from bot.context import comments
-from bot.context.invocation import Invocation
-from bot.context.repo import Declined, Repo
+from bot.context.repo import Repo
 from bot.events import CommitRead, PullChanged, ReadElsewhere, Reconcile
 from bot.exclusions import Plan
 from bot.github import Pull
 from bot.model.disable import Disable, TrialPull
 from bot.model.history import CiJob, TestRun, family_of
-from bot.model.record import Record, Retention
 from bot.platforms import Platform
 from bot.policy import confidence, evidence
-from bot.pulls import branches, lifecycle, standing, tracking_issues, trial_bumps, trial_pulls
+from bot.pulls import branches, lifecycle, run_budget, tracking_issues, trial_bumps, trial_pulls
 from bot.pulls.description import PullContext
 from bot.pulls.plan import plan_edits
 from bot.pulls.sync import Outcome, sync_pull
+from bot.pulls.trial_pulls import LATE_JOB_HOURS, NO_CI_DAYS
 from bot.wording import Markdown, paragraphs, say
-
-NO_CI_DAYS = 2  # a trial PR on which no job has started by then is reported as not covered
-LATE_JOB_HOURS = 6  # GPU jobs may be started only after the quick checks have ended, or by a person
-
-
-class RerunBudget(Record):
-    """When the repository's trials used CI in the last day."""
-
-    kind = "probe_runs"
-    retention = Retention.WITH_HISTORY
-
-    at: list[datetime] = []
 
 
 class Ending(StrEnum):
@@ -83,39 +68,9 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
         _follow(repo, event.number)
 
 
-def on_keep(repo: Repo, invocation: Invocation, command: commands.Keep) -> Markdown:
-    if command.tests:
-        chosen = [disable for disable in standing.live_in(repo) if disable.is_about(command.tests)]
-    else:
-        chosen = tracking_issues.disables_at(repo, invocation.thread.number)
-    if not chosen:
-        raise Declined(say("trackers", "nothing_to_keep"))
-    owners = [repo.of(disable.request.edited) for disable in chosen]
-    for other in {*owners} - {repo}:
-        if not other.can_write(invocation.thread.sender):
-            raise Declined(say("trackers", "not_yours_to_keep", name=other.ref.full_name))
-    for owner, disable in zip(owners, chosen, strict=True):
-        if command.pinned and disable.trial:
-            branches.withdraw(owner, owner.github.pulls.one(disable.trial.number), say("reenable", "pinned"))
-            trial_bumps.close(owner, disable)
-        tracking_issues.update(owner, disable.with_pin(command.pinned))
-    return say("trackers", "kept", disables=chosen, pinned=command.pinned)
-
-
 def _follow(repo: Repo, number: int) -> None:
     if (disable := repo.disables.of_pull(number)) and disable.trial and disable.trial.number == number:
         _advance(repo, disable, disable.trial, has_news=True)
-
-
-def _spend(repo: Repo) -> bool:
-    """Take one run from the day's budget. Returns False if none is left."""
-    budget = repo.records.get(RerunBudget, "day") or RerunBudget(key="day")
-    recent = [at for at in budget.at if at > repo.days_ago(1)]
-    if len(recent) >= repo.config.reenable.runs_per_day:
-        return False
-    budget.at = [*recent, repo.now()]
-    repo.records.put(budget)
-    return True
 
 
 def _passes_needed(repo: Repo, disable: Disable) -> int:
@@ -131,7 +86,7 @@ def _start(repo: Repo, disable: Disable) -> bool:
         tracking_issues.tell(repo, disable, say("reenable", "cannot_start", refusal=plan), "no-probe", disable.number)
         _wait_again(repo, disable)
         return False
-    if not _spend(repo):
+    if not run_budget.spend(repo):
         return False
     why = say("reenable", "why", disable=disable, needed=_passes_needed(repo, disable))
     as_draft = trial_pulls.may_be_draft(repo, disable)
@@ -255,7 +210,7 @@ def _run_again(repo: Repo, head: head_status.Head, weakest: TrialResult, needed:
     if not runs:
         return Ending.NOT_COVERED
     try:
-        outcome = registry.for_job(repo, runs[-1]).repeat(runs[-1], lambda: _spend(repo))
+        outcome = registry.for_job(repo, runs[-1]).repeat(runs[-1], lambda: run_budget.spend(repo))
     except RerunRefused:
         return Ending.CANNOT_RERUN
     return Ending.CANNOT_RERUN if outcome is RerunOutcome.UNSUPPORTED else None

@@ -12,7 +12,19 @@ from bot.context.runtime import Later, Runtime
 from bot.dry_run import DryRunRefused
 from bot.events import Event, RepoEvent
 from bot.features import commands as command_handlers
-from bot.features import installations, reconcile, reenable, relay, retest, start_ci, status, summary, tracking, verify
+from bot.features import (
+    installations,
+    keep,
+    reconcile,
+    reenable,
+    relay,
+    retest,
+    start_ci,
+    status,
+    summary,
+    tracking,
+    verify,
+)
 from bot.features.auto_disable import handlers as auto_disable
 from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
@@ -27,7 +39,7 @@ COMMANDS: command_handlers.Handlers = {
     commands.Disable: disable.on_disable,
     commands.Enable: disable.on_enable,
     commands.Help: command_handlers.on_help,
-    commands.Keep: reenable.on_keep,
+    commands.Keep: keep.on_command,
     commands.Retest: retest.on_command,
     commands.Status: status.on_command,
     commands.Summary: summary.on_command,

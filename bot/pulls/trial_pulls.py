@@ -1,14 +1,18 @@
 """How a trial PR shows that it is not to be merged yet: as a draft, or by its title where CI skips drafts."""
 
 import re
+from collections.abc import Collection
 
 from bot.context.repo import Repo
 from bot.github import Pull
 from bot.model.disable import Disable
 from bot.pulls import branches
+from bot.tree import Tree
 
 PREFIX = "[Trial] "
 MAX_TITLE = 256
+NO_CI_DAYS = 2  # a trial PR on which no job has started by then is reported as not covered
+LATE_JOB_HOURS = 6  # GPU jobs may be started only after the quick checks have ended, or by a person
 
 _COPIER = ".github/copy-pr-bot.yaml"  # NVIDIA's app, which copies a PR to the branch on which GPU CI runs
 _ASKS_FOR_DRAFT = re.compile(rb"(?m)^[^#\n]*pull_request\.draft\b")
@@ -16,15 +20,19 @@ _COPIES_DRAFTS = re.compile(rb"(?mi)^auto_sync_draft: *true\b")
 
 
 def may_be_draft(repo: Repo, disable: Disable) -> bool:
-    """False if the config says so, or if the workflows in which the test failed look at whether a PR is a draft."""
+    request = disable.request
+    tree = repo.tree((request.observed if request.observed.repo_id == repo.ref.id else request.edited).branch)
+    return runs_drafts(repo, tree, {job.workflow for target in request.targets for job in target.jobs if job.workflow})
+
+
+def runs_drafts(repo: Repo, tree: Tree, workflows: Collection[str]) -> bool:
+    """False if the config says so, or if these workflows look at whether a PR is a draft."""
     if (wanted := repo.config.reenable.draft) is not None:
         return wanted
-    is_observed = disable.request.observed.repo_id == repo.ref.id
-    tree = repo.tree((disable.request.observed if is_observed else disable.request.edited).branch)
     if (copier := tree.read(_COPIER)) is not None and not _COPIES_DRAFTS.search(copier):
         return False
-    paths = {job.workflow for target in disable.request.targets for job in target.jobs if job.workflow}
-    return not any(_ASKS_FOR_DRAFT.search(tree.read(path) or b"") for path in paths)
+    tree.prefetch(workflows)
+    return not any(_ASKS_FOR_DRAFT.search(tree.read(path) or b"") for path in workflows)
 
 
 def mark_by_title(repo: Repo, pull: Pull) -> None:
