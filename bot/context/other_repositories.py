@@ -54,6 +54,11 @@ def require_sharing(sender: Repo, receiver: Repo, *, asked_in: Repo) -> None:
     raise Declined(say("other_repositories", "not_shared", sender=sender.ref, receiver=receiver.ref))
 
 
+def require_read_access(sender: Repo, login: str) -> None:
+    if sender.audience and sender.audience.visibility != "public" and sender.github.permission(login) == "none":
+        raise Declined(say("other_repositories", "cannot_read_sender", login=login))
+
+
 def require_write_access(receiver: Repo, login: str) -> None:
     if not receiver.can_write(login):
         raise Declined(say("other_repositories", "no_access", name=receiver.ref.full_name, login=login))

@@ -192,7 +192,7 @@ def _withdraw(repo: Repo, disable: Disable, pull: Pull, reason: Markdown) -> Dis
 
 def _keep_evidence_current(repo: Repo, disable: Disable, pull: Pull | None = None) -> Disable:
     """Update an open PR's table of results, and withdraw an automatic PR whose tests have recovered."""
-    if disable.state is not State.PROPOSED or disable.in_persons_pull:
+    if disable.state is not State.PROPOSED or disable.in_persons_pull or disable.is_cut_off:
         return disable
     request, sender = disable.applied_request, repo.of(disable.request.observed)
     table = description.evidence_table(sender, request.targets, disable.origin)

@@ -153,6 +153,7 @@ class ChangeRequest(_Value):
     xfail: bool = False  # the entries are expected failures, so the tests still run
     submodule: str = ""  # the path at which the observed repository pins the edited one
     pinned: str = ""  # the submodule's commit that the failing jobs ran
+    follows: str = ""  # the branch from which the submodule is bumped
 
     @property
     def tests(self) -> list[str]:
@@ -169,6 +170,11 @@ class ChangeRequest(_Value):
     @property
     def edits_other_repository(self) -> bool:
         return self.edited.repo_id != self.observed.repo_id
+
+    @property
+    def is_off_branch(self) -> bool:
+        """True if the edit is in a submodule, on a branch that its bumps do not come from."""
+        return self.follows not in ("", self.edited.branch)
 
     def with_targets(self, targets: Iterable[Target]) -> Self:
         return self._with(targets=list(targets))
@@ -196,12 +202,12 @@ class ChangeRequest(_Value):
 
     def sent_to(self, edited: BranchRef, submodule: str = "", pinned: str = "") -> Self:
         """The same failures, with the edit in another repository."""
-        return self._with(edited=edited, submodule=submodule, pinned=pinned)
+        return self._with(edited=edited, submodule=submodule, pinned=pinned, follows=edited.branch if submodule else "")
 
     def without_sender(self) -> Self:
         """The request as if it had been made in the edited repository, with no job known."""
         targets = [target._with(jobs=[]) for target in self.targets]
-        return self._with(observed=self.edited, submodule="", pinned="", jobs=[], targets=targets)
+        return self._with(observed=self.edited, submodule="", pinned="", follows="", jobs=[], targets=targets)
 
 
 def undoing(request: ChangeRequest, changes: Sequence[AppliedChange]) -> ChangeRequest:
@@ -218,6 +224,7 @@ def undoing(request: ChangeRequest, changes: Sequence[AppliedChange]) -> ChangeR
         undoing=True,
         xfail=request.xfail,
         submodule=request.submodule,
+        follows=request.follows,
     )
 
 
@@ -307,6 +314,7 @@ class Disable(_Value):
     last_command: str = ""  # the idempotency key of the last command that changed the request
     dropped: list[Dropped] = []
     arrival: Arrival | None = None
+    is_cut_off: bool = False  # its tests failed in another repository, which is out of reach now
 
     @property
     def automatic(self) -> bool:
@@ -448,7 +456,9 @@ class Disable(_Value):
         """The repository whose CI failed is out of reach, so the disable is followed in the edited one alone."""
         applied = [change._with(target=change.target._with(jobs=[]), defined=False) for change in self.applied]
         trial = self.trial._with(bump=0, bump_url="") if self.trial else None
-        return self._with(request=self.request.without_sender(), applied=applied, origin=0, trial=trial, arrival=None)
+        return self._with(
+            request=self.request.without_sender(), applied=applied, origin=0, trial=trial, arrival=None, is_cut_off=True
+        )
 
     def arrived(self, arrival: Arrival) -> Self:
         return self._with(arrival=arrival)

@@ -1,7 +1,9 @@
 """Brings one of the bot's open PRs in line with a request that a person has changed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from bot.context.invocation import Invocation
 from bot.context.repo import Declined, Repo
 from bot.exclusions import Edit, Plan, Refusal
 from bot.git import CommitTree
@@ -18,14 +20,17 @@ from bot.tree import MemoryTree, Tree
 from bot.wording import Message, say
 
 
-def amend(repo: Repo, proposal: Proposal, request: ChangeRequest, plan: Plan, key: str, wait_days: float) -> None:
+def amend(
+    repo: Repo, proposal: Proposal, request: ChangeRequest, plan: Plan, invocation: Invocation, wait_days: float
+) -> None:
     """`plan` is the request's plan on the PR's base. Nothing is stored unless the PR has changed."""
     pull, stored = branches.with_current_head(repo, proposal.pull), proposal.stored
-    head = repo.clone.tree_at(pull.head_sha)
+    head, key = repo.clone.tree_at(pull.head_sha), invocation.key
     if branches.is_untouched(repo, pull):
         is_pushed = _holds(head, proposal, plan)  # a push would restart GPU CI for nothing
     else:
-        if edits := edits_on_top(repo, head, stored.request, stored.applied, request):
+        edits = _edits_of_own_files(repo, head, proposal.request, plan)
+        if edits := edits_on_top(repo, head, stored.request, stored.applied, request) if edits is None else edits:
             message = str(Message("amend", "commit", {"request": request}))
             branches.add_commit(repo, pull.head_branch, head, edits, message, key)
         is_pushed = True
@@ -34,14 +39,18 @@ def amend(repo: Repo, proposal: Proposal, request: ChangeRequest, plan: Plan, ke
         repo.records.put(stored.model_copy(update={"request": request, "applied": applied, "last_command": key}))
         return
     disable = stored.commanded(request, key, wait_days)
-    _sync(repo, request, plan, lifecycle.context_of(repo, disable, pull), pull, is_pushed=is_pushed)
+    lost = [change for change in stored.applied if not _is_kept(change, request)]
+    context = lifecycle.context_of(repo, disable, pull)
+    if stored.cause == "backport" or (stored.automatic and lost):  # what it was opened for is no longer what it does
+        context = replace(context, why=say("amend", "why", thread=invocation.thread, disable=stored))
+    _sync(repo, request, plan, context, pull, is_pushed=is_pushed)
     if stored.given_up and pull.draft:  # the bot made it a draft, for an edit that is gone now
         repo.github.pulls.mark_ready(pull)
-    lost = [change for change in stored.applied if not _is_kept(change, request)]
     disable = lifecycle.store_synced(repo, disable.with_dropped(lost, repo.now()), plan)
     if request.tracker == stored.request.tracker:
         tracking_issues.follow_amendment(repo, stored.applied_request, disable.applied_request)
     else:
+        tracking_issues.show(repo, stored)  # which takes its row out of the old tracker
         tracking_issues.release(repo, stored.applied_request, say("trackers", "replaced", disable=disable))
 
 
@@ -79,6 +88,17 @@ def _is_kept(change: AppliedChange, request: ChangeRequest) -> bool:
     old = change.target
     same = (new for new in request.targets if (new.test, new.container) == (old.test, old.container))
     return any(PlatformSet(old.platforms) <= new.platforms for new in same)
+
+
+def _edits_of_own_files(repo: Repo, head: Tree, before: ChangeRequest, plan: Plan) -> list[Edit] | None:
+    """The plan's files as they are, if the person's commits have touched none of them. Otherwise None."""
+    if not isinstance(old := plan_edits(repo, before), Plan):
+        return None
+    shown = {edit.path: edit.before for edit in plan.edits} | {edit.path: edit.after for edit in old.edits}
+    if any(head.read(path) != data for path, data in shown.items()):
+        return None
+    wanted = {edit.path: edit.before for edit in old.edits} | {edit.path: edit.after for edit in plan.edits}
+    return [Edit(path, shown[path], data) for path, data in wanted.items() if data != shown[path]]
 
 
 def edits_on_top(

@@ -34,6 +34,7 @@ def branch_for(request: ChangeRequest) -> str:
     """The same change gets the same name, so asking twice finds the first PR even without the database."""
     slug = re.sub(r"[^A-Za-z0-9]+", "-", request.tests[0].rpartition(":")[2])[:50].strip("-")
     meaning = sorted((target.test, sorted(target.on)) for target in request.targets)
+    meaning += [("xfail", [])] if request.xfail else []
     return f"{BRANCH_PREFIX}{request.action}-{slug}-{markers.digest(request.edited.branch, meaning)[:8]}"
 
 

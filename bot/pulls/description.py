@@ -158,7 +158,8 @@ def describe(
         + budget.result
     )
     blocks |= body.blocks(facts, budget.body - taken)
-    text = laid_out({name: markers.block(name, text) for name, text in blocks.items()} | {"why": why})
+    blocks |= {"why": why} if why else {}  # a refresh leaves the first words as they are
+    text = laid_out({name: markers.block(name, text) for name, text in blocks.items()})
     return Description(context.title or titles.title_for(repo, plan, platforms, values), text, blocks)
 
 

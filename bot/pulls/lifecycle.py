@@ -102,7 +102,7 @@ def context_of(repo: Repo, disable: Disable, pull: Pull) -> PullContext:
         requester=disable.requester,
         origin=disable.origin,
         failures=in_order(run for run in runs if run.failed and run.job.name in request.jobs),
-        title=pull.title if disable.cause == "backport" else "",  # a backport is named after its original
+        title=pull.title if disable.cause == "backport" and not disable.last_command else "",  # after its original
     )
 
 

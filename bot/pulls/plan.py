@@ -86,9 +86,13 @@ def with_jobs(sender: Repo, target: Target) -> Test:
 def _test_to_edit(repo: Repo, request: ChangeRequest, target: Target) -> Test:
     """A name from a log must be defined. A branch that only holds lists defines none, so the observed one is asked."""
     test = with_jobs(repo.of(request.observed), target)
-    if request.edits_elsewhere and not request.submodule and test.literal and not set(test.name) & set("*?"):
-        return replace(test, literal=not is_defined(trees_with_tests(repo, request)[0], target))
-    return test
+    if not request.edits_elsewhere or request.submodule or set(test.name) & set("*?"):
+        return test
+    return (
+        replace(test, literal=False, really_ran=True)
+        if is_defined(trees_with_tests(repo, request)[0], target)
+        else test
+    )
 
 
 def _may_edit_workflows(repo: Repo) -> bool:

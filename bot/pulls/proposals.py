@@ -9,6 +9,7 @@ from bot.exclusions import Plan, Refusal, Why
 from bot.github import Pull
 from bot.model.disable import AppliedChange, ChangeRequest, Disable, State, Target
 from bot.model.enable import EnablePull
+from bot.policy import amendments
 from bot.pulls import lifecycle
 from bot.pulls.plan import NOTHING_TO_DO, applied_changes, plan_edits, with_placeholder_tracker
 from bot.wording import Markdown, say
@@ -21,7 +22,9 @@ class Proposal:
 
     @property
     def request(self) -> ChangeRequest:
-        return self.stored.request.retargeted(self.pull.base_branch)
+        """What the PR does, without the tests that needed no edit."""
+        done = self.stored.request.with_targets(change.target for change in self.stored.applied)
+        return done.retargeted(self.pull.base_branch)
 
 
 def on_pull(repo: Repo, pull: Pull) -> Proposal | None:
@@ -48,7 +51,7 @@ def _alike(repo: Repo, request: ChangeRequest, key: str) -> Iterator[Disable | E
         return
     for disable in repo.disables.edited_on(request.edited.branch):
         is_proposed = disable.state is State.PROPOSED and not disable.in_persons_pull
-        if is_proposed and disable.idempotency_key != key and disable.request.xfail == request.xfail:
+        if is_proposed and disable.idempotency_key != key:
             yield disable
 
 
@@ -67,7 +70,11 @@ def _without(
         if pull.base_branch == request.edited.branch and (done := [own for own in suspects if covers(pull, own)]):
             request = request.with_targets(target for target in request.targets if target not in done)
             tests = [target.test for target in done]
-            remarks.append(say("disable", "already_open", url=pull.html_url, number=pull.number, tests=tests))
+            facts = {"url": pull.html_url, "number": pull.number, "tests": list(dict.fromkeys(tests))}
+            if request.action == "disable" and stored.request.xfail != request.xfail:
+                remarks.append(say("disable", "open_as_other_kind", xfail=request.xfail, **facts))
+            else:
+                remarks.append(say("disable", "already_open", **facts))
     return request, remarks
 
 
@@ -77,7 +84,14 @@ def without_proposed(repo: Repo, request: ChangeRequest, key: str) -> tuple[Chan
     def names(change: AppliedChange, target: Target) -> bool:
         return all(change.covers(target.test, platform, target.container) for platform in target.platforms)
 
-    return _without(repo, request, key, names)
+    # Each platform is looked at alone, so that one which is new does not bring a second entry for the others.
+    apart = [
+        amendments.moved_to(own, [platform]) if own.on[1:] else own
+        for own in request.targets
+        for platform in own.platforms
+    ]
+    left, remarks = _without(repo, request.with_targets(apart), key, names)
+    return request.with_targets(amendments.added([], left.targets)) if remarks else request, remarks
 
 
 def without_respelt(repo: Repo, request: ChangeRequest, plan: Plan, key: str) -> tuple[ChangeRequest, list[Markdown]]:

@@ -11,6 +11,7 @@ from bot.context.repo import Repo
 from bot.exclusions import Edit, Plan
 from bot.github import Pull
 from bot.model.disable import AppliedChange, ChangeRequest
+from bot.model.enable import EnablePull
 from bot.pulls import branches, earlier_bodies
 from bot.pulls.description import Description, PullContext, describe
 from bot.pulls.plan import applied_changes
@@ -59,6 +60,12 @@ def _title_marker(title: str) -> str:
     return markers.marker("title", markers.digest(title))
 
 
+def _was_amended(repo: Repo, pull: Pull) -> bool:
+    """True if the PR may no longer do what its branch is named after."""
+    stored = repo.disables.get(pull.number) or repo.records.get(EnablePull, pull.number)
+    return bool(stored and stored.last_command)
+
+
 def _open(
     repo: Repo, request: ChangeRequest, edits: Sequence[Edit], text: Description, context: PullContext
 ) -> tuple[Outcome, Pull]:
@@ -70,7 +77,7 @@ def _open(
         for pull in (pull for pull in earlier if pull.author == repo.bot):
             if mark in pull.body:
                 return Outcome.OPENED, pull
-            if pull.is_open and pull.base_branch == base:
+            if pull.is_open and pull.base_branch == base and not _was_amended(repo, pull):
                 return Outcome.DUPLICATE, pull
         if not earlier:  # a closed or retargeted PR keeps its branch
             sha = sha or branches.commit(repo, base, edits, text.title)

@@ -140,6 +140,8 @@ def follow_amendment(repo: Repo, before: ChangeRequest, after: ChangeRequest) ->
         return
     old, new = (say("trackers", "issue", request=request, news=None, owners=[]) for request in (before, after))
     body = issue.body.replace(old, new).replace(_marker(before.tests), _marker(after.tests))
+    if old not in issue.body and (dropped := [test for test in before.tests if test not in after.tests]):
+        body = markers.revise(body, "dropped", say("trackers", "dropped", tests=dropped))
     title = _title(after) if issue.title == _title(before) else issue.title
     if (title, body) != (issue.title, issue.body):
         with suppress(Rejected):

@@ -82,6 +82,10 @@ def test_the_bots_own_issue_follows_the_tests_and_gives_way_to_a_ticket(widgets)
         ("/disable MI300", "I changed nothing"),
         ("/enable gfx90a", "has nothing of that on `gfx90a`"),
         ("/enable Rope.Rotate Pool.Trim", "does not have `Pool.Trim`"),
+        ("/enable the second test, it passes now", "which tests you mean"),
+        ("/enable gfx942 scale is fixed", "which tests you mean"),
+        ("/enable ROCM-9", "which tests you mean"),
+        ("/disable gfx90a Legacy.Tiles", "I changed nothing"),
         ("/enable linux", "can't take just a part"),
         ("/xfail gfx950", "one PR does only one of the two"),
         ("/disable Pool.Trim in nowhere.txt", "I left this PR as it is"),
@@ -102,6 +106,43 @@ def test_a_change_that_is_not_in_the_file_does_not_restart_ci(project):
     assert pull.head_sha == head and pull.title.startswith("[ROCM-2]")
 
 
+def test_a_test_that_needed_no_entry_gains_no_platform(widgets):
+    widgets.say(widgets.pull(), "/disable gfx90a Rope.Rotate Legacy.Tiles")
+    [pull] = widgets.opened
+    widgets.say(pull, "/disable gfx950")
+    assert '+    skip_case("Legacy.Tiles")' not in pull.patch()
+    assert "I closed this PR" in widgets.say(pull, "/enable Rope.Rotate")
+
+
+def test_a_platform_that_the_edit_would_still_cover_is_not_called_dropped(widgets, pull):
+    widgets.say(pull, "/disable gfx940")
+    assert "would stay as it is" in widgets.say(pull, "/enable gfx942")
+
+
+def test_an_entry_is_proposed_once_and_again_after_it_was_dropped(widgets, pull):
+    thread = widgets.pull()
+    assert pull.url in widgets.say(thread, "/disable gfx942,gfx950 Rope.Rotate")
+    second = widgets.opened[1]
+    assert "GFX94X" not in second.patch() and pull.url in widgets.say(second, "/disable gfx942")
+    assert second.url in widgets.say(thread, "/enable Rope.Rotate")
+    widgets.say(second, "/disable Pool.Trim --replace")
+    assert "I opened" in widgets.say(thread, "/disable gfx950 Rope.Rotate")
+
+
+def test_a_persons_issue_is_told_when_it_is_no_longer_the_tracker(widgets):
+    widgets.say(issue := widgets.repo.open_issue("Rope.Rotate fails"), "/disable gfx942")
+    widgets.say(widgets.opened[0], "/disable ROCM-1")
+    assert issue.state == "open" and "no longer tracks" in issue.comments[-1].body
+
+
+def test_an_amended_backport_says_what_it_does_now(widgets, pull):
+    widgets.repo.create_branch("release/1")
+    widgets.say(pull, "/backport release/1")
+    pull.merge()
+    widgets.say(backport := widgets.opened[1], "/enable Rope.Scale")
+    assert "Rope.Scale" not in backport.title + backport.body and "the same change" not in backport.body
+
+
 def test_replace_elsewhere_and_a_stranger_change_nothing(widgets, pull):
     assert "changes one of my own open PRs" in widgets.say(widgets.pull(), "/disable gfx950 Pool.Trim --replace")
     assert "write access" in widgets.say(pull, "/enable", by="stranger")
@@ -110,7 +151,7 @@ def test_replace_elsewhere_and_a_stranger_change_nothing(widgets, pull):
 
 class TestAfterAPersonsPush:
     def test_commits_go_on_top_and_are_never_forced_away(self, widgets, pull, tmp_path):
-        theirs = pull.push({"NOTES": "mine\n"}, by="maintainer")
+        theirs = pull.push({"CMakeLists.txt": widgets.repo.read("CMakeLists.txt", pull.head_sha) + "# mine\n"})
         widgets.say(pull, "/disable gfx950 Pool.Trim\n/enable Rope.Scale\n/disable ROCM-2")
         assert stopped(pull, tmp_path, "GFX94X") == {"Rope.Rotate"}
         assert stopped(pull, tmp_path, "GFX950") == {"Pool.Trim"} and "ROCM-1" not in pull.patch()
@@ -125,6 +166,15 @@ class TestAfterAPersonsPush:
         head = pull.head_sha
         assert "remove that entry by hand" in widgets.say(pull, "/enable Rope.Scale")
         assert pull.head_sha == head and "Rope.Scale" in pull.title
+
+    def test_an_import_that_the_base_has_stays(self, project):
+        source = "import pytest\nimport torch\n\n\ndef test_a():\n    pass\n\n\ndef test_b():\n    pass\n"
+        widgets = project({"tests/test_x.py": source})
+        widgets.say(widgets.pull(), "/disable gfx942 tests/test_x.py::test_a")
+        widgets.say(pull := widgets.opened[0], "/disable windows tests/test_x.py::test_b")
+        pull.push({"NOTES": "mine\n"})
+        widgets.say(pull, "/enable test_a")
+        assert "-import torch" not in pull.patch() and "gfx942" not in pull.patch()
 
     def test_closing_keeps_their_branch(self, widgets, pull):
         pull.push({"NOTES": "mine\n"}, by="maintainer")
@@ -152,7 +202,7 @@ def test_a_test_dropped_from_an_automatic_pull_is_not_proposed_again(widgets):
     widgets.say(pull, "/enable Rope.Scale")
     widgets.land(gfx942=gtest_log("Rope.Scale"))
     widgets.wait(hours=1)
-    assert widgets.opened == [pull] and "Rope.Scale" not in pull.patch()
+    assert widgets.opened == [pull] and "Rope.Scale" not in pull.patch() + pull.body
 
 
 def test_an_enable_pull_is_amended_too(project):

@@ -150,6 +150,7 @@ class TestXfail:
         shaders = suite("# RUN: true\n")
         shaders.say(run(shaders, shaders.pull(), a="FAIL"), "/disable Intel && Vulkan")
         [pull] = shaders.opened
+        assert "`/xfail --replace`" in shaders.say(shaders.repo.pulls[0], "/xfail Intel && Vulkan")
         shaders.say(pull, "/xfail --replace")
         assert "XFAIL" in edited(shaders, pull) and "UNSUPPORTED" not in edited(shaders, pull)
 

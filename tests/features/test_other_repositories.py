@@ -85,6 +85,14 @@ def test_its_pull_is_amended_and_is_not_opened_twice(pair):
     assert "belongs in the submodule" in rock.say(thread, "/disable gfx950 Sort.Radix --here")
 
 
+def test_no_bump_is_promised_that_would_not_bring_the_edit(pair):
+    rock, library = pair()
+    library.repo.create_branch("release/1")
+    thread = failing_bump(rock, library)
+    said = rock.say(thread, "/disable gfx942 --base release/1") + rock.say(thread, "/disable gfx90a Legacy.Tiles")
+    assert "next submodule bump" not in said + library.opened[0].body and "follows another branch" in said
+
+
 def test_each_test_goes_where_it_lives(pair):
     rock, library = pair()
     rock.repo.commit({"test_own.py": "def test_own():\n    pass\n"})
@@ -166,6 +174,8 @@ class TestNamedRepositories:
         lists.wait(days=31)
         lists.wait(days=3)
         assert "no CI can show before the merge" in lists.opened[1].comments[-1].body
+        lists.opened[1].close()
+        assert "I opened" in upstream.say(upstream.pull(), "/enable Rope.Rotate") and lists.opened[2].base == "infra"
 
     def test_by_the_link_to_a_job(self, pair):
         rock, library = pair()
@@ -228,6 +238,8 @@ class TestRefusals:
     def test_two_private_repositories_of_one_owner_need_no_config(self, pair):
         rock, library = pair({"private": True}, {"private": True})
         assert "I opened" in rock.say(failing_bump(rock, library), "/disable gfx942")
+        library.repo.grant("outsider", "write")
+        assert "cannot read" in library.say(library.opened[0], "/disable Pool.Trim", "outsider")
 
     def test_an_unreadable_repository_looks_like_a_missing_one(self, project):
         public, secret = project(name="public"), project(name="secret", private=True)

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 
 from bot import commands
+from bot.commands import doubt
+from bot.context import other_repositories
 from bot.context.invocation import Invocation
 from bot.context.repo import Declined, Repo
 from bot.exclusions import Refusal, Test
 from bot.features.disable import answers, placing, questions, requests, select_tests
-from bot.model.disable import ChangeRequest, Disable, Target
+from bot.model.disable import AppliedChange, ChangeRequest, Disable, Target
+from bot.platforms import PlatformSet
 from bot.policy import amendments, evidence
 from bot.pulls import amending, lifecycle, proposals
 from bot.pulls.description import history_of
-from bot.pulls.plan import applied_changes, plan_again, unconfirmed_lists
+from bot.pulls.plan import NOTHING_TO_DO, applied_changes, plan_again, unconfirmed_lists
 from bot.pulls.proposals import Proposal
-from bot.wording import Markdown, say
+from bot.wording import Markdown, paragraphs, say
 
 
 def proposal_for(repo: Repo, invocation: Invocation, command: commands.Selection) -> Proposal | None:
@@ -37,37 +40,53 @@ def is_meant(repo: Repo, invocation: Invocation, proposal: Proposal, command: co
 
 
 def carry_out(repo: Repo, invocation: Invocation, proposal: Proposal, command: commands.Selection) -> Markdown:
-    before = proposal.request
-    remarks: Sequence[Markdown]
-    if proposal.stored.last_command == invocation.key:  # an earlier attempt at this job got as far as the reply
-        request, remarks = before, []
-    elif _is_adding(before, command):
+    before, is_retry = proposal.request, proposal.stored.last_command == invocation.key
+    sender, is_adding = repo.of(before.observed), _is_adding(before, command)
+    if sender is not repo:  # the PR quotes that repository's logs, and its tracker is there
+        other_repositories.require_read_access(sender, invocation.thread.sender)
+    remarks: Sequence[Markdown] = ()
+    if is_retry:  # an earlier attempt at this job got as far as the reply
+        request = before
+    elif is_adding:
         request, remarks = _with_more(repo, invocation, proposal, command)
     else:
-        request, remarks = _with_less(before, command), []
-    if not request.targets:
+        request = _with_less(before, command)
+    plan = plan_again(repo, request) if request.targets and not is_adding else None
+    if not is_adding and (plan is None or (isinstance(plan, Refusal) and plan.why in NOTHING_TO_DO)):
         amending.close(repo, proposal)
         return say("amend", "closed", request=before)
-    plan = lifecycle.prepare(repo, request) if request.targets != before.targets else plan_again(repo, request)
-    if isinstance(plan, Refusal):
+    if isinstance(plan := plan or lifecycle.prepare(repo, request), Refusal):
         raise Declined(say("amend", "refused", refusal=plan, suggestions=answers.suggestions(request, plan)))
+    # A test that needs no entry must not stay in the request, where the next command would give it more platforms.
+    changes = applied_changes(request, plan.changes)
+    request = _with_targets(request, [change.target for change in changes])
+    if not is_adding and not is_retry:
+        _require_dropped(before, changes, command)
     unconfirmed = unconfirmed_lists(plan) if request.action == "disable" else []
     facts = {"request": request, "plan": plan, "unconfirmed": unconfirmed, "remarks": remarks}
     if repo.config.dry_run:
         return answers.dry_run(facts, plan)
     days = requests.wait_days(command)
-    if proposal.stored.last_command != invocation.key:
-        if request == before and not days:
+    if not is_retry:
+        if request == _with_targets(before, before.targets) and not days:
             return say("amend", "unchanged", **facts)
-        amending.amend(repo, proposal, request, plan, invocation.key, days)
+        amending.amend(repo, proposal, request, plan, invocation, days)
     # One entry may stand for several tests, so that dropping a test does not always bring it back.
-    changes = applied_changes(request, plan.changes)
     still = [
         target.test
         for target in before.targets
         if target.test not in request.tests and any(own.subject == target.container and own.widened for own in changes)
     ]
     return say("amend", "amended", before=before, still=still, days=days, **facts)
+
+
+def _require_dropped(before: ChangeRequest, changes: Sequence[AppliedChange], command: commands.Selection) -> None:
+    """Decline if the edit that remains would still cover a platform that was dropped, as a tag for all of ROCm does."""
+    for change in changes:
+        old = (target for target in before.targets if target.test == change.target.test)
+        gone = PlatformSet(platform for target in old for platform in target.platforms) - change.target.platforms
+        if gone and gone <= change.platforms:
+            raise Declined(say("amend", "still_covered", change=change, platforms=command.platforms))
 
 
 def _is_adding(request: ChangeRequest, command: commands.Selection) -> bool:
@@ -84,6 +103,11 @@ def _with_less(request: ChangeRequest, command: commands.Selection) -> ChangeReq
         targets = amendments.dropped(request.targets, which or request.targets, command.platforms)
     except amendments.CannotDrop as error:
         raise Declined(say("amend", "cannot_drop", target=error.target, action=request.action)) from None
+    has_other_words = bool(command.reason or command.tracker or command.files)
+    if not command.tests and (doubt.tells_tests_apart(command, request.tests) or (has_other_words and not targets)):
+        raise Declined(
+            say("amend", "which_to_drop", request=request, word="enable" if request.action == "disable" else "disable")
+        )
     if targets == request.targets:
         raise Declined(say("amend", "not_there", platforms=command.platforms, request=request))
     return _with_targets(request, targets)
@@ -121,12 +145,21 @@ def _with_more(
         remarks = chosen.remarks
     else:
         more = _named(repo, proposal, command)
+    own = proposal.stored
+    fresh = [target for target in more if target not in before.targets]
+    wanted, open_already = proposals.without_proposed(
+        repo, before.with_targets(fresh), own.idempotency_key if isinstance(own, Disable) else own.opened_by
+    )
+    more, remarks = [*(target for target in more if target not in fresh), *wanted.targets], [*remarks, *open_already]
+    if not more:
+        raise Declined(paragraphs(*remarks))
     targets = more if command.replace else amendments.added(before.targets, more)
     if command.files:  # the person's word outweighs an earlier try
         targets = [target.model_copy(update={"ineffective": []}) for target in targets]
+    is_related = any(target.test in before.tests for target in targets)
     said = {
         "tracker": tracker or before.tracker,
-        "reason": command.reason[: requests.MAX_REASON] or before.reason,
+        "reason": command.reason[: requests.MAX_REASON] or (before.reason if is_related else ""),
         "files": list(command.files) or ([] if command.replace else before.files),
         "force": command.force or before.force,
         "xfail": command.xfail if command.replace else before.xfail,

@@ -14,7 +14,7 @@ from bot.features.disable import amend, here, placing, proposing, questions, req
 from bot.features.disable.proposing import Asked
 from bot.model.disable import ChangeRequest, Disable, State, Target
 from bot.policy import amendments
-from bot.pulls import stale_xfail, tracking_issues
+from bot.pulls import stale_xfail, standing, tracking_issues
 from bot.pulls.destinations import Place
 from bot.pulls.proposals import Proposal
 from bot.wording import Markdown, paragraphs, say
@@ -64,6 +64,14 @@ def on_enable(repo: Repo, invocation: Invocation, command: commands.Enable) -> M
         return _each(partial(_undo, asked, disable) for disable in _meant(repo, own, command))
     if not command.tests and invocation.thread.is_pull:
         raise Declined(say("disable", "enable_what"))
+    names = [test.name for test in command.tests]
+    followed = [own for own in standing.live_in(repo) if own.is_about(names)] if names else []
+    if elsewhere := _kept_elsewhere(repo, invocation, command, followed):
+        return _each(partial(_undo, asked, disable, names) for disable in elsewhere)
+    unmerged = [own for own in followed if own.state is State.PROPOSED and not command.here]
+    here_url = f"{repo.url}/pull/{invocation.thread.number}"
+    remarks = [say("amend", "open_elsewhere", disable=own, is_here=own.url == here_url) for own in unmerged[:3]]
+    asked = replace(asked, remarks=remarks)
     on = list(map(str, command.platforms)) or ["all"]
     tests = command.tests or select_tests.tests_in_issue(repo, invocation)
     targets = [Target(test=test.name, on=on, literal=test.literal) for test in tests]
@@ -138,8 +146,26 @@ def _meant(repo: Repo, own: Sequence[Disable], command: commands.Enable) -> list
     return list(filter(is_on_asked_platform, merged)) or merged
 
 
-def _undo(asked: Asked, disable: Disable) -> Markdown:
-    request = disable.undo().model_copy(update={"reason": asked.command.reason[: requests.MAX_REASON]})
+def _kept_elsewhere(
+    repo: Repo, invocation: Invocation, command: commands.Enable, followed: Sequence[Disable]
+) -> list[Disable]:
+    """The bot's disables of all the named tests, where their entries are on another branch than the tests.
+
+    A rule that sent them there applies to some platforms only, so it would not be found without one.
+    """
+    if command.platforms or command.files or command.base or command.repo or command.here:
+        return []
+    here = repo.branch(invocation.base)
+    sent = [
+        own for own in followed if own.state is State.DISABLED and own.request.edited != here == own.request.observed
+    ]
+    return sent if all(any(own.is_about([test.name]) for own in sent) for test in command.tests) else []
+
+
+def _undo(asked: Asked, disable: Disable, names: Sequence[str] = ()) -> Markdown:
+    request = disable.undo([change for change in disable.applied if any(map(change.is_about, names))]).model_copy(
+        update={"reason": asked.command.reason[: requests.MAX_REASON]}
+    )
     if on := list(map(str, asked.command.platforms)):
         targets = [target.model_copy(update={"on": on}) for target in request.targets]
         request = request.model_copy(update={"targets": targets, "undoing": False})

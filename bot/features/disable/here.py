@@ -85,7 +85,12 @@ def _follow(repo: Repo, pull: Pull, earlier: Disable | None, request: ChangeRequ
         repo.disables.add(lifecycle.new_disable(repo, pull, request, plan, asked.context(request), terms))
     elif key not in (earlier.idempotency_key, earlier.last_command):
         applied = [*(earlier.applied if earlier.is_live else ()), *applied]
-        both = request.with_targets(change.target for change in applied).with_own_jobs()
+        # The PR has one disable, which keeps its tracker and reason. The new entry names its own.
+        both = (
+            (earlier.request if earlier.is_live else request)
+            .with_targets(change.target for change in applied)
+            .with_own_jobs()
+        )
         repo.save_disable(earlier.reopened().commanded(both, key).synced(applied, ""))
     failing_jobs.keep_logs(repo, request)
     repo.later(Proposed(repo=repo.ref, number=pull.number))

@@ -14,7 +14,7 @@ from bot.model.disable import ChangeRequest
 from bot.model.history import TestRun
 from bot.pulls import branches, lifecycle, proposals, tracking_issues
 from bot.pulls.description import PullContext
-from bot.pulls.plan import unconfirmed_lists
+from bot.pulls.plan import tree_at_pin, unconfirmed_lists
 from bot.pulls.sync import Outcome
 from bot.wording import Markdown, paragraphs, say
 
@@ -45,8 +45,6 @@ class Asked:
     def refusal(self, request: ChangeRequest, refusal: Refusal, remarks: Sequence[Markdown] = ()) -> Declined:
         hints = [*self.if_not_found] if refusal.why is Why.NOT_FOUND and not self.unsearched else []
         hints += self.unsearched if refusal.why is not Why.ALREADY and not request.submodule else ()
-        if refusal.why is Why.ALREADY and request.submodule and request.action == "disable":
-            hints = [say("other_repositories", "no_bump_yet", request=request)]
         return Declined(paragraphs(answers.refused(request, refusal, self.command), *remarks, *self.remarks, *hints))
 
     def facts(self, request: ChangeRequest, plan: Plan, remarks: Sequence[Markdown] = ()) -> dict[str, object]:
@@ -84,6 +82,8 @@ def propose(repo: Repo, request: ChangeRequest, asked: Asked) -> Markdown:
     if isinstance(plan, Plan) and opens_tracker:
         request, plan = lifecycle.with_tracker(repo, request, plan)
     if not isinstance(plan, Plan):
+        if plan.why is Why.ALREADY and _awaits_bump(repo, request):
+            remarks.append(say("other_repositories", "no_bump_yet", request=request))
         raise asked.refusal(request, plan, remarks)
     if request.edits_other_repository:
         sender = repo.of(request.observed).ref.full_name
@@ -103,3 +103,10 @@ def propose(repo: Repo, request: ChangeRequest, asked: Asked) -> Markdown:
         repo.later(Proposed(repo=repo.ref, number=synced.pull.number))
     elsewhere = "" if repo is asked.invocation.repo else repo.ref.full_name
     return say("disable", "opened", pull=synced.pull, elsewhere=elsewhere, **asked.facts(request, plan, remarks))
+
+
+def _awaits_bump(repo: Repo, request: ChangeRequest) -> bool:
+    """True if the submodule's branch has the entry, and the commit that the superproject pins does not."""
+    if request.action != "disable" or request.is_off_branch or not (pinned := tree_at_pin(repo, request.pinned)):
+        return False
+    return isinstance(lifecycle.prepare(repo, request, pinned), Plan)
