@@ -25,6 +25,7 @@ from bot.exclusions.model import (
 )
 from bot.exclusions.planner import builder, commit_diff, disable, enable, inventory, vocabulary
 from bot.exclusions.planner import explain as explaining
+from bot.exclusions.planner.flaws import Flaw, FlawKind
 from bot.exclusions.planner.lookup import resolve
 from bot.exclusions.planner.patch import patch
 from bot.exclusions.workspace import Workspace
@@ -45,6 +46,8 @@ __all__ = [
     "Effect",
     "Evidence",
     "Exclusion",
+    "Flaw",
+    "FlawKind",
     "Job",
     "Plan",
     "Refusal",
@@ -52,6 +55,7 @@ __all__ = [
     "Request",
     "Test",
     "Why",
+    "audit",
     "conventions",
     "definition_files",
     "exclusions_changed",
@@ -62,6 +66,7 @@ __all__ = [
     "patch",
     "plan_disable",
     "plan_enable",
+    "plan_removal",
     "stale_terms",
     "unreadable_workflows",
     "workflow_of",
@@ -117,6 +122,25 @@ def list_exclusions(
     if skipped is not None:
         skipped += map(str, workspace.unreadable.values())
     return found
+
+
+def audit(
+    tree: Tree, rules: Sequence["Rule"] = (), files: Sequence[str] = (), skipped: list[str] | None = None
+) -> list[Flaw]:
+    """The entries that can be removed without changing which tests run. With files, only the entries in those.
+
+    A sentence is appended to `skipped` for each thing that kept a part of the repository from being judged.
+    """
+    from bot.exclusions.planner import audit as auditing  # it is imported only when it is needed, as formats are
+
+    return auditing.flaws(Workspace(tree, rules, tuple(files)), [] if skipped is None else skipped)
+
+
+def plan_removal(tree: Tree, flaws: Sequence[Flaw], rules: Sequence["Rule"] = ()) -> Plan | Refusal:
+    """Removes these entries and no others. The plan has a change for each that goes, and a note for the rest."""
+    from bot.exclusions.planner import removal
+
+    return removal.plan(Workspace(tree, rules, tuple(dict.fromkeys(flaw.entry.file for flaw in flaws))), flaws)
 
 
 def definition_files(tree: Tree, test: Test) -> list[str]:

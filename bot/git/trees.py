@@ -127,6 +127,10 @@ class CommitTree:
         links = (row.partition("\t") for row in self._rows if row.startswith(_GITLINK_MODE))
         return {path: about.split()[2] for about, _, path in links}
 
+    def blob_id(self, path: str) -> str:
+        """What identifies the file's content, or an empty string if there is no such file."""
+        return self._blob(path).decode() if path in self._entries else ""
+
     def mode(self, path: str) -> str:
         return self._entries[path][:6] if path in self._entries else "100644"
 

@@ -115,10 +115,17 @@ class Installation:
                 self._good_until = 0
 
     def send(
-        self, method: str, path: str, *, params: Mapping[str, Any] | None = None, body: Any = None
+        self,
+        method: str,
+        path: str,
+        *,
+        params: Mapping[str, Any] | None = None,
+        body: Any = None,
+        is_read: bool = False,
     ) -> httpx.Response:
-        self.pace.admit(write=method != "GET")
-        if method != "GET":
+        is_write = method != "GET" and not is_read
+        self.pace.admit(write=is_write)
+        if is_write:
             self.app.before_write(self.id)
         try:
             response = self._with_token(partial(self.app.token_client.send, method, path, params=params, body=body))

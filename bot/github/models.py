@@ -64,6 +64,13 @@ class PullCommit(Model):
     authored_at: datetime = _at("commit", "author", "date", default=datetime.fromtimestamp(0, UTC))
 
 
+class BlamedCommit(Model):
+    oid: str
+    authored_at: datetime = Field(validation_alias="authoredDate")
+    name: Text = _at("author", "name")
+    login: str = _at("author", "user", "login")
+
+
 class RunPull(Model):
     number: int
     head_sha: str = _at("head", "sha")

@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.dry_run import UNGUARDED, WriteGuard
 from bot.github.app import Installation
+from bot.github.blame import Blames
 from bot.github.checks import Checks
 from bot.github.commits import Commits
 from bot.github.issues import Issues
@@ -19,6 +20,7 @@ class Repository(Resource):
         self.pulls = Pulls(installation, full_name, guard)
         self.checks = Checks(installation, full_name, guard)
         self.rules = Rules(installation, full_name, guard)
+        self.blames = Blames(installation, full_name, guard)
         self.commits = Commits(installation, full_name, guard)
 
     def describe(self) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from bot.dry_run import UNGUARDED, Write, WriteGuard
 from bot.github.app import Installation
-from bot.github.errors import Rejected, Throttled
+from bot.github.errors import Rejected, Throttled, Unavailable
 
 MAX_BODY = 65_536
 MAX_TITLE = 256
@@ -17,6 +17,13 @@ def segment(text: str, safe: str = "") -> str:
     if {".", ".."} & set(text.split("/")):
         raise Rejected(404, f"{text!r} is not a name")
     return quote(text, safe=safe)
+
+
+def _data(answer: dict[str, Any]) -> Any:
+    for error in answer.get("errors") or ():  # GraphQL reports its errors with status 200.
+        limited = error.get("type", "").startswith("RATE_LIMIT")
+        raise Throttled() if limited else Rejected(422, error.get("message", ""))
+    return answer.get("data")
 
 
 class Resource:
@@ -44,11 +51,19 @@ class Resource:
 
     def mutate(self, kind: Write, query: str, **variables: Any) -> None:
         """Run a GraphQL mutation."""
-        url = f"{self.installation.app.settings.github_api_url.removesuffix('/v3')}/graphql"
-        answer = self._write(kind, "POST", url, {"query": query, "variables": variables})
-        for error in answer.get("errors") or ():  # GraphQL reports its errors with status 200.
-            limited = error.get("type", "").startswith("RATE_LIMIT")
-            raise Throttled() if limited else Rejected(422, error.get("message", ""))
+        _data(self._write(kind, "POST", self._graphql_url, {"query": query, "variables": variables}))
+
+    def query(self, query: str, **variables: Any) -> Any:
+        """Run a GraphQL query. It is a POST, but does not count as a write."""
+        body = {"query": query, "variables": variables}
+        try:
+            return _data(self.installation.send("POST", self._graphql_url, body=body, is_read=True).json())
+        except ValueError:
+            raise Unavailable("GitHub's answer was cut short") from None
+
+    @property
+    def _graphql_url(self) -> str:
+        return f"{self.installation.app.settings.github_api_url.removesuffix('/v3')}/graphql"
 
     def _write(self, kind: Write, method: str, url: str, body: dict[str, Any]) -> Any:
         """Every write to a repository passes through here, so this is where a dry run stops it."""

@@ -1,7 +1,8 @@
-"""The things that REST cannot do: marking a draft as ready, and converting a pull request to a draft."""
+"""The things that REST cannot do: blame, marking a draft as ready, and converting a pull request to a draft."""
 
 import re
 
+from bot.sandbox.github.api import blame
 from bot.sandbox.github.api.routing import Call, can_see, route
 from bot.sandbox.github.errors import Refusal
 from bot.sandbox.github.shapes.accounts import Json
@@ -15,10 +16,12 @@ def _error(mutation: str, kind: str, message: str) -> Json:
 
 
 @route("POST", "/graphql")
-def mutate(call: Call) -> Json:
+def answer(call: Call) -> Json:
+    if "blame(path: $path)" in call.field("query", str):
+        return blame.answer(call)
     asked = re.search(rf"({MUTATION}|{TO_DRAFT})\(input: {{pullRequestId: \$(\w+)}}\)", call.field("query", str))
     if not asked:
-        return {"errors": [{"message": f"The sandbox knows only {MUTATION} and {TO_DRAFT}."}]}
+        return {"errors": [{"message": f"The sandbox knows only blame, {MUTATION} and {TO_DRAFT}."}]}
     mutation, token, node = asked[1], call.token, call.field("variables", dict, {}).get(asked[2])
     pulls = (pull for repo in call.github.repositories if can_see(token, repo) for pull in repo.pulls)
     if not (pull := next((each for each in pulls if f"PR_{each.id}" == node), None)):
