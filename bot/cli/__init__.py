@@ -15,6 +15,7 @@ SUBCOMMANDS = {
     "enable": ("enable", "re-enable tests in a checkout"),
     "explain": ("explain", "show every place that a disable considers, and why it wins or loses"),
     "list": ("listing", "show which tests are disabled"),
+    "audit": ("audit", "find entries that are dead, duplicated or covered, or whose tracker is closed"),
     "init": ("init", "print what the bot learned about a repository, as a config file"),
     "scan": ("scan", "name the failed tests in logs and reports"),
     "platform": ("platform", "show what a job's name says about its platform"),

@@ -44,6 +44,7 @@ class Reading(NamedTuple):
     lines: dict[tuple[str, int], Blame]
     unasked: int  # files that are left for a later job
     failed: int  # files for which GitHub gave no blame
+    has_failed_now: bool
 
 
 def of(repo: Repo, branch: str, entries: Iterable[Exclusion]) -> dict[Exclusion, Blame]:
@@ -57,6 +58,7 @@ def read(repo: Repo, branch: str, tree: CommitTree, places: Collection[tuple[str
     """Blames these lines of these files. The files with the most of them are asked about first."""
     paths = [path for path, _ in Counter(path for path, _ in places).most_common()]
     known = {path: _stored(repo, _key(branch, path), tree.blob_id(path)) for path in paths}
+    started = repo.now()
     # A file that keeps failing must not use up the requests of those that were never asked about.
     for path in sorted(paths, key=lambda path: known[path] is not None):
         own = known[path]
@@ -68,6 +70,7 @@ def read(repo: Repo, branch: str, tree: CommitTree, places: Collection[tuple[str
         {(path, line): blame for path, line, blame in found if blame},
         unasked=sum(own is None for own in known.values()),
         failed=sum(bool(own and own.failed_at) for own in known.values()),
+        has_failed_now=any(own and own.failed_at and own.failed_at >= started for own in known.values()),
     )
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 from bot import commands, exclusions
+from bot.context import blame
 from bot.context.invocation import Invocation
 from bot.context.repo import Repo
 from bot.features.auto_disable import deferred
@@ -35,6 +36,8 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
         entries=certain,
         conditional=[entry for entry in skips if entry not in certain],
         expected_failures=[entry for entry in found if entry not in skips],
+        blames=blame.of(repo, base, found),
+        now=repo.now(),
         rows=[standing.of(repo, disable) for disable in followed],
         unreadable=repo.disables.unreadable(),
         deferred="" if tests else deferred.text_of(repo),

@@ -20,12 +20,18 @@ class Range(NamedTuple):
     subject: str
 
 
-def ranges(git: Git, revision: str | None, path: str, lines: Iterable[int] = ()) -> list[Range]:
-    """Blames these lines, or all. Without a revision it reads the work tree. Raises `GitError`."""
+def ranges(
+    git: Git, revision: str | None, path: str, lines: Iterable[int] = (), *, may_download: bool = True
+) -> list[Range]:
+    """Blames these lines, or all. Without a revision it reads the work tree. Raises `GitError`.
+
+    A blobless clone downloads each earlier version of the file by itself, or fails where it may not.
+    """
     limits = [f"-L{first},{last}" for first, last in _runs(sorted(set(lines)))]
-    # An empty `--ignore-revs-file` undoes the user's setting, whose file a bare clone lacks.
+    # The user's settings may name a file of commits to ignore, which this repository need not have.
     options = ("--incremental", "--no-textconv", "--no-ignore-revs-file")
-    output = git.run("blame", *options, *limits, *([revision] if revision else []), "--", path)
+    env = {} if may_download else {"GIT_ALLOW_PROTOCOL": "none"}
+    output = git.run("blame", *options, *limits, *([revision] if revision else []), "--", path, env=env)
     found = []
     commits: dict[str, dict[str, str]] = {}
     sha, first, count = "", 0, 0
@@ -40,6 +46,12 @@ def ranges(git: Git, revision: str | None, path: str, lines: Iterable[int] = ())
             at, email = datetime.fromtimestamp(int(about["author-time"]), UTC), about["author-mail"].strip("<>")
             found.append(Range(first, first + count - 1, sha, about["author"], email, at, about.get("summary", "")))
     return sorted(found)
+
+
+def boundaries(git: Git) -> set[str]:
+    """The commits at which a shallow clone's history is cut. Blame gives them every line that is older."""
+    file = git.directory / git.text("rev-parse", "--git-path", "shallow")
+    return set(file.read_text().split()) if file.is_file() else set()
 
 
 def _runs(lines: list[int]) -> Iterator[tuple[int, int]]:

@@ -88,7 +88,7 @@ def test_an_entry_keeps_its_first_date_and_each_day_its_count(installed, visitor
     found = entries(client, project)
     assert found["Legacy.Tiles"]["line"] == first["line"] + 1
     assert found["Legacy.Tiles"]["since"] == first["since"] < found["Sort.Radix"]["since"]
-    assert re.search(r"3 days</time>\s*<small>since first seen", client.get(root(project)).text)
+    assert re.search(r"3 days</time>\s*<small>by maintainer in", client.get(root(project)).text)
     assert re.search("From 1 on [0-9-]+ to 2 on", client.get(f"{root(project)}/trend").text)
     assert "disabled tests: 2<" in client.get(f"{root(project)}/badge.svg").text
 

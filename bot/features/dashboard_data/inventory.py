@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from bot import exclusions, markers, platforms
 from bot.config.schema import Automatic, Reenable
+from bot.context import blame
 from bot.context.repo import Repo
 from bot.events import Installed, Pushed, Reconcile, RefreshInventory
 from bot.exclusions import Exclusion
 from bot.git.clone import NoSuchBranch
+from bot.model.blame import Blame
 from bot.model.record import Retention
 from bot.policy import entries
 from bot.store import Record
@@ -20,6 +22,7 @@ PAUSE_FACTOR = 30  # a slower branch is not read again for this many times as lo
 MAX_PAUSE = timedelta(hours=1)
 KEEP_COUNTS = timedelta(days=730)
 MAX_TEXT = 1000
+BLAME_PAUSE_SECONDS = 120  # between the jobs that fill in the blame of many files
 
 
 class Line(NamedTuple):
@@ -41,6 +44,7 @@ class Listing(Record):
 
     sha: str
     lines: list[Line]
+    blames: list[Blame | None] = []
 
 
 class InventoryState(Record):
@@ -55,6 +59,7 @@ class InventoryState(Record):
     seconds: float
     counts: dict[date, int]  # disabled tests at the end of each day on which the branch was read
     behind: bool = False  # a push came during the pause between reads, and a job is queued for its end
+    unblamed: int | None = None  # files whose blame is still missing; None until GitHub has been asked
 
     @property
     def count(self) -> int:
@@ -99,6 +104,7 @@ def on_refresh(repo: Repo, event: RefreshInventory) -> None:
     repo.records.put(Policy(reenable=repo.config.reenable.enabled, mass_failure=repo.config.automatic.mass_failure))
     if event.branch:
         _refresh(repo, event.branch)
+        _add_blame(repo, event.branch)
         return
     followed = {disable.request.edited.branch for disable in repo.disables.live()}
     heads = {name: sha for name, sha in repo.clone.branches().items() if repo.watches(name) or name in followed}
@@ -107,6 +113,7 @@ def on_refresh(repo: Repo, event: RefreshInventory) -> None:
             _forget(repo, state.key)
     for branch in sorted(heads, key=lambda name: name != repo.ref.default_branch):
         _refresh(repo, branch, heads[branch])
+        _add_blame(repo, branch)
 
 
 def _forget(repo: Repo, branch: str) -> None:
@@ -147,6 +154,28 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
     seconds = time.monotonic() - started
     repo.records.put(Listing(key=branch, sha=tree.sha, lines=lines))
     repo.records.put(InventoryState(key=branch, sha=tree.sha, rules=rules, read_at=now, seconds=seconds, counts=counts))
+
+
+def _add_blame(repo: Repo, branch: str) -> None:
+    """Fills in what this job's requests allow, and queues another job for the rest."""
+    state = repo.records.get(InventoryState, branch)
+    if not state or state.unblamed == 0 or not (listing := repo.records.get(Listing, branch)):
+        return
+    places = [(line.file, line.line) for line in listing.lines]
+    try:
+        tree = repo.clone.tree(branch) if places else None
+    except NoSuchBranch:
+        return
+    if tree and tree.sha != listing.sha:  # the lines have moved, and the next read blames them
+        return
+    reading = blame.read(repo, branch, tree, places) if tree else blame.Reading({}, 0, 0, has_failed_now=False)
+    latest = repo.records.get(InventoryState, branch)
+    if not latest or (latest.sha, latest.rules) != (listing.sha, state.rules):
+        return
+    repo.records.put(listing.model_copy(update={"blames": [reading.lines.get(place) for place in places]}))
+    repo.records.put(latest.model_copy(update={"unblamed": reading.unasked + reading.failed}))
+    if reading.unasked and not reading.has_failed_now:  # after a failure, the hourly refresh is soon enough
+        repo.later(RefreshInventory(repo=repo.ref, branch=branch), BLAME_PAUSE_SECONDS)
 
 
 def _storable(text: str) -> str:

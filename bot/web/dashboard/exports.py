@@ -12,7 +12,10 @@ from bot.web import pages
 from bot.web.dashboard import rows
 from bot.web.dashboard.visit import RepoVisit
 
-FIELDS = ("test", "platforms", "state", "by", "since", "reason", "tracker", "file", "line", "url", "pull", "next")
+FIELDS = (
+    *("test", "platforms", "state", "by", "since", "reason", "tracker", "file", "line", "url", "pull", "next"),
+    *("author", "commit"),
+)
 
 
 def _entries(here: RepoVisit) -> Iterator[dict[str, Any]]:
@@ -28,9 +31,15 @@ def _entries(here: RepoVisit) -> Iterator[dict[str, Any]]:
             "file": row.file,
             "line": row.line or None,
             "url": here.line_url(row),
-            "pull": row.disable.url if row.disable else "",
+            "pull": row.disable.url if row.disable else _pull_url(here, row),
             "next": str(row.next(here.config) or ""),
+            "author": row.blame.author if row.blame else "",
+            "commit": row.blame.sha if row.blame else "",
         }
+
+
+def _pull_url(here: RepoVisit, row: rows.Row) -> str:
+    return f"{here.github_url}/pull/{row.blame.pull}" if row.blame and row.blame.pull else ""
 
 
 def inert(text: str) -> str:

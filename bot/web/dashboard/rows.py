@@ -9,6 +9,7 @@ from bot import platforms
 from bot.config import Config
 from bot.exclusions.conditions.truth import Truth
 from bot.features.dashboard_data.inventory import Line, Listing
+from bot.model.blame import Blame
 from bot.model.disable import AppliedChange, Disable, State
 from bot.model.history import grouped
 from bot.policy import entries
@@ -28,6 +29,7 @@ class Row(NamedTuple):
     since: datetime
     sha: str
     disable: Disable | None = None
+    blame: Blame | None = None  # of a person's entry
 
     @property
     def state(self) -> Literal["person", "bot", "proposed"]:
@@ -42,7 +44,11 @@ class Row(NamedTuple):
 def _of_the_bot(row: Row, disable: Disable) -> Row:
     request, since = disable.request, disable.merged_at or disable.opened_at
     return row._replace(
-        reason=request.reason or row.reason, tracker=request.tracker or row.tracker, since=since, disable=disable
+        reason=request.reason or row.reason,
+        tracker=request.tracker or row.tracker,
+        since=since,
+        disable=disable,
+        blame=None,
     )
 
 
@@ -58,6 +64,9 @@ def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
     """A person's entry to which the bot added a platform becomes two rows, so that the bot claims only its own part."""
     lines: Sequence[Line] = listing.lines if listing else ()
     rows = [Row(*line, listing.sha if listing else "") for line in lines]
+    for index, blame in enumerate(listing.blames if listing else ()):
+        if blame:  # an entry that was seen before its line last changed is that much older
+            rows[index] = rows[index]._replace(since=min(blame.at, rows[index].since), blame=blame)
     by_test = grouped(range(len(rows)), lambda index: rows[index].test)
     by_file = grouped(range(len(rows)), lambda index: rows[index].file)
 

@@ -96,7 +96,7 @@ class RepoVisit:
             disable.to_json() for disable in self._disables if disable.request.edited.branch == self.branch
         )
         state = self.inventory_state
-        version = (state.sha, state.rules, state.read_at) if state else None
+        version = (state.sha, state.rules, state.read_at, state.unblamed) if state else None
         return _rows(self.database, self.repo.id, self.branch, version, disables)
 
     @cached_property
