@@ -55,6 +55,13 @@ def ctest_output(root, *options):
         return run("ctest", "--test-dir", build, "--verbose")
 
 
+def ctest_output_of_build(root, *options):
+    with tempfile.TemporaryDirectory() as build:
+        run("cmake", "-S", root, "-B", build, *options)
+        run("cmake", "--build", build)
+        return run("ctest", "--test-dir", build, "--verbose")
+
+
 def ctest_runs(root, *options):
     return set(re.findall(r"Test +#\d+: (.+?) \.* +Passed", ctest_output(root, *options)))
 

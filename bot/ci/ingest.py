@@ -12,10 +12,13 @@ from bot.ci.providers.checks import OtherStatuses
 from bot.context.repo import Repo
 from bot.events import CheckFinished, CommitRead, Installed, JobFailed, RunFinished, StatusFinished
 from bot.failures import Kind
+from bot.failures.watch import any_name_with
 from bot.github import Check, Status
 from bot.lazy import cached_property
 from bot.model.disable import Disable, State
 from bot.model.history import CiJob, Reading, family_of
+from bot.model.sweep import Item, Sweep
+from bot.policy import evidence, sweep_rounds
 from bot.store.history import FailedTest
 
 LOG_LAG_SECONDS = (2, 5, 30, 120)
@@ -41,6 +44,11 @@ class Intake:
     def _disables(self) -> list[Disable]:
         return [*self.repo.disables.live(), *self.repo.disables.sent()]
 
+    @cached_property
+    def _swept(self) -> list[Item]:
+        sweep = self.repo.records.get(Sweep, self.origin.pull) if self.origin.pull else None
+        return sweep.items if sweep else []
+
     def watch(self) -> set[str]:
         """Return the tests whose passes should be stored."""
         limit = self.repo.config.automatic.mass_failure
@@ -53,6 +61,8 @@ class Intake:
             *here,
             *(row.test for row in self._recent_failures),
             *(name for disable in self._disables for name in disable.watched),
+            *(item.test for item in self._swept),
+            *(any_name_with(sweep_rounds.sure_part(item.test)) for item in self._swept),
         }
 
     def _read(self, job: CiJob, watch: set[str]) -> CiJob:
@@ -107,6 +117,9 @@ class Intake:
         names = {job.name for job in jobs if job.failures and not job.is_unreliable(limit)}
         greens = [job for job in jobs if not job.failed and job.reading is Reading.NOT_TRIED]
         greens = [job for job in greens if registry.for_job(self.repo, job).has_full_log(job)]
+        if self._swept:  # No job is known to run these tests, so those on their platforms are read first.
+            where = [item.platform for item in self._swept]
+            return sorted(greens, key=lambda job: not evidence.is_on(where, job))[:MAX_GREEN_LOGS]
         if self.origin.branch:
             names |= {row.name for row in self._recent_failures if row.branch}
             names |= {

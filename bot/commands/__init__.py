@@ -11,6 +11,7 @@ from bot.commands.model import (
     Selection,
     Status,
     Summary,
+    Sweep,
     UnknownPlatform,
 )
 from bot.commands.parser import MAX_COMMANDS, Call, parse
@@ -33,6 +34,7 @@ __all__ = [
     "Spec",
     "Status",
     "Summary",
+    "Sweep",
     "UnknownPlatform",
     "parse",
     "spell",

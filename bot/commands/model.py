@@ -49,6 +49,14 @@ class Status(Selection):
 
 
 @dataclass(frozen=True)
+class Sweep:
+    platforms: tuple[Platform, ...] = ()
+    files: tuple[str, ...] = ()
+    base: str = ""
+    size: int = 0  # 0 leaves it to the config
+
+
+@dataclass(frozen=True)
 class Keep:
     tests: tuple[str, ...] = ()
     pinned: bool = True

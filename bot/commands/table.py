@@ -1,5 +1,6 @@
 """Every command, once. The parser, `/help` and the reference in the docs all read this table."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -8,6 +9,7 @@ from functools import partial
 from bot.commands import model
 from bot.commands.markdown import Utterance
 from bot.commands.selection import selection
+from bot.config.schema import MAX_SWEEP
 
 
 class Access(StrEnum):
@@ -30,6 +32,17 @@ class Spec:
 
 def _xfail(said: Utterance, features: Collection[str]) -> model.Disable:
     return replace(selection(model.Disable, said, features), xfail=True)
+
+
+def _sweep(said: Utterance, features: Collection[str]) -> model.Sweep:
+    """A number counts only at the start, because `RTX 4090` ends in one."""
+    size = re.match(r"\s*(\d{1,9})(?!\S)", said.rest)
+    if size and not 0 < int(size[1]) <= MAX_SWEEP:
+        raise model.Invalid("odd_sweep", most=MAX_SWEEP)
+    read = selection(model.Selection, replace(said, rest=said.rest[size.end() if size else 0 :]), features)
+    if read.tests or read.doubtful or read.repo or read.here or read.job_url:
+        raise model.Invalid("odd_sweep", most=MAX_SWEEP)
+    return model.Sweep(read.platforms, read.files, read.base, int(size[1]) if size else 0)
 
 
 def _retest(said: Utterance, features: Collection[str]) -> model.Retest:
@@ -105,7 +118,20 @@ COMMANDS = (
         ("/status Rope.Rotate",),
         partial(selection, model.Status),
     ),
-    Spec("keep", "[TEST...]", "Pins a disable, so that the bot does not try the test again.", ("/keep",), _keep),
+    Spec(
+        "sweep",
+        "[COUNT] [PLATFORM] [in FILE] [--base BRANCH]",
+        "Tries a batch of people's old entries again in a trial PR, and removes dead ones in another.",
+        ("/sweep gfx942", "/sweep 5 in ci/skips.txt"),
+        _sweep,
+    ),
+    Spec(
+        "keep",
+        "[TEST...]",
+        "Pins a disabled test, so that neither a trial nor a sweep tries it again.",
+        ("/keep",),
+        _keep,
+    ),
     Spec("unkeep", "[TEST...]", "Removes that pin.", ("/unkeep",), _keep),
     Spec(
         "summary",

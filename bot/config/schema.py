@@ -11,6 +11,7 @@ from bot.exclusions.formats.registry import mechanism_ids
 from bot.exclusions.rules import Rule
 
 MAX_DAYS = 3650
+MAX_SWEEP = 100
 PLACEHOLDERS = ("action", "tests", "platforms", "ticket", "component", "reason", "requester", "tracker")
 PLACEHOLDER = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
 
@@ -115,6 +116,11 @@ class Reenable(Section):
     runs_per_day: int = Field(20, ge=0, description="Re-runs that the repository's tries may use in 24 hours.")
 
 
+class Sweep(Section):
+    batch: int = Field(20, ge=1, le=MAX_SWEEP, description="The tests that one sweep tries again.")
+    weekly: bool = Field(False, description="Sweep the default branch once a week, unasked.")
+
+
 class StartCi(Section):
     labels: Labels = Field((), description="Labels that start GPU CI. The bot adds them to each PR that it opens.")
     comment: str = Field(
@@ -181,6 +187,7 @@ class Config(Section):
     retest: Retest = Retest()
     automatic: Automatic = Automatic()
     reenable: Reenable = Reenable()
+    sweep: Sweep = Sweep()
     backport: Backport = Backport()
     other_repositories: OtherRepositories = OtherRepositories()
     rules: tuple[Annotated[Rule, AfterValidator(_known_mechanism)], ...] = Field(

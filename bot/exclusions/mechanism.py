@@ -99,7 +99,9 @@ class Entry:
     @property
     def exclusion(self) -> Exclusion:
         note = self.note
-        return Exclusion(self.test, self.platforms, self.mechanism, self.file, self.line, note.reason, note.tracker)
+        return Exclusion(
+            self.test, self.platforms, self.mechanism, self.file, self.line, note.reason, note.tracker, self.is_intended
+        )
 
 
 class Preference(IntEnum):

@@ -1,6 +1,6 @@
 """What goes into a plan of edits, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, IntEnum, StrEnum, auto
 from typing import NamedTuple
 
@@ -95,6 +95,7 @@ class Exclusion:
     line: int
     reason: str = ""
     tracker: str = ""
+    is_intended: bool = field(default=False, compare=False)  # a default or a deliberate limit, and not a fault
 
 
 class Difference(NamedTuple):

@@ -9,6 +9,7 @@ from bot.failures import sampling, victims
 from bot.failures.evidence import Evidence
 from bot.failures.merging import one_per_test
 from bot.failures.model import FAILURES, Invocation, Kind, Outcome, Report, Result
+from bot.failures.watch import watching
 
 MAX_TESTS = 20_000
 MAX_EXCERPTS = 5_000
@@ -54,7 +55,7 @@ class Collector:
     __slots__ = ("_failed_at", "allowance", "entries", "inner", "mark", "passed", "process", "ran", "unnamed", "watch")
 
     def __init__(self, watch: Collection[str], allowance: Allowance | None = None) -> None:
-        self.watch = frozenset(watch)
+        self.watch = watching(watch)
         self.allowance = allowance or Allowance()
         self.entries: dict[str, Entry] = {}
         self.inner: dict[str, Collector] = {}

@@ -99,7 +99,7 @@ def _carry_out(repo: Repo, invocation: Invocation, call: Call, handlers: Handler
         command = parse()
     if command is None or (isinstance(command, commands.Selection) and command.may_name_feature):
         # A word may be a platform that only this repository knows, such as a lit feature.
-        may_look = call.spec and call.spec.name in ("disable", "xfail", "enable", "status", "retest")
+        may_look = call.spec and call.spec.name in ("disable", "xfail", "enable", "status", "retest", "sweep")
         words = call.possible_platforms(command) if may_look else ()
         command = parse(exclusions.features(repo.tree(invocation.base), words) if may_look else ())
     invocation.key = f"{invocation.thread.comment_id}-{call.key}"

@@ -29,6 +29,8 @@ from bot.features.auto_disable import handlers as auto_disable
 from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
 from bot.features.disable import handlers as disable
+from bot.features.sweep import clean_up, rounds
+from bot.features.sweep import handlers as sweep
 from bot.github import Suspended, Unavailable
 from bot.wording import say
 
@@ -43,6 +45,7 @@ COMMANDS: command_handlers.Handlers = {
     commands.Retest: retest.on_command,
     commands.Status: status.on_command,
     commands.Summary: summary.on_command,
+    commands.Sweep: sweep.on_command,
 }
 
 # These run whatever the config says, because they are how the bot reports a disabled or broken config.
@@ -61,6 +64,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         summary.on_results,
         verify.on_results,
         reenable.on_results,
+        rounds.on_results,
         reconcile.on_results,
         auto_disable.on_results,
         relay.on_results,
@@ -75,6 +79,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         start_ci.on_pull,
         reconcile.on_pull,
         reenable.on_pull,
+        rounds.on_pull,
         reconcile.delete_merged_branch,
         summary.on_pull,
         backport.on_pull,
@@ -100,6 +105,9 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         reenable.on_reconcile,
         auto_disable.on_reconcile,
         backport.on_reconcile,
+        rounds.on_reconcile,
+        clean_up.on_reconcile,
+        sweep.on_reconcile,
     ),
 }
 

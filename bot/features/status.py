@@ -7,9 +7,10 @@ from bot.context import blame
 from bot.context.invocation import Invocation
 from bot.context.repo import Repo
 from bot.features.auto_disable import deferred
+from bot.features.sweep import batch
 from bot.policy import entries
 from bot.pulls import standing, tracking_issues
-from bot.wording import Markdown, say
+from bot.wording import Markdown, paragraphs, say
 
 
 def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> Markdown:
@@ -27,7 +28,7 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
     found = listed() if tests else []
     skips = listed(expected_failures=False) if found else []
     certain = [entry for entry in skips if entries.is_certain(entry.platforms, command.platforms)]
-    return say(
+    text = say(
         "trackers",
         "status",
         tests=tests,
@@ -42,3 +43,4 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
         unreadable=repo.disables.unreadable(),
         deferred="" if tests else deferred.text_of(repo),
     )
+    return paragraphs(text, batch.past_of(repo, base, skips))

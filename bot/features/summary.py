@@ -18,6 +18,7 @@ from bot.github.resource import MAX_BODY
 from bot.model.disable import Disable, State
 from bot.model.history import CiJob, TestRun, grouped
 from bot.model.record import Record, Retention
+from bot.model.sweep import Sweep
 from bot.platforms import ALL
 from bot.policy.verdicts import Judgement, Verdict, judge
 from bot.pulls import stale_xfail, standing, trial_bumps
@@ -93,7 +94,7 @@ def refresh(repo: Repo, pull: Pull) -> None:
     sticky = _sticky(repo, pull.number)
     own = repo.disables.of_pull(pull.number)
     if (
-        not pull.is_open or (own and own.number != pull.number) or _is_trial_bump(repo, pull)
+        not pull.is_open or (own and own.number != pull.number) or _is_other_trial(repo, pull)
     ):  # a trial has its own report
         return
     wanted = _is_wanted(repo, pull, sticky)
@@ -112,8 +113,9 @@ def refresh(repo: Repo, pull: Pull) -> None:
         _write(repo, pull, sticky, _text(repo, pull, head, rows, silent))
 
 
-def _is_trial_bump(repo: Repo, pull: Pull) -> bool:
-    return pull.author == repo.bot and pull.head_branch.startswith(trial_bumps.BRANCH_PREFIX)
+def _is_other_trial(repo: Repo, pull: Pull) -> bool:
+    is_bump = pull.head_branch.startswith(trial_bumps.BRANCH_PREFIX)
+    return pull.author == repo.bot and (is_bump or repo.records.get(Sweep, pull.number) is not None)
 
 
 def _rows(repo: Repo, pull: Pull, head: head_status.Head, failed: list[CiJob]) -> list[Row]:

@@ -15,12 +15,18 @@ class RerunBudget(Record):
     at: list[datetime] = []
 
 
+def _recent(repo: Repo) -> list[datetime]:
+    budget = repo.records.get(RerunBudget, "day")
+    return [at for at in budget.at if at > repo.days_ago(1)] if budget else []
+
+
+def is_left(repo: Repo) -> bool:
+    return len(_recent(repo)) < repo.config.reenable.runs_per_day
+
+
 def spend(repo: Repo) -> bool:
     """Take one run from the day's budget. Returns False if none is left."""
-    budget = repo.records.get(RerunBudget, "day") or RerunBudget(key="day")
-    recent = [at for at in budget.at if at > repo.days_ago(1)]
-    if len(recent) >= repo.config.reenable.runs_per_day:
+    if not is_left(repo):
         return False
-    budget.at = [*recent, repo.now()]
-    repo.records.put(budget)
+    repo.records.put(RerunBudget(key="day", at=[*_recent(repo), repo.now()]))
     return True

@@ -51,7 +51,7 @@ def sync_pull(
         _revise(repo, pull.number, text)
         return Synced(Outcome.UPDATED, pull, applied)
     if pull:
-        return Synced(_update(repo, pull, request.edited.branch, plan.edits, text), pull, applied)
+        return Synced(remake(repo, pull, request.edited.branch, plan.edits, text), pull, applied)
     return Synced(*_open(repo, request, plan.edits, text, context), applied)
 
 
@@ -87,7 +87,7 @@ def _open(
     return Outcome.OPENED, branches.open_pull(repo, branches.NewPull(branch, base, text.title, body, context.as_draft))
 
 
-def _update(repo: Repo, pull: Pull, base: str, edits: Sequence[Edit], text: Description) -> Outcome:
+def remake(repo: Repo, pull: Pull, base: str, edits: Sequence[Edit], text: Description) -> Outcome:
     if not branches.is_untouched(repo, pull):
         comments.say_once(repo, pull.number, say("pulls", "person_pushed", pull=pull), "conflict")
         return Outcome.LEFT_ALONE

@@ -1,0 +1,1 @@
+"""`/sweep`: tries people's old entries again, and removes dead ones."""
