@@ -8,15 +8,16 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from bot.exclusions.job_inputs.gitmodules import submodules_of
 from bot.exclusions.lists.mechanism import ListEntry
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Entry
 from bot.exclusions.planner.computed_names import Pieces, generators
 from bot.exclusions.planner.flaws import message
 from bot.exclusions.planner.mentions import CannotTell, Mentions, words_in
-from bot.exclusions.workspace import Workspace
+from bot.exclusions.planner.other_projects import may_run_others
+from bot.exclusions.workspace import Workspace, folder_of
 from bot.testnames import Framework, parse
 from bot.wording import Message
 
@@ -24,19 +25,21 @@ MIN_WORD = 3
 
 _NAMED_APART = ("hip-yaml", "lit-local-excludes")  # not lists, but they too name a test that is defined elsewhere
 _LOOSE = (Matching.REGEX, Matching.SUBSTRING, Matching.NODE)
+_SURELY_WHOLE = (Matching.GLOB, Matching.STARRED_REGEX)  # "exact" is also the guess for a list that nothing explains
 _FILE = re.compile(r"[\w./+-]+\.(?:py|c|cc|cpp|cu|hip|sh|ll|mlir|hlo|test)")
-_TOOLS = re.compile(r"(?i)google-?test|gtest|catch2?|doctest|pybind|benchmark|fmt|json|cmake")
-_FETCHES = re.compile(r"(?i)(?:FetchContent_Declare|ExternalProject_Add|CPMAddPackage)\s*\(\s*(\S+)|git clone\b(.*)")
 
 
 @dataclass(frozen=True)
 class _Name:
     """The parts of an entry that its test's definition has to supply."""
 
-    words: tuple[str, ...] = ()  # a suite or a class, and then the case
+    text: str
+    words: tuple[str, ...] = ()
+    is_case: bool = False  # the words are a suite and its case
     file: str = ""
     package: str | None = None  # of a Bazel target
     is_loose: bool = False  # it also matches longer names
+    is_whole: bool = False  # it surely does not
 
 
 def _name_of(entry: Entry) -> _Name | None:
@@ -45,21 +48,27 @@ def _name_of(entry: Entry) -> _Name | None:
     if entry.matching in (Matching.REGEX, Matching.WHOLE_REGEX):
         is_loose &= not (text.startswith("^") and text.endswith("$"))
         text = text.removeprefix("^").removesuffix("$").replace("\\.", ".")
+    name = partial(_Name, text, is_loose=is_loose, is_whole=entry.matching in _SURELY_WHOLE)
     if label := re.fullmatch(r"//([\w./+-]*\w):([\w.+-]+)", text):
-        return None if label[2] == "all" else _Name((label[2],), package=label[1])
+        return None if label[2] == "all" else name((label[2],), package=label[1])
+    is_regex = entry.matching in (Matching.REGEX, Matching.WHOLE_REGEX, Matching.STARRED_REGEX)
+    if re.search(r"[|?(){}$]", text) or (is_regex and re.search(r"[\[\\+]", text)):
+        return None
     path, _, inside = text.partition("[")[0].partition("::")
     if _FILE.fullmatch(path):
         words = tuple(inside.split("::")) if inside else ()
-        return _Name(words, path.removeprefix("./"), is_loose=is_loose) if all(map(str.isidentifier, words)) else None
+        return name(words, file=path.removeprefix("./")) if all(map(str.isidentifier, words)) else None
     if entry.matching is Matching.GLOB:  # a wildcard for all instances leaves the suite and the case as they are
         text = re.sub(r"^\*/|/\*(?=\.|$)", "", text)
         if suite := re.fullmatch(r"(?:\w+/)?(\w+)\.\*", text):
-            return _Name((suite[1],))
-    if not re.search(r"[*?|()]", text) and (case := parse(text, Framework.GTEST)):
-        return _Name(case.path, is_loose=is_loose)
-    plain = re.fullmatch(r"([A-Za-z_]\w*)(?: +- [^|]+|\[[^|]*\])?", text)
-    is_class_of_letters = "[" in text and entry.matching.value.endswith("regex")
-    return _Name((plain[1],), is_loose=is_loose) if plain and not is_class_of_letters else None
+            return name((suite[1],))
+    if "*" not in text and (case := parse(text, Framework.GTEST)):
+        return name(case.path, is_case=True)
+    stem = re.split(r" +- |\[", text)[0]  # without a template's type or a parameter
+    is_phrase = " " in stem and entry.matching is not Matching.SUBSTRING  # for pytest's `-k`, it is an expression
+    if not re.fullmatch(r"[A-Za-z_][\w &-]*" if is_phrase else r"[A-Za-z_][\w&-]*", stem, re.ASCII):
+        return None
+    return name(tuple(re.findall(r"\w+", stem)))
 
 
 def _is_by_name(entry: Entry) -> bool:
@@ -94,7 +103,7 @@ class _Search:
         self._workspace, self._mentions = workspace, mentions
         self._generators: list[Pieces] = []
         self._has_other_projects = False
-        self._folders = {path.rpartition("/")[0] for path in workspace.tree.paths()}
+        self._folders = "\n".join({f"/{folder_of(path)}" for path in workspace.tree.paths()})
 
     def suspects(self, named: Sequence[tuple[Entry, _Name]]) -> list[tuple[Entry, _Name]]:
         """The entries that the tests' own files do not account for. A list may be for another project's tests."""
@@ -107,16 +116,14 @@ class _Search:
         mentions = self._mentions
         mentions.widen({word for name in names for word in (*name.words, name.file.rpartition("/")[2]) if word})
         self._generators = generators(mentions)
-        fetched = ["".join(found) for text in mentions.texts.values() for found in _fetches(text)]
-        others = [*fetched, *(module.path for module in submodules_of(self._workspace.tree))]
-        self._has_other_projects = not all(map(_TOOLS.search, others))
+        self._has_other_projects = may_run_others(self._workspace, mentions.texts.values())
 
     def why_gone(self, name: _Name) -> Message | None:
         because = self._what_is_missing(name)
         return because if self._has_home(name) or not self._has_other_projects else None
 
     def _has_folder(self, folder: str) -> bool:
-        return bool(folder) and any(f"/{own}".endswith(f"/{folder}") for own in self._folders)
+        return bool(folder) and f"/{folder}/" in self._folders
 
     def _has_home(self, name: _Name) -> bool:
         """True if what held the test is still here: its package, file or folder, or its suite."""
@@ -124,7 +131,7 @@ class _Search:
             return bool(self._build_files(name.package))
         if name.file:
             return bool(name.words and self._files(name.file))
-        return len(name.words) == 2 and self._mentions.has_suite(name.words[0])
+        return name.is_case and self._mentions.has_suite(name.words[0])
 
     def _files(self, path: str) -> list[str]:
         return [own for own in self._workspace.select(path.rpartition("/")[2]) if f"/{own}".endswith(f"/{path}")]
@@ -132,22 +139,27 @@ class _Search:
     def _build_files(self, package: str) -> list[str]:
         return [path for name in ("BUILD", "BUILD.bazel") for path in self._files(f"{package}/{name}")]
 
-    def _may_exist(self, word: str, *, is_loose: bool) -> bool:
+    def _may_exist(self, word: str, name: _Name) -> bool:
         return (
             len(word) < MIN_WORD
-            or self._mentions.has(word, is_loose=is_loose)
+            or not word.isascii()
+            or self._mentions.has(word, is_loose=not name.is_whole)
             or self._mentions.extends_a_function(word)
-            or any(pieces.can_make(word, is_loose=is_loose) for pieces in self._generators)
+            or any(pieces.can_make(word, is_loose=name.is_loose) for pieces in self._generators)
         )
 
     def _what_is_missing(self, name: _Name) -> Message | None:
         if name.package is not None:
             return self._missing_target(name.package, name.words[0])
+        if any(
+            pieces.fits(name.text) or (name.is_case and pieces.may_fill(name.words[0])) for pieces in self._generators
+        ):
+            return None
         if name.file and not self._files(name.file):
             return self._missing_file(name)
-        if word := next((word for word in name.words if not self._may_exist(word, is_loose=name.is_loose)), ""):
+        if word := next((word for word in name.words if not self._may_exist(word, name)), ""):
             return message("no_word", word=word)
-        if len(name.words) == 2 and not name.file and not name.is_loose and self._are_apart(*name.words):
+        if name.is_case and not name.is_loose and self._are_apart(*name.words):
             return message("no_case", suite=name.words[0], case=name.words[1])
         return None
 
@@ -164,11 +176,14 @@ class _Search:
         stem = file.partition(".")[0]
         if (folder and not self._has_folder(folder)) or self._workspace.select(f"*{file}*"):
             return None
-        return None if self._may_exist(stem, is_loose=name.is_loose) else message("no_file", file=name.file)
+        is_missing = not all(self._may_exist(word, name) for word in re.findall(r"\w+", stem))
+        return message("no_file", file=name.file) if is_missing else None
 
     def _missing_target(self, package: str, target: str) -> Message | None:
         """A macro makes targets from its `name`, or from the files that a glob finds."""
         builds = self._build_files(package)
+        if not builds and self._has_folder(package.rpartition("/")[0] or package) != self._has_folder(package):
+            return message("no_package", package=package)  # the folder above it is still here
         sources = self._workspace.sources(builds)
         if not sources or len(sources) < len(builds):
             return None
@@ -181,13 +196,5 @@ class _Search:
         }
         if any(own and own in target for own in names | stems) or any(target in own for own in written):
             return None
-        pieces = Pieces(written | stems | self._mentions.words_of("*.bzl"))
+        pieces = Pieces(written | stems | self._mentions.words_of(self._workspace.select("*.bzl")))
         return None if pieces.can_make(target, is_loose=False) else message("no_target", target=target, file=builds[0])
-
-
-def _fetches(text: str) -> list[tuple[str, str]]:
-    return (
-        _FETCHES.findall(text)
-        if any(sign in text for sign in ("_Declare", "_declare", "_Add", "_add", "CPM", "git clone"))
-        else []
-    )

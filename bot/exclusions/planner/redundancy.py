@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bot.exclusions.conditions.truth import ALWAYS
 from bot.exclusions.lists.mechanism import ListEntry
+from bot.exclusions.lists.model import Item
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Entry
 from bot.exclusions.workspace import Workspace
@@ -17,16 +18,16 @@ from bot.exclusions.workspace import Workspace
 MAX_RIVALS = 20  # that are tried for one entry
 
 # Whoever reads such a list takes all of it, so an entry's own condition is all that matters.
-_READ_WHOLE = ("hip-json", "hip-json-cpp", "json-list", "json-list-cpp", "text-list")
+_READ_WHOLE = ("hip-json", "hip-json-cpp", "json-list", "json-list-cpp")
 # Variables that statement after statement appends to.
 _APPENDED = ("cmake-skip-list", "cmake-gtest-filter", "shell-array")
 # Marks on a test's definition, each of which works by itself.
 _MARKS = ("lit-unsupported", "lit-xfail", "python-decorator")
-# Each line has all of its own fields.
-_RECORDS = ("expectations-file", "bazel-target-pattern")
+_RECORDS = "expectations-file"  # each line has all of its own fields
 
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#(?!\s*(?:if|el|endif)).*$")
 _SEPARATORS = re.compile(r"""[\s"',:|\\^$-]*""")
+_JOINTS = re.compile(r"--deselect[= ]|--ignore[= ]|\band not\b")  # between the names of one command
 _PLAIN = re.compile(r"[\w./: -]+")
 _REGEXES = (Matching.REGEX, Matching.WHOLE_REGEX, Matching.STARRED_REGEX)
 
@@ -38,7 +39,7 @@ def redundant(workspace: Workspace, entries: Iterable[Entry]) -> Iterator[tuple[
         wide: list[Entry] = []
         for entry in sorted(group, key=_widest_first):
             rivals = [*keepers[entry.test][-MAX_RIVALS:], *(other for other in wide if _takes_in(other, entry))]
-            keeper = next((other for other in rivals if _stands_in(workspace, other, entry, group)), None)
+            keeper = next((other for other in rivals if _stands_in(workspace, other, entry)), None)
             if keeper and not entry.is_intended:
                 yield entry, keeper
             else:
@@ -46,14 +47,11 @@ def redundant(workspace: Workspace, entries: Iterable[Entry]) -> Iterator[tuple[
                 wide += [entry] if _may_be_wide(entry) else []
 
 
-def has_keeper(workspace: Workspace, entry: Entry, staying: Sequence[Entry], everything: Sequence[Entry]) -> bool:
+def has_keeper(workspace: Workspace, entry: Entry, staying: Sequence[Entry]) -> bool:
     """True if one of the entries that stay does the work of this one."""
     place = _place(entry)
     rivals = (other for other in staying if other.test == entry.test or _takes_in(other, entry))
-    group = [other for other in everything if _place(other) == place]
-    return bool(place) and any(
-        _place(other) == place and _stands_in(workspace, other, entry, group) for other in rivals
-    )
+    return bool(place) and any(_place(other) == place and _stands_in(workspace, other, entry) for other in rivals)
 
 
 def says_the_same(entry: Entry, other: Entry) -> bool:
@@ -111,7 +109,7 @@ def _takes_in(wide: Entry, entry: Entry) -> bool:
     return Matching.BELOW.matches(pattern, name)
 
 
-def _stands_in(workspace: Workspace, keeper: Entry, entry: Entry, group: Sequence[Entry]) -> bool:
+def _stands_in(workspace: Workspace, keeper: Entry, entry: Entry) -> bool:
     if not entry.where <= keeper.where or keeper.read_when != entry.read_when:
         return False
     if not (isinstance(keeper, ListEntry) and isinstance(entry, ListEntry)):
@@ -119,12 +117,14 @@ def _stands_in(workspace: Workspace, keeper: Entry, entry: Entry, group: Sequenc
     if keeper.item.offset == entry.item.offset:
         return False
     first, last = sorted((keeper, entry), key=lambda own: own.item.offset)
-    between = [own for own in group if isinstance(own, ListEntry) and first.line <= own.line <= last.line]
-    if entry.mechanism in _READ_WHOLE and (keeper.where.is_certain or keeper.reach <= keeper.where):
-        return not re.search(r"(?m)^\s*[!\[]", _text_between(first, last))  # an exception, or another section
-    if keeper.where == entry.where and _are_neighbours(first, last, between):
+    is_unconditional = keeper.reach <= keeper.where
+    if entry.mechanism in _READ_WHOLE and (keeper.where.is_certain or is_unconditional):
         return True
-    return entry.mechanism in _APPENDED and keeper.reach <= keeper.where and _only_grows(first, last, between)
+    if entry.mechanism == _RECORDS:
+        return (keeper.where.is_certain or _form(first) == _form(last)) and _has_only_records(first, last)
+    if keeper.where == entry.where and _are_neighbours(first, last):
+        return True
+    return entry.mechanism in _APPENDED and is_unconditional and _only_grows(first, last)
 
 
 def _is_mark_for(workspace: Workspace, keeper: Entry, entry: Entry) -> bool:
@@ -143,36 +143,60 @@ def _is_mark_for(workspace: Workspace, keeper: Entry, entry: Entry) -> bool:
     return keeper.where == ALWAYS or (lines[0] == lines[-1] and not lines[0].endswith("\\"))
 
 
-def _text_between(first: ListEntry, last: ListEntry) -> str:
-    return first.names.source.text[first.item.offset : last.item.offset]
+def _items_between(first: ListEntry, last: ListEntry) -> list[Item]:
+    return [item for item in first.names.items if first.item.offset <= item.offset <= last.item.offset]
 
 
-def _without_entries(text: str, entries: Iterable[Entry]) -> str:
-    for test in sorted({entry.test for entry in entries}, key=len, reverse=True):
-        text = text.replace(test, "")
-    return text
+def _rest_between(first: ListEntry, last: ListEntry) -> str:
+    """The text from one entry to the other, without entries and comments."""
+    source = first.names.source
+    lines = source.text[first.item.offset : last.item.offset].split("\n")
+    for item in sorted(_items_between(first, last), key=lambda item: -len(item.text)):
+        at = source.line(item.offset) - first.line
+        lines[at] = lines[at].replace(item.text, "", 1)
+    return _COMMENT.sub("", "\n".join(lines))
 
 
-def _are_neighbours(first: ListEntry, last: ListEntry, between: Sequence[ListEntry]) -> bool:
+def _form(entry: ListEntry) -> str:
+    """The entry's line without its name, its comment and its tracker."""
+    source = entry.names.source
+    line = _COMMENT.sub("", source.rest_of_line(source.line_start(entry.item.offset)))
+    return "".join(line.replace(entry.test, "", 1).replace(entry.note.tracker, "").split())
+
+
+def _has_only_records(first: ListEntry, last: ListEntry) -> bool:
+    """True if no line between the two could overrule one of them, or begin another section."""
+    source = first.names.source
+    alike = {source.line(item.offset) for item in _items_between(first, last) if item.effect == first.item.effect}
+    lines = enumerate(source.text.split("\n")[first.line - 1 : last.line], first.line)
+    return all(number in alike or line.lstrip()[:1] in ("", "#") or line.startswith("// ") for number, line in lines)
+
+
+def _are_neighbours(first: ListEntry, last: ListEntry) -> bool:
     """True if nothing but other entries and comments stands between the two."""
-    text = _COMMENT.sub("", _text_between(first, last))
-    is_new_item = re.search(r"(?m)^[ \t]*-[ \t]+-|^[ \t]*---", text)  # of an outer YAML list
-    if not is_new_item and _SEPARATORS.fullmatch(_without_entries(text, between)):
-        return True
-    if first.mechanism not in _RECORDS and not first.mechanism.startswith("cmake"):
-        return False
-    lines = _COMMENT.sub("", "\n".join(first.names.source.text.split("\n")[first.line - 1 : last.line])).split("\n")
-    forms = {"".join(_without_entries(line, between).split()) for line in lines} - {""}
-    is_command = first.mechanism == "bazel-target-pattern" and any(re.search(r"\w", form) for form in forms)
-    return len(forms) == 1 and not is_command and not any(form.lower().startswith("set(") for form in forms)
+    rest = _rest_between(first, last)
+    if first.mechanism.startswith("pytest-") and "\n" not in rest.replace("\\\n", ""):
+        rest = _JOINTS.sub("", rest)
+    if first.mechanism.startswith("cmake") and _form(first) == _form(last):  # as with one call on each line
+        call = re.escape(_form(first).partition("(")[0])
+        rest = (
+            rest
+            if call.lower() == "set"
+            else re.sub(rf"\)\s*{call}\s*\((?:APPEND\s+{re.escape(first.names.name)}\b)?", "", rest)
+        )
+    is_outer_item = re.search(r"(?m)^[ \t]*-[ \t]+-[ \t]|^---", rest)  # of a YAML list that holds lists
+    return not is_outer_item and bool(_SEPARATORS.fullmatch(rest))
 
 
-def _only_grows(first: ListEntry, last: ListEntry, between: Sequence[ListEntry]) -> bool:
+def _only_grows(first: ListEntry, last: ListEntry) -> bool:
     """True if the variable is neither used nor set anew between the two, and no function begins or ends there."""
     name = re.escape(first.names.name)
-    text = _COMMENT.sub("", _text_between(first, last))
-    appends = rf"(?i)\blist\s*\(\s*APPEND\s+{name}\b|\b{name}\+=|^\s*{name}\s*\("
-    rest = re.sub(appends, "", _without_entries(text, between), flags=re.MULTILINE)
+    rest = re.sub(rf"(?im)\blist\s*\(\s*APPEND\s+{name}\b|\b{name}\+=|^\s*{name}\s*\(", "", _rest_between(first, last))
     ends_scope = r"(?im)^\s*(?:end)?(?:function|macro)\b|^\s*}|\(\)\s*{|\b(?:return|exit|include|add_subdirectory)\b"
-    uses_filter = first.mechanism == "cmake-gtest-filter" and re.search(r"(?i)filter|test", rest.replace("_TEST", ""))
-    return not (re.search(rf"\b{name}\b", rest) or re.search(ends_scope, rest) or uses_filter)
+    # A function of the project may use the variable without being given it.
+    is_cmake = first.mechanism.startswith("cmake")
+    calls = is_cmake and re.search(r"(?im)^\s*(?!(?:if|elseif|else|endif|message)\b)\w+\s*\(", rest)
+    runs = not is_cmake and re.search(
+        r"(?m)^\s*(?!(?:if|elif|else|then|fi|case|esac|shift|echo)\b)[\w./$]+(?:\s|$)", rest
+    )
+    return not (re.search(rf"\b{name}\b", rest) or re.search(ends_scope, rest) or calls or runs)

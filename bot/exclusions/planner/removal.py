@@ -86,7 +86,7 @@ def _locate(workspace: Workspace, path: str, flaws: Sequence[Flaw]) -> list[_Wan
     entries = [entry for _, entry in found]
     staying = [entry for index, entry in enumerate(entries) if index not in going]
     for index, flaw in going.items():
-        if flaw.kind is not FlawKind.GONE and not redundancy.has_keeper(workspace, entries[index], staying, entries):
+        if flaw.kind is not FlawKind.GONE and not redundancy.has_keeper(workspace, entries[index], staying):
             raise PlanRefused(RefusalKind.UNSUPPORTED, message("is_needed", entry=flaw.entry))
     return wanted
 
