@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bot.cli import checkout, tracker_states
 from bot.cli.errors import Refused
-from bot.exclusions import Exclusion, audit, list_exclusions
+from bot.exclusions import Exclusion, audit_report
 from bot.wording import Message, counted
 
 CLOSED = "closed"
@@ -33,16 +33,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    skipped: list[str] = []
     with checkout.opened(arguments) as here:
         rules, _ = here.settings()
         files = here.files(arguments.files)
         if missing := [path for path in files if path not in here.tree.paths()]:
             raise Refused(f"the repository has no file {missing[0]}. `disablebot list` shows the files with entries.")
-        found = [
-            _Finding(flaw.kind.value, flaw.entry, flaw.because) for flaw in audit(here.tree, rules, files, skipped)
-        ]
-        entries = list_exclusions(here.tree, rules=rules, files=files)
+        report = audit_report(here.tree, rules, files)
+    found = [_Finding(flaw.kind.value, flaw.entry, flaw.because) for flaw in report.flaws]
+    entries, skipped = report.entries, [*report.skipped]
     trackers = {entry.tracker for entry in entries if entry.tracker}
     states = tracker_states.look_up(trackers, arguments.directory, arguments.repo)
     flawed = {finding.entry for finding in found}

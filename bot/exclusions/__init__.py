@@ -25,7 +25,7 @@ from bot.exclusions.model import (
 )
 from bot.exclusions.planner import builder, commit_diff, disable, enable, inventory, vocabulary
 from bot.exclusions.planner import explain as explaining
-from bot.exclusions.planner.flaws import Flaw, FlawKind
+from bot.exclusions.planner.flaws import Audit, Flaw, FlawKind
 from bot.exclusions.planner.lookup import resolve
 from bot.exclusions.planner.patch import patch
 from bot.exclusions.workspace import Workspace
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from bot.exclusions.rules import Rule
 
 __all__ = [
+    "Audit",
     "Change",
     "Choice",
     "CiRepository",
@@ -56,6 +57,7 @@ __all__ = [
     "Test",
     "Why",
     "audit",
+    "audit_report",
     "conventions",
     "definition_files",
     "exclusions_changed",
@@ -131,9 +133,17 @@ def audit(
 
     A sentence is appended to `skipped` for each thing that kept a part of the repository from being judged.
     """
+    report = audit_report(tree, rules, files)
+    if skipped is not None:
+        skipped += report.skipped
+    return report.flaws
+
+
+def audit_report(tree: Tree, rules: Sequence["Rule"] = (), files: Sequence[str] = ()) -> Audit:
+    """Like `audit`, and with what `list_exclusions` would give, so that the files are read only once."""
     from bot.exclusions.planner import audit as auditing  # it is imported only when it is needed, as formats are
 
-    return auditing.flaws(Workspace(tree, rules, tuple(files)), [] if skipped is None else skipped)
+    return auditing.audit(Workspace(tree, rules, tuple(files)))
 
 
 def plan_removal(tree: Tree, flaws: Sequence[Flaw], rules: Sequence["Rule"] = ()) -> Plan | Refusal:

@@ -24,6 +24,8 @@ from bot.wording import Message
 MIN_WORD = 3
 
 _NAMED_APART = ("hip-yaml", "lit-local-excludes")  # not lists, but they too name a test that is defined elsewhere
+# The tests' own build or program reads these, so they cannot be meant for tests that are installed from elsewhere.
+_OWN_DATA = (*_NAMED_APART, "hip-json", "hip-json-cpp", "cmake-skip-list", "cmake-gtest-filter")
 _LOOSE = (Matching.REGEX, Matching.SUBSTRING, Matching.NODE)
 _SURELY_WHOLE = (Matching.GLOB, Matching.STARRED_REGEX)  # "exact" is also the guess for a list that nothing explains
 _FILE = re.compile(r"[\w./+-]+\.(?:py|c|cc|cpp|cu|hip|sh|ll|mlir|hlo|test)")
@@ -45,13 +47,14 @@ class _Name:
 def _name_of(entry: Entry) -> _Name | None:
     """None for a pattern, and for any other entry that may match a name which does not hold its words."""
     text, is_loose = entry.test, entry.matching in _LOOSE
-    if entry.matching in (Matching.REGEX, Matching.WHOLE_REGEX):
-        is_loose &= not (text.startswith("^") and text.endswith("$"))
-        text = text.removeprefix("^").removesuffix("$").replace("\\.", ".")
-    name = partial(_Name, text, is_loose=is_loose, is_whole=entry.matching in _SURELY_WHOLE)
-    if label := re.fullmatch(r"//([\w./+-]*\w):([\w.+-]+)", text):
-        return None if label[2] == "all" else name((label[2],), package=label[1])
     is_regex = entry.matching in (Matching.REGEX, Matching.WHOLE_REGEX, Matching.STARRED_REGEX)
+    if is_regex:
+        is_loose &= not (text.startswith("^") and text.endswith("$"))
+        is_loose |= bool(re.search(r"(?<!\\)\.", text))  # it may stand for a letter in the middle of a word
+        text = text.removeprefix("^").removesuffix("$").replace("\\.", ".")
+    name = partial(_Name, text, is_loose=is_loose, is_whole=entry.matching in _SURELY_WHOLE and not is_loose)
+    if label := re.fullmatch(r"//([\w./+-]*\w):([\w./+-]+)", text):
+        return None if label[2] == "all" else name((label[2],), package=label[1])
     if re.search(r"[|?(){}$]", text) or (is_regex and re.search(r"[\[\\+]", text)):
         return None
     path, _, inside = text.partition("[")[0].partition("::")
@@ -108,8 +111,9 @@ class _Search:
     def suspects(self, named: Sequence[tuple[Entry, _Name]]) -> list[tuple[Entry, _Name]]:
         """The entries that the tests' own files do not account for. A list may be for another project's tests."""
         missing = {name for _, name in named if self._what_is_missing(name)}
-        is_about_us = 2 * len(missing) <= len({name for _, name in named})
-        return [(entry, name) for entry, name in named if name in missing and (is_about_us or self._has_home(name))]
+        foreign = {name for name in missing if not self._has_home(name)}
+        is_about_us = named[0][0].mechanism in _OWN_DATA or 2 * len(foreign) <= len({name for _, name in named})
+        return [(entry, name) for entry, name in named if name in missing and (is_about_us or name not in foreign)]
 
     def widen(self, names: set[_Name]) -> None:
         """Reads the rest of the repository, as far as it bears on these names."""
@@ -145,8 +149,14 @@ class _Search:
             or not word.isascii()
             or self._mentions.has(word, is_loose=not name.is_whole)
             or self._mentions.extends_a_function(word)
-            or any(pieces.can_make(word, is_loose=name.is_loose) for pieces in self._generators)
+            or any(pieces.can_make(word, is_loose=name.is_loose) for pieces in self._generators_of(name))
         )
+
+    def _generators_of(self, name: _Name) -> list[Pieces]:
+        """Code that adds cases to a suite which is written out must know that suite, or paste it as `Rnn##Test`."""
+        if not (name.is_case and self._mentions.has_suite(name.words[0])):
+            return self._generators
+        return [pieces for pieces in self._generators if pieces.can_make(name.words[0], is_loose=False, most=2)]
 
     def _what_is_missing(self, name: _Name) -> Message | None:
         if name.package is not None:
@@ -159,15 +169,14 @@ class _Search:
             return self._missing_file(name)
         if word := next((word for word in name.words if not self._may_exist(word, name)), ""):
             return message("no_word", word=word)
-        if name.is_case and not name.is_loose and self._are_apart(*name.words):
+        if name.is_case and not name.is_loose and self._are_apart(name):
             return message("no_case", suite=name.words[0], case=name.words[1])
         return None
 
-    def _are_apart(self, suite: str, case: str) -> bool:
+    def _are_apart(self, name: _Name) -> bool:
         """True if the suite and the case both exist, but not together."""
-        is_computed = any(
-            pieces.can_make(word, is_loose=False) for pieces in self._generators for word in (suite, case)
-        )
+        suite, case = name.words
+        is_computed = any(pieces.can_make(case, is_loose=False) for pieces in self._generators_of(name))
         return not is_computed and self._mentions.has_suite(suite) and not self._mentions.may_meet(suite, case)
 
     def _missing_file(self, name: _Name) -> Message | None:

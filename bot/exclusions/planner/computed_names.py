@@ -61,14 +61,14 @@ class Pieces:
     def fits(self, name: str) -> bool:
         return any(glob_matches(glob, name.lower()) for glob in self._globs)
 
-    def can_make(self, name: str, *, is_loose: bool) -> bool:
+    def can_make(self, name: str, *, is_loose: bool, most: int = MAX_PIECES) -> bool:
         """True if a few of the words, with numbers and separators, spell the name. A loose one may cut into words."""
         if len(name) > MAX_NAME or self.fits(name):
             return True
         name = name.lower()
         skips, seen = _skips(name), set[int]()
         reached = {0, *(end for end in range(1, len(name)) if is_loose and f"{name[:end]} " in self._joined)}
-        for _ in range(MAX_PIECES + 1):
+        for _ in range(most + 1):
             starts = {start for at in reached for start in skips[at]} - seen
             if len(name) in starts or (is_loose and any(f" {name[at:]}" in self._joined for at in starts)):
                 return True

@@ -23,3 +23,10 @@ class Flaw:
     kind: FlawKind
     entry: Exclusion
     because: Message
+
+
+@dataclass(frozen=True)
+class Audit:
+    flaws: list[Flaw]
+    entries: list[Exclusion]  # all that were judged
+    skipped: list[str]  # a sentence for each thing that kept a part of the repository from being judged

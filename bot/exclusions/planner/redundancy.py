@@ -23,6 +23,8 @@ _READ_WHOLE = ("hip-json", "hip-json-cpp", "json-list", "json-list-cpp")
 _APPENDED = ("cmake-skip-list", "cmake-gtest-filter", "shell-array")
 # Marks on a test's definition, each of which works by itself.
 _MARKS = ("lit-unsupported", "lit-xfail", "python-decorator")
+# Here the runner is given the entry itself. Elsewhere a script may anchor it, so only a wildcard is taken to be wide.
+_FOUND_ANYWHERE = ("ctest-exclude", "lit-filter-out", "pytest-keyword")
 _RECORDS = "expectations-file"  # each line has all of its own fields
 
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#(?!\s*(?:if|el|endif)).*$")
@@ -81,9 +83,13 @@ def _widest_first(entry: Entry) -> tuple[int, float, bool, bool, int]:
 
 
 def _may_be_wide(entry: Entry) -> bool:
-    if entry.matching in (Matching.GLOB, Matching.STARRED_REGEX, Matching.WHOLE_REGEX):
-        return "*" in entry.test
-    return entry.matching is not Matching.EXACT
+    if entry.matching in (Matching.NODE, Matching.BELOW, Matching.TARGET) or _is_found_anywhere(entry):
+        return True
+    return entry.matching in (Matching.GLOB, *_REGEXES) and "*" in entry.test
+
+
+def _is_found_anywhere(entry: Entry) -> bool:
+    return entry.matching in (Matching.REGEX, Matching.SUBSTRING) and entry.mechanism in _FOUND_ANYWHERE
 
 
 def _takes_in(wide: Entry, entry: Entry) -> bool:
@@ -99,7 +105,7 @@ def _takes_in(wide: Entry, entry: Entry) -> bool:
         if not all(_PLAIN.fullmatch(text) for text in ("".join(pieces), name.replace(star, "_"))):
             return False
         # The pieces must be there literally, since a `.` in the entry may stand for any letter.
-        glob = "*".join(["", *pieces, ""] if matching is Matching.REGEX else pieces)
+        glob = "*".join(["", *pieces, ""] if _is_found_anywhere(wide) else pieces)
         return Matching.GLOB.matches(glob, name.replace(star, "*"))
     if matching is Matching.SUBSTRING:
         return all(re.fullmatch(r"\w+", text) for text in (pattern, name)) and pattern in name

@@ -50,13 +50,9 @@ def _change(flaw: Flaw) -> Change:
 
 
 def _meaning(entry: Entry) -> Hashable:
-    return (
-        entry.test,
-        entry.where,
-        entry.mechanism,
-        entry.effect,
-        entry.names.name if isinstance(entry, ListEntry) else "",
-    )
+    """The mechanism is no part of it, since a file that loses its last `#if` is read by another."""
+    place = entry.names.name if isinstance(entry, ListEntry) else entry.mechanism
+    return entry.test, entry.where, entry.effect, entry.matching, place
 
 
 def _ranked(found: Sequence[Found]) -> dict[tuple[Hashable, int], int]:
