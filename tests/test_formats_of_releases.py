@@ -57,7 +57,6 @@ def holds(new, old):
 @pytest.fixture
 def kinds():
     import_module("bot.server")  # which brings every kind of record
-    import_module("bot.context.trackers")
     return {kind.kind: kind for kind in Record.__subclasses__() if kind.__module__.startswith("bot.")}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.exclusions.lists.mechanism import ListEntry
 from bot.exclusions.mechanism import Entry, Goal, PlanRefused
-from bot.exclusions.model import Change, Exclusion, Plan, Refusal, RefusalKind, Request, Test
+from bot.exclusions.model import Change, Plan, Refusal, RefusalKind, Request, Test
 from bot.exclusions.planner import redundancy
 from bot.exclusions.planner.flaws import Flaw, FlawKind, message
 from bot.exclusions.planner.lookup import Found, entries_in, resolve
@@ -70,14 +70,19 @@ def _locate(workspace: Workspace, path: str, flaws: Sequence[Flaw]) -> list[_Wan
     """Raises PlanRefused if an entry is not there, or if the last of some duplicates would go."""
     found = entries_in(workspace, path) if workspace.source(path) else []
     ranked = _ranked(found)
-    places: dict[Exclusion, list[tuple[Hashable, int]]] = defaultdict(list)
+    places: dict[tuple[str, int], list[tuple[Hashable, int]]] = defaultdict(list)
     for place, index in ranked.items():
-        places[found[index].entry.exclusion].append(place)
+        places[found[index].entry.test, found[index].entry.line].append(place)
     wanted = []
     for flaw in flaws:
-        if not places[flaw.entry]:
+        there = places[flaw.entry.test, flaw.entry.line]
+        # A list's platforms may read otherwise once its file is named, so they only tell apart the entries of a line.
+        exact = [place for place in there if found[ranked[place]].entry.exclusion == flaw.entry]
+        if not exact and len(there) != 1:
             raise PlanRefused(RefusalKind.NOT_FOUND, message("moved", entry=flaw.entry))
-        wanted.append(_Wanted(flaw, *places[flaw.entry].pop()))
+        place = (exact or there)[-1]
+        there.remove(place)
+        wanted.append(_Wanted(flaw, *place))
     going = {ranked[own.meaning, own.rank]: own.flaw for own in wanted}
     entries = [entry for _, entry in found]
     staying = [entry for index, entry in enumerate(entries) if index not in going]

@@ -26,23 +26,23 @@ def answer(call: Call) -> Json:
         ranges = blame.ranges(repo.storage.git, sha, str(asked.get("path")))
     except GitError:
         ranges = []
-    commits = {own.sha: _commit(repo, own) for own in {own.sha: own for own in ranges}.values()}
-    shown = [{"startingLine": own.first, "endingLine": own.last, "commit": commits[own.sha]} for own in ranges]
+    pulls = _merged_by(repo)
+    shown = [
+        {"startingLine": own.first, "endingLine": own.last, "commit": _commit(repo, own, pulls.get(own.sha))}
+        for own in ranges
+    ]
     return {"data": {"repository": {"databaseId": repo.id, "object": {"blame": {"ranges": shown}}}}}
 
 
-def _commit(repo: Repository, own: blame.Range) -> Json:
-    login, storage = Person(own.author, own.email, own.at).login, repo.storage
-    pulls = [
-        pull
-        for pull in repo.pulls
-        if pull.merged
-        and (
-            own.sha == pull.merge_commit_sha
-            or (storage.is_ancestor(own.sha, pull.head_sha) and not storage.is_ancestor(own.sha, pull.fork_point))
-        )
-    ]
-    nodes = [{"number": pull.number, "merged": True, "repository": {"databaseId": repo.id}} for pull in pulls]
+def _merged_by(repo: Repository) -> dict[str, int]:
+    """The PR that brought each commit to its base branch."""
+    spans = ((pull.number, f"{pull.base_sha}..{pull.merge_commit_sha}") for pull in repo.pulls if pull.merged)
+    return {sha: number for number, span in spans for sha in repo.storage.text("rev-list", span).split()}
+
+
+def _commit(repo: Repository, own: blame.Range, pull: int | None) -> Json:
+    login = Person(own.author, own.email, own.at).login
+    nodes = [{"number": pull, "merged": True, "repository": {"databaseId": repo.id}}] if pull else []
     return {
         "oid": own.sha,
         "authoredDate": own.at.strftime("%Y-%m-%dT%H:%M:%SZ"),
