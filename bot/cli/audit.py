@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bot.cli import checkout, tracker_states
 from bot.cli.errors import Refused
+from bot.cli.listing import fields_of
 from bot.exclusions import Exclusion, audit_report
 from bot.wording import Message, counted
 
@@ -66,8 +67,7 @@ def _printable(line: str) -> str:
 
 
 def _as_json(finding: _Finding) -> dict[str, object]:
-    entry = vars(finding.entry) | {"platforms": list(map(str, finding.entry.platforms))}
-    return {"kind": finding.kind, **entry, "because": str(finding.because)}
+    return {"kind": finding.kind, **fields_of(finding.entry), "because": str(finding.because)}
 
 
 def _table(found: Sequence[_Finding], entries: int) -> Iterator[str]:

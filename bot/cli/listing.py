@@ -56,8 +56,13 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def fields_of(entry: Exclusion) -> dict[str, object]:
+    names = ("test", "platforms", "mechanism", "file", "line", "reason", "tracker")
+    return {name: getattr(entry, name) for name in names} | {"platforms": list(map(str, entry.platforms))}
+
+
 def _as_json(entry: Exclusion, own: Blame | None) -> dict[str, object]:
-    fields = vars(entry) | {"platforms": list(map(str, entry.platforms))}
+    fields = fields_of(entry)
     if own:
         fields |= {"since": own.at.isoformat(), "author": own.author, "commit": own.sha, "pull": own.pull}
     return fields

@@ -37,9 +37,14 @@ def exported(project):
     return {entry["test"]: entry for entry in found["entries"]}
 
 
-@pytest.fixture(autouse=True)
-def no_pause(monkeypatch):
+@pytest.fixture
+def widgets(project, monkeypatch):
+    """A repository whose entries the dashboard has read, and reads again after each push."""
     monkeypatch.setattr("bot.features.dashboard_data.inventory.QUICK_SECONDS", 600)
+    widgets = project(installed=False)
+    widgets.repo.install()
+    widgets.stage.settle()
+    return widgets
 
 
 @pytest.mark.parametrize("method", ["squash", "merge"])
@@ -59,7 +64,6 @@ def test_status_and_the_dashboard_tell_who_wrote_an_entry_and_when(widgets, meth
 
 
 def test_only_a_changed_file_costs_a_request(widgets):
-    widgets.wait(hours=1)
     first = blamed(widgets)["Legacy.Tiles"]
     assert (first.sha, first.pull) == (widgets.repo.head(), None)
     widgets.repo.commit({"NEWS": "nothing\n"})
@@ -72,7 +76,6 @@ def test_only_a_changed_file_costs_a_request(widgets):
 
 def test_many_files_are_filled_in_over_later_jobs(widgets, monkeypatch):
     monkeypatch.setattr(blame, "MAX_REQUESTS", 2)
-    widgets.wait(hours=1)
     widgets.repo.commit({f"test/t{n}.cc": f"TEST(Old{n}, DISABLED_Case) {{}}\n" for n in range(5)}, by="bob")
 
     def known():
@@ -87,7 +90,6 @@ def test_many_files_are_filled_in_over_later_jobs(widgets, monkeypatch):
 
 @pytest.mark.parametrize("status", [502, 403])
 def test_a_failed_request_is_unknown_and_is_tried_again_later(widgets, status):
-    widgets.wait(hours=1)
     widgets.github.fail("POST", "/graphql", status, times=100)
     widgets.repo.commit({"CMakeLists.txt": WITH_ROPE}, by="bob")
     reply = widgets.say(widgets.repo.open_issue("Old skips"), "/status Rope.Rotate")
