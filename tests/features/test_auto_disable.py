@@ -109,10 +109,10 @@ def test_related_flakes_share_a_pull_and_the_rest_is_held_back(widgets):
     widgets.flake(*tests)
     assert len(widgets.opened) == 3
     assert any("Rope.Rotate and Rope.Scale" in pull.title for pull in widgets.opened)
-    assert "Sort.Radix" in widgets.opened[-1].body.split("Deferred")[1]
+    assert "Sort.Radix" in widgets.opened[-1].body.partition("Deferred tests")[2]
     for _ in range(2):  # the second run is no news of it
         widgets.land(gfx942=gtest_log())
-        assert "Sort.Radix" in widgets.opened[-1].body.split("Deferred")[1]
+        assert "Sort.Radix" in widgets.opened[-1].body.partition("Deferred tests")[2]
     assert "automatic.max_per_day" in widgets.say(widgets.pull(), "/status")
     widgets.wait(days=1, hours=1)
     assert len(widgets.opened) == 4

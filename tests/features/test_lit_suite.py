@@ -40,7 +40,8 @@ def test_a_combination_of_features_names_that_test_there(suite):
     shaders = suite("# RUN: true\n")
     shaders.say(run(shaders, shaders.pull(), b="FAIL"), "/disable Intel && Vulkan && Clang Math/a.test")
     [opened] = shaders.opened
-    assert edited(shaders, opened) == "# UNSUPPORTED: Intel && Clang && Vulkan\n# RUN: true\n"
+    tracker = shaders.repo.issues[0].url
+    assert edited(shaders, opened) == f"# {tracker}\n# UNSUPPORTED: Intel && Clang && Vulkan\n# RUN: true\n"
     assert "b.test" not in opened.patch()
 
 
