@@ -174,6 +174,37 @@ class ReadElsewhere(RepoEvent):
     branch: str = ""
 
 
+class Breakage(BaseModel):
+    """A test that passed at one commit of a branch, and failed at the next that was tested."""
+
+    model_config = ConfigDict(frozen=True)
+
+    branch: str
+    good: str
+    bad: str
+    test: str
+    runner: str = ""
+
+
+class LookUp(RepoEvent):
+    """A PR's summary was written without something that GitHub can tell."""
+
+    kind = "look_up"
+    queue = "read"
+
+    pull: int
+    revision: int = 0  # The summary used this revision of the copy of the open issues.
+    breakages: tuple[Breakage, ...] = ()
+
+
+class SummaryDue(RepoEvent):
+    """More is known about a PR's failures than its summary says."""
+
+    kind = "summary_due"
+
+    pull: int
+
+
 class Proposed(RepoEvent):
     """A disable PR was opened, and the requester has been answered."""
 

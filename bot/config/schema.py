@@ -75,6 +75,10 @@ class Summary(Section):
     opt_out_label: str = Field("no-ci-summary", description="A PR with this label gets no summary.")
 
 
+class Handover(Section):
+    issue: bool = Field(False, description="Keep the repository's state in one issue, revised in place.")
+
+
 class Retest(Section):
     author_limit: int = Field(
         2, ge=0, description="Retests of one commit that its author may ask for without write access."
@@ -184,6 +188,7 @@ class Config(Section):
     start_ci: StartCi = StartCi()
     trackers: Trackers = Trackers()
     summary: Summary = Summary()
+    handover: Handover = Handover()
     retest: Retest = Retest()
     automatic: Automatic = Automatic()
     reenable: Reenable = Reenable()

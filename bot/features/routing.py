@@ -31,6 +31,7 @@ from bot.features.dashboard_data import flakes, inventory
 from bot.features.disable import handlers as disable
 from bot.features.sweep import clean_up, rounds
 from bot.features.sweep import handlers as sweep
+from bot.features.triage import clues, handover, issue_index, outages
 from bot.github import Suspended, Unavailable
 from bot.wording import say
 
@@ -61,6 +62,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.CheckFinished: (ingest.on_check,),
     events.CommitRead: (
         retest.on_results,
+        outages.on_results,
         summary.on_results,
         verify.on_results,
         reenable.on_results,
@@ -68,10 +70,12 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         reconcile.on_results,
         auto_disable.on_results,
         relay.on_results,
+        handover.on_results,
     ),
     events.Installed: (inventory.request_refresh, ingest.on_installed),
-    events.IssueChanged: (tracking.on_issue,),
+    events.IssueChanged: (tracking.on_issue, issue_index.on_issue, outages.on_issue),
     events.JobFailed: (ingest.on_job_failed,),
+    events.LookUp: (clues.on_look_up,),
     events.Proposed: (tracking.on_proposed, inventory.on_proposed),
     events.PullChanged: (
         origins.on_pull,
@@ -95,6 +99,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.ReadElsewhere: (verify.on_results_elsewhere, reenable.on_results_elsewhere, reconcile.on_results_elsewhere),
     events.RunFinished: (ingest.on_run,),
     events.StatusFinished: (ingest.on_status,),
+    events.SummaryDue: (summary.on_due,),
     events.RefreshInventory: (inventory.on_refresh, flakes.on_refresh),
     events.Reconcile: (
         job_platforms.correct_history,
@@ -104,10 +109,12 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         reconcile.on_reconcile,
         reenable.on_reconcile,
         auto_disable.on_reconcile,
+        outages.on_reconcile,
         backport.on_reconcile,
         rounds.on_reconcile,
         clean_up.on_reconcile,
         sweep.on_reconcile,
+        handover.on_reconcile,
     ),
 }
 

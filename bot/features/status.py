@@ -8,6 +8,7 @@ from bot.context.invocation import Invocation
 from bot.context.repo import Repo
 from bot.features.auto_disable import deferred
 from bot.features.sweep import batch
+from bot.features.triage import failing, overview
 from bot.policy import entries
 from bot.pulls import standing, tracking_issues
 from bot.wording import Markdown, paragraphs, say
@@ -18,6 +19,8 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
     if not tests:
         here = tracking_issues.disables_at(repo, invocation.thread.number)
         tests = [change.subject for disable in here for change in disable.applied]
+    if not tests and not invocation.thread.is_pull:
+        return overview.text_of(repo)
     followed = [disable for disable in standing.live_in(repo) if not tests or disable.is_about(tests)]
     # A rule with `base` keeps this branch's entries on another branch.
     requests = (disable.request for disable in followed if not disable.request.edits_other_repository)
@@ -43,4 +46,4 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Status) -> 
         unreadable=repo.disables.unreadable(),
         deferred="" if tests else deferred.text_of(repo),
     )
-    return paragraphs(text, batch.past_of(repo, base, skips))
+    return paragraphs(failing.text_of(repo, tests, command.platforms), text, batch.past_of(repo, base, skips))

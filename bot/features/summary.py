@@ -10,9 +10,11 @@ from bot.ci import head_status, job_platforms
 from bot.context import comments
 from bot.context.invocation import Invocation
 from bot.context.repo import Repo
-from bot.events import CommitRead, PullChanged
+from bot.events import CommitRead, PullChanged, SummaryDue
 from bot.failures import Kind, Outcome
 from bot.features import retest
+from bot.features.triage import links
+from bot.features.triage.clues import Clues
 from bot.github import Pull
 from bot.github.resource import MAX_BODY
 from bot.model.disable import Disable, State
@@ -50,11 +52,16 @@ class Row:
     command: str
     disable: Standing | None
     victims: list[str]
+    history: list[TestRun]
 
 
 def on_results(repo: Repo, event: CommitRead) -> None:
     if event.pull and (_has_comment(repo, event.pull) or any(job.failed for job in repo.history.jobs_at(event.sha))):
         refresh(repo, repo.github.pulls.one(event.pull))
+
+
+def on_due(repo: Repo, event: SummaryDue) -> None:
+    refresh(repo, repo.github.pulls.one(event.pull), look_up=False)
 
 
 def on_pull(repo: Repo, event: PullChanged) -> None:
@@ -90,7 +97,7 @@ def _is_wanted(repo: Repo, pull: Pull, sticky: Sticky) -> bool:
     return not repo.runtime.records().get(OptOut, pull.author.lower()) if sticky.wanted is None else sticky.wanted
 
 
-def refresh(repo: Repo, pull: Pull) -> None:
+def refresh(repo: Repo, pull: Pull, *, look_up: bool = True) -> None:
     sticky = _sticky(repo, pull.number)
     own = repo.disables.of_pull(pull.number)
     if (
@@ -110,7 +117,10 @@ def refresh(repo: Repo, pull: Pull) -> None:
     if rows and not silent and can_rerun and all(row.judgement.verdict is Verdict.FLAKY for row in rows):
         retest.once_for_flakes(repo, pull, failed)
     if wanted and (failed or sticky.comment_id):
-        _write(repo, pull, sticky, _text(repo, pull, head, rows, silent))
+        clues = Clues(repo, pull)
+        _write(repo, pull, sticky, _text(repo, pull, head, rows, silent, clues))
+        if failed and look_up:
+            clues.ask_for_the_rest()
 
 
 def _is_other_trial(repo: Repo, pull: Pull) -> bool:
@@ -139,7 +149,7 @@ def _rows(repo: Repo, pull: Pull, head: head_status.Head, failed: list[CiJob]) -
         command = _command(repo, pull, seen, judgement.verdict, is_gpu_unknown)
         covering = (disable for disable in disables if disable.covers(seen.test, platform, seen.container))
         shown = (standing.of(repo, disable) for disable in covering if _may_show(repo, disable, seen))
-        rows.append(Row(seen, judgement, command, next(shown, None), victims))
+        rows.append(Row(seen, judgement, command, next(shown, None), victims, history[seen.test]))
     return rows
 
 
@@ -165,18 +175,25 @@ def _command(repo: Repo, pull: Pull, seen: TestRun, verdict: Verdict, is_gpu_unk
     return commands.spell("disable", ["PLATFORM" if is_gpu_unknown(seen.job) else platform], [seen.test])
 
 
-def _text(repo: Repo, pull: Pull, head: head_status.Head, rows: list[Row], silent: list[CiJob]) -> str:
+def _text(repo: Repo, pull: Pull, head: head_status.Head, rows: list[Row], silent: list[CiJob], clues: Clues) -> str:
     limit = repo.config.automatic.mass_failure
     unreliable = [job for job in silent if job.kind is Kind.INFRA or job.failures > limit]
+    others = [job for job in silent if job not in unreliable]
+    groups, most = grouped(rows, lambda row: row.judgement.verdict), ROWS_PER_GROUP[0]
+    shown = [row for own in groups.values() for row in own[:most]]
     facts = {
         "head": head,
         "base": pull.base_branch,
         "url": repo.url,
-        "groups": {str(verdict): own for verdict, own in grouped(rows, lambda row: row.judgement.verdict).items()},
+        "groups": {str(verdict): own for verdict, own in groups.items()},
+        "quiet_url": links.root_of(repo),
+        "issues": {row.seen: clues.issues_of(row.seen) for row in shown},
+        "lineups": {row.seen: clues.suspects_of(row.judgement, row.history) for row in shown},
+        "job_clues": {job: clues.of_job(job) for job in (*unreliable[:most], *others[:most])},
         "unreliable": [
             (job, [seen.test for seen in head.test_runs if seen.failed and seen.job == job]) for job in unreliable
         ],
-        "others": [job for job in silent if job not in unreliable],
+        "others": others,
     }
     texts = (say("summary", "summary", most=most, **facts) for most in ROWS_PER_GROUP)
     return next((text for text in texts if len(text) < MAX_BODY - 3000), None) or say(

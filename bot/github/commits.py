@@ -1,6 +1,7 @@
 """Commits and branches made through the API, which GitHub signs."""
 
 import base64
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from bot.github.errors import Rejected
 from bot.github.resource import Resource, segment
 
 SUBMODULE = "160000"
+MAX_COMPARED_FILES = 300
+_PIN = re.compile(r"^[-+]Subproject commit ([0-9a-f]{40,64})$", re.MULTILINE)
 
 
 class File(NamedTuple):
@@ -29,6 +32,26 @@ class NewCommit(NamedTuple):
     sha: str
     tree: str
     is_signed: bool
+
+
+class ListedCommit(NamedTuple):
+    sha: str
+    parents: list[str]
+    subject: str
+    author: str  # A login, or else the name in the commit.
+
+
+class ChangedFile(NamedTuple):
+    filename: str
+    pins: list[str]  # For a submodule, its commits before and after.
+
+
+class Comparison(NamedTuple):
+    status: str
+    total_commits: int
+    commits: list[ListedCommit]  # GitHub lists at most 250, and the newest is among them.
+    files: list[ChangedFile]
+    has_all_files: bool
 
 
 class Commits(Resource):
@@ -72,6 +95,28 @@ class Commits(Resource):
         """True if `sha` is in the history of `head`."""
         found = self.find(f"/compare/{segment(head)}...{segment(sha)}")  # 404 means no common ancestor.
         return bool(found and found["status"] in ("behind", "identical"))
+
+    def compare(self, base: str, head: str) -> Comparison | None:
+        """None if a commit is gone, or the two have no common ancestor."""
+        if not (found := self.find(f"/compare/{segment(base)}...{segment(head)}")):
+            return None
+        commits = [
+            ListedCommit(
+                item["sha"],
+                [parent["sha"] for parent in item["parents"]],
+                item["commit"]["message"].partition("\n")[0],
+                (item["author"] or {}).get("login") or (item["commit"]["author"] or {}).get("name", ""),
+            )
+            for item in found["commits"]
+        ]
+        files = [ChangedFile(item["filename"], _PIN.findall(item.get("patch", ""))) for item in found.get("files", ())]
+        has_all_files = "files" in found and len(files) < MAX_COMPARED_FILES
+        return Comparison(found["status"], found["total_commits"], commits, files, has_all_files)
+
+    def touching(self, head: str, path: str) -> list[str]:
+        """The last 100 commits up to `head` that changed a file or a folder."""
+        query = {"sha": head, "path": path, "per_page": 100}
+        return [item["sha"] for item in self.installation.send("GET", f"{self.root}/commits", params=query).json()]
 
     def head(self, branch: str) -> str | None:
         found = self.find(f"/git/ref/heads/{segment(branch, '/')}")

@@ -8,6 +8,13 @@ from bot.dry_run import Write
 from bot.github.errors import Rejected
 from bot.github.models import Comment, Issue
 from bot.github.resource import Resource
+from bot.markers import marker
+
+REPORT = marker("report")  # An issue of the bot's with this marker may name any test, and tracks none.
+
+
+class ListedIssue(Issue):
+    updated_at: datetime
 
 
 def timestamp(moment: datetime | None) -> str | None:
@@ -30,12 +37,23 @@ class Issues(Resource):
         found = self.pages("/issues", creator=login, state="open")
         return (Issue.model_validate(item) for item in found if "pull_request" not in item)
 
+    def and_pulls_by(self, login: str) -> Iterator[Issue]:
+        """Return the open issues and PRs by `login`, oldest first."""
+        return map(Issue.model_validate, self.pages("/issues", creator=login, state="open", direction="asc"))
+
+    def changed_since(self, since: datetime | None) -> Iterator[ListedIssue]:
+        """Return the issues and PRs that changed from `since` on, or else all open ones, the latest first."""
+        state = "all" if since else "open"
+        found = self.pages("/issues", state=state, since=timestamp(since), sort="updated", direction="desc")
+        return map(ListedIssue.model_validate, found)
+
     def search(self, phrase: str) -> list[Issue]:
-        """Return open issues that may contain the phrase. GitHub ignores its punctuation."""
+        """Return open issues that may contain the phrase, but none of the bot's reports. Punctuation is ignored."""
         words = phrase.replace('"', " ").replace("\\", " ")[:200]
         query = f'"{words}" repo:{self.full_name} is:issue is:open in:title,body'
         found = self.installation.send("GET", "/search/issues", params={"q": query, "per_page": 30}).json()
-        return [Issue.model_validate(item) for item in found["items"]]
+        issues = map(Issue.model_validate, found["items"])
+        return [issue for issue in issues if REPORT not in issue.body or issue.author != self.installation.app.login]
 
     def create(self, title: str, body: str) -> Issue:
         return Issue.model_validate(self.write(Write.OPEN_ISSUE, "POST", "/issues", title=title, body=body))

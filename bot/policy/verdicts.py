@@ -75,7 +75,7 @@ def judge(
         streak = red_streak(configuration)
         is_red = failure.signature and streak and streak[-1].signature == failure.signature
         # One more failure of a known flake is not a breakage.
-        if is_red and (len(streak) >= SURE_OF_A_REGRESSION or not _is_flaky(configuration, failure.signature)):
+        if is_red and (len(streak) >= SURE_OF_A_REGRESSION or not is_flaky(configuration, failure.signature)):
             return Judgement(
                 Verdict.BROKEN, "broken", _jobs(streak), _jobs([s for s in configuration if s.passed][-1:])
             )
@@ -88,7 +88,7 @@ def judge(
         [seen for seen in here if seen.job.pull == job.pull and seen.job.configuration == job.configuration]
     )
     for configuration in configurations:
-        if failure.signature and _is_flaky(configuration, failure.signature):
+        if failure.signature and is_flaky(configuration, failure.signature):
             if len(own) >= SURE_OF_A_REGRESSION:
                 return Judgement(Verdict.NEW, "always_here", _jobs(own))
             alike = [seen for seen in configuration if seen.failed and seen.signature == failure.signature]
@@ -98,7 +98,7 @@ def judge(
     return _without_a_pattern(failure, on_base, base_job)
 
 
-def _is_flaky(configuration: Sequence[TestRun], signature: str) -> bool:
+def is_flaky(configuration: Sequence[TestRun], signature: str) -> bool:
     """True after two streaks of failures, or a pass at a failing commit. One streak is just a fixed breakage."""
     streaks = streaks_of(configuration, signature, SURE_OF_A_REGRESSION)
     return len(streaks) > 1 or any(passed_at_same_commit(seen, configuration) for streak in streaks for seen in streak)

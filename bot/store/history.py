@@ -17,6 +17,7 @@ from bot.store.tables import activity, ci_jobs, disables, records, results
 
 MAX_NAME = 600  # This is in characters. An entry of a Postgres index holds about 2,700 bytes.
 _NAMES_PER_QUERY = 500
+_MOST_FAILED_JOBS = 2000
 _JOB_FIELDS = [field.name for field in fields(CiJob)]
 _JOB_COLUMNS = [ci_jobs.c[name] for name in _JOB_FIELDS]
 JOB_ORDER = (ci_jobs.c.finished_at, ci_jobs.c.result_id, ci_jobs.c.attempt, ci_jobs.c.external_id)  # As `CiJob.order`.
@@ -117,6 +118,35 @@ class History:
 
     def latest_on(self, branch: str, name: str, since: datetime) -> CiJob | None:
         return self._latest(ci_jobs.c.branch == branch, ci_jobs.c.name == name, ci_jobs.c.finished_at >= since)
+
+    def branches(self, since: datetime) -> list[str]:
+        recent = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.finished_at >= since, ci_jobs.c.branch != "")
+        return [row.branch for row in self._database.rows(sa.select(ci_jobs.c.branch).where(*recent).distinct())]
+
+    def failed_with_cause(self, since: datetime) -> list[CiJob]:
+        """Return the latest failed jobs, other than forks', whose logs show a cause."""
+        shown = (ci_jobs.c.failed, ci_jobs.c.cause != "", ci_jobs.c.reading != Reading.UNREAD)
+        return self._jobs(*shown, ~ci_jobs.c.fork, ci_jobs.c.finished_at >= since, most=_MOST_FAILED_JOBS)
+
+    def latest_working(self, names: Collection[str], since: datetime) -> list[CiJob]:
+        """Return each job's last run, on each branch and among all PRs, that passed or that only tests failed."""
+        if not names:
+            return []
+        works = ~ci_jobs.c.failed | ((ci_jobs.c.failures > 0) & (ci_jobs.c.kind == Kind.TEST))
+        series = (ci_jobs.c.branch, ci_jobs.c.workflow, ci_jobs.c.name)
+        age = sa.func.row_number().over(partition_by=series, order_by=[column.desc() for column in JOB_ORDER])
+        recent = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.finished_at >= since, ci_jobs.c.name.in_(list(names)))
+        runs = sa.select(ci_jobs.c.id, age.label("age")).where(*recent, works, ~ci_jobs.c.fork).subquery()
+        return self._jobs(ci_jobs.c.id.in_(sa.select(runs.c.id).where(runs.c.age == 1)))
+
+    def failed_since_green(self, since: datetime) -> list[CiJob]:
+        """Return the failed jobs of branches that no successful run of the same job has followed."""
+        series = (ci_jobs.c.branch, ci_jobs.c.workflow, ci_jobs.c.name)
+        is_green = sa.case((ci_jobs.c.failed, 0), else_=1)
+        greens = sa.func.sum(is_green).over(partition_by=series, order_by=[column.desc() for column in JOB_ORDER])
+        recent = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.finished_at >= since, ci_jobs.c.branch != "")
+        runs = sa.select(ci_jobs.c.id, greens.label("greens")).where(*recent, ~ci_jobs.c.fork).subquery()
+        return self._jobs(ci_jobs.c.id.in_(sa.select(runs.c.id).where(runs.c.greens == 0)))
 
     def workflow_at(self, path: str, branch: str, since: datetime) -> str:
         """Return the name under which the branch's jobs of this workflow file are stored, if there are any."""

@@ -31,6 +31,7 @@ def use_git_data(repo, api):
     ok(api.delete("/git/refs/heads/spare"))
     for path in f"git/commits/{commit} git/ref/heads/bot/x compare/main...bot/x collaborators/x/permission".split():
         ok(api.get(path))
+    assert ok(api.get("commits"))
     ruleset = repo.add_ruleset("required_signatures", include=["release/*"])
     assert ok(api.get("rules/branches/release/1")) and ok(api.get(f"rulesets/{ruleset.id}"))
 

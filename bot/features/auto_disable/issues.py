@@ -9,8 +9,10 @@ from bot.ci import job_platforms
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.exclusions import Refusal
+from bot.features.triage import suspects
 from bot.model.disable import ChangeRequest
-from bot.model.history import TestRun, grouped
+from bot.model.history import CiJob, TestRun, grouped
+from bot.model.outage import Outage
 from bot.model.record import Record, Retention
 from bot.platforms import Platform
 from bot.policy import automatic
@@ -54,13 +56,19 @@ def key_of_finding(branch: str, finding: Finding) -> str:
 def is_quota_spent(repo: Repo) -> bool:
     """A comment on an open issue notifies as many people as a new issue, so both count against the limit."""
     today = {alarm.at for alarm in repo.records.all(Alarm) if alarm.issue and alarm.at > repo.days_ago(1)}
-    return len(today) >= repo.config.automatic.max_per_day
+    outages = [
+        outage for outage in repo.records.all(Outage) if outage.opened_at and outage.opened_at > repo.days_ago(1)
+    ]
+    return len(today) + len(outages) >= repo.config.automatic.max_per_day
+
+
+def _last_good(repo: Repo, finding: Finding) -> CiJob | None:
+    return finding.last_pass.job if finding.last_pass else repo.history.last_green(finding.failures[0].job)
 
 
 def news_of(repo: Repo, branch: str, group: Sequence[Finding]) -> Markdown:
     """What the bot saw, with links to the runs."""
-    first = group[0].failures[0].job
-    good = group[0].last_pass.job if group[0].last_pass else repo.history.last_green(first)
+    first, good = group[0].failures[0].job, _last_good(repo, group[0])
     return say("auto_disable", group[0].kind, findings=group, branch=branch, good=good, first=first, url=repo.url)
 
 
@@ -93,7 +101,10 @@ def open_issue(
     suggestions = [commands.spell("disable", on, [choice.test], choice.file) for choice in choices[:10]]
     suggestions = suggestions or [commands.spell("disable", on, request.tests)]
     suggestions = [] if about is Concern.STALE_XFAIL else suggestions
-    text = say("auto_disable", "alarm", news=news_of(repo, branch, group), why=why, suggestions=suggestions)
+    lineup = suspects.of(repo, _last_good(repo, group[0]), group[0].failures[0]) if about is Concern.BROKEN else None
+    text = say(
+        "auto_disable", "alarm", news=news_of(repo, branch, group), lineup=lineup, why=why, suggestions=suggestions
+    )
     mark = ("alarm", about, markers.digest(branch, request.tests, request.platform_names, group[0].failures[0].job.sha))
     issue = request.tracker or tracking_issues.find_or_open(
         repo, request, Markdown(f"{text}\n\n{markers.marker(*mark)}")

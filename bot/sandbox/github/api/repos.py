@@ -5,8 +5,9 @@ from bot.sandbox.github.api.routing import REPO, Call, route
 from bot.sandbox.github.errors import Refusal, not_accessible
 from bot.sandbox.github.shapes import accounts, commits
 from bot.sandbox.github.shapes.accounts import Json
+from bot.sandbox.loopback import Response
 
-MAX_COMMITS = 250
+MAX_COMMITS, MAX_FILES = 250, 300
 
 
 @route("GET", REPO, "metadata=read")
@@ -28,6 +29,14 @@ def get_permission(call: Call) -> Json:
     }
 
 
+@route("GET", f"{REPO}/commits", "contents=read")
+def list_commits(call: Call) -> Response:
+    head = call.commit(call.query.get("sha", call.repo.default_branch), 404)
+    paths = [call.query["path"]] if "path" in call.query else []
+    shas = call.repo.storage.text("rev-list", head, "--", *paths).split()
+    return call.page(shas, lambda sha: commits.commit(call.repo, call.repo.storage.commit(sha)))
+
+
 @route("GET", f"{REPO}/compare/{{range+}}", "contents=read")
 def compare(call: Call) -> Json:
     repo, storage = call.repo, call.repo.storage
@@ -45,6 +54,7 @@ def compare(call: Call) -> Json:
         "base_commit": commits.commit(repo, storage.commit(base)),
         "merge_base_commit": commits.commit(repo, storage.commit(common)),
         "commits": [commits.commit(repo, each) for each in storage.commits(f"-{MAX_COMMITS}", f"{base}..{head}")],
+        "files": commits.changed_files(repo, common, head)[:MAX_FILES],
         "url": f"{repo.api_url}/compare/{base}...{head}",
         "html_url": page,
         "permalink_url": page,

@@ -59,6 +59,29 @@ def commit(repo: Repository, item: Commit) -> Json:
     }
 
 
+def changed_files(repo: Repository, base: str, head: str) -> list[Json]:
+    """Lines are not counted, and only a submodule has its patch."""
+    fields = repo.storage.text("diff-tree", "-r", "-z", "--no-renames", base, head).split("\0")
+    files: list[Json] = []
+    for about, path in zip(fields[::2], fields[1::2], strict=False):
+        old_mode, new_mode, old, new, status = about.removeprefix(":").split()
+        sides = (("-", old_mode, old), ("+", new_mode, new))
+        pins = [f"{sign}Subproject commit {sha}" for sign, mode, sha in sides if mode == "160000"]
+        files.append(
+            {
+                "sha": old if status == "D" else new,
+                "filename": path,
+                "status": {"A": "added", "D": "removed"}.get(status, "modified"),
+                **dict.fromkeys(("additions", "deletions", "changes"), 0),
+                "blob_url": f"{repo.url}/blob/{head}/{quote(path)}",
+                "raw_url": f"{repo.url}/raw/{head}/{quote(path)}",
+                "contents_url": f"{repo.api_url}/contents/{quote(path)}?ref={head}",
+                **({"patch": "\n".join(["@@ -1 +1 @@", *pins])} if pins else {}),
+            }
+        )
+    return files
+
+
 def simple_commit(item: Commit) -> Json:
     return {
         "id": item.sha,
