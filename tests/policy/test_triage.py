@@ -12,6 +12,7 @@ from bot.policy.known_issues import Candidate
 
 START = datetime(2026, 1, 5, tzinfo=UTC)
 EQUALITY = "Using device Instinct Accelerator\n/ci/a/rope_test.cc:12: Failure\nExpected equality of these values:\n  table.row_count()\n    Which is: 3"  # noqa: E501
+BARE = "test/pool.cpp:24: Failure\nExpected equality of these values:\n  4096\n  0\n[  FAILED  ] Rope.Rotate (0 ms)"
 PYTEST = "def test_a():\n    check_error_bound(model)\nE   RuntimeError: HIP error: invalid device function at 0x7f12"
 
 
@@ -47,6 +48,9 @@ def test_only_the_whole_name_of_a_failing_test_counts(test, text, is_named):
         (EQUALITY, "Using device Instinct Accelerator", False),
         (PYTEST, "we get **HIP error: invalid device\nfunction** at 0x99", True),
         (PYTEST, "check_error_bound(model)\nRuntimeError: HIP error: out of memory", False),
+        (BARE, f"```\n{BARE.replace('test/', '/ci/test/')}\n```", True),
+        (BARE, BARE.replace("4096", "512"), False),
+        ("1/2 Test #3: Rope.Rotate ...***Failed 1.00 sec", "1/2 Test #3: Rope.Rotate ...***Failed 1.00 sec", False),
         ("", "anything", False),
     ],
 )
