@@ -125,11 +125,12 @@ class Intake:
             names |= {
                 name for disable in self._disables if disable.state is State.PROPOSED for name in disable.request.jobs
             }
-        elif own := next(filter(self._is_about, self._disables), None):
-            known = own.request.jobs if own.request.observed.repo_id == self.repo.ref.id else []
-            if not {family_of(name) for name in known} & {family_of(job.name) for job in jobs}:
-                return greens[:MAX_GREEN_LOGS]  # No job is known to run the test, so any of them might.
-            names |= set(own.request.jobs)
+        else:
+            for own in filter(self._is_about, self._disables):  # Several disables may share a trial PR.
+                known = own.request.jobs if own.request.observed.repo_id == self.repo.ref.id else []
+                if not {family_of(name) for name in known} & {family_of(job.name) for job in jobs}:
+                    return greens[:MAX_GREEN_LOGS]  # No job is known to run the test, so any of them might.
+                names |= set(own.request.jobs)
         names |= {
             name for disable in self._disables if self._may_arrive(disable, greens) for name in disable.request.jobs
         }

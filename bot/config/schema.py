@@ -114,7 +114,7 @@ class Reenable(Section):
     )
     after_days: int = Field(30, ge=1, le=MAX_DAYS, description="Days from the merge to the first try.")
     confidence: float = Field(
-        0.95, gt=0, lt=1, description="How sure the passes must make us that the failure is gone."
+        0.95, gt=0, lt=1, description="The chance with which a trial must catch a test that fails as often as it did."
     )
     max_runs: int = Field(20, ge=1, le=50, description="The most runs of one job for one try.")
     runs_per_day: int = Field(20, ge=0, description="Re-runs that the repository's tries may use in 24 hours.")

@@ -8,7 +8,7 @@ from bot.context.repo import Declined, Repo
 from bot.events import Reconcile
 from bot.model.disable import Disable
 from bot.model.sweep import Pin, Sweep
-from bot.pulls import branches, standing, tracking_issues, trial_bumps
+from bot.pulls import standing, tracking_issues, trial_members
 from bot.wording import Markdown, paragraphs, say
 
 
@@ -26,8 +26,7 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Keep) -> Ma
             raise Declined(say("trackers", "not_yours_to_keep", name=other.ref.full_name))
     for owner, disable in zip(owners, chosen, strict=True):
         if command.pinned and disable.trial:
-            branches.withdraw(owner, owner.github.pulls.one(disable.trial.number), say("reenable", "pinned"))
-            trial_bumps.close(owner, disable)
+            trial_members.leave(owner, disable, say("reenable", "pinned"))
         tracking_issues.update(owner, disable.with_pin(command.pinned))
     for test in theirs:
         if command.pinned:

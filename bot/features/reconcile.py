@@ -13,7 +13,7 @@ from bot.github import Pull
 from bot.model.disable import AppliedChange, Disable, State, Target
 from bot.model.enable import EnablePull
 from bot.policy import automatic, entries, evidence
-from bot.pulls import branches, description, failing_jobs, lifecycle, tracking_issues, trial_bumps
+from bot.pulls import branches, description, failing_jobs, lifecycle, tracking_issues, trial_members
 from bot.pulls.plan import NOTHING_TO_DO, base_digest, exists, is_defined, is_in_force, plan_again, plan_edits
 from bot.wording import Markdown, say
 
@@ -121,10 +121,8 @@ def _end_if_reenabled(repo: Repo, disable: Disable) -> Disable:
     tests, base = [change.target.test for change in ended], disable.request.edited.branch
     repo.note("done", say("trackers", "reenabled_note", tests=tests, base=base), disable.url)
     after = disable.reenabled(ended, repo.now())
-    if disable.trial and not after.trial and (trial := repo.github.pulls.one(disable.trial.number)).is_open:
-        branches.withdraw(repo, trial, say("reenable", "needless"))
     if not after.trial:
-        trial_bumps.close(repo, disable)
+        trial_members.leave(repo, disable, say("reenable", "needless", xfail=disable.request.xfail))
     return tracking_issues.update(repo, after)
 
 

@@ -16,7 +16,6 @@ from bot.features import (
     installations,
     keep,
     reconcile,
-    reenable,
     relay,
     retest,
     start_ci,
@@ -29,6 +28,7 @@ from bot.features.auto_disable import handlers as auto_disable
 from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
 from bot.features.disable import handlers as disable
+from bot.features.reenable import handlers as reenable
 from bot.features.sweep import clean_up, rounds
 from bot.features.sweep import handlers as sweep
 from bot.features.triage import clues, handover, issue_index, outages

@@ -252,6 +252,10 @@ class TrialPull(_Value):
     opened_at: datetime | None = None
     bump: int = 0  # the PR in the observed repository that pins this one's commit, so that its CI runs the test
     bump_url: str = ""
+    holds: list[tuple[int, str]] = []  # what the PR re-enables: the number and a subject of each disable that shares it
+    left: list[str] = []  # this disable's subjects that are out of the trial, while its others go on
+    earlier: list[str] = []  # the earlier heads of the PR and of its bump, whose runs still count
+    pushed_at: datetime | None = None  # when the bot last replaced the PR's commit
 
 
 class Dropped(_Value):
@@ -303,7 +307,9 @@ class Disable(_Value):
     evidence: str = ""  # a digest of the table of results in the PR
     move: Move | None = None
     given_up: bool = False  # no edit stops the test, the bot has said so, and people decide the rest
-    failure_rate: float | None = None
+    failure_rate: float | None = None  # of all runs, as earlier releases measured it; too high to plan a trial by
+    cautious_rate: float | None = None  # a lower bound, without the failures that led to the disable; None if unknown
+    earlier_setbacks: int = 0  # the failed trials and relapses that its tests had before a relapse led to this disable
     wait_days: float = 0  # until the first trial; 0 leaves it to the config
     due_at: datetime | None = None
     pinned: bool = False
@@ -341,6 +347,15 @@ class Disable(_Value):
     def watched(self) -> list[str]:
         return [name for change in self.applied for name in change.watched]
 
+    @property
+    def setbacks(self) -> int:
+        return self.earlier_setbacks + self.failed_trials
+
+    @property
+    def on_trial(self) -> list[AppliedChange]:
+        """The changes that a trial reverts."""
+        return [change for change in self.applied if not self.trial or change.subject not in self.trial.left]
+
     def is_about(self, tests: Iterable[str]) -> bool:
         return any(change.is_about(test) for test in tests for change in self.applied)
 
@@ -348,8 +363,8 @@ class Disable(_Value):
         return any(change.covers(test, platform, container) for change in self.applied)
 
     def wait(self, default_days: float) -> timedelta:
-        """The time until the next trial, which doubles after each trial that fails."""
-        return timedelta(days=(self.wait_days or default_days) * 2 ** min(self.failed_trials, MAX_DOUBLINGS))
+        """The time until the next trial, which doubles after each trial that fails and each relapse."""
+        return timedelta(days=(self.wait_days or default_days) * 2 ** min(self.setbacks, MAX_DOUBLINGS))
 
     def undo(self, changes: Sequence[AppliedChange] = ()) -> ChangeRequest:
         """The request that reverts these changes, by default all of them, and nobody else's entries."""
@@ -357,7 +372,7 @@ class Disable(_Value):
 
     # Transitions that follow the PR.
 
-    def merged(self, at: datetime, default_days: float, failure_rate: float | None = None) -> Self:
+    def merged(self, at: datetime, default_days: float) -> Self:
         if self.state not in _UNMERGED_STATES:
             return self
         return self._with(
@@ -365,7 +380,6 @@ class Disable(_Value):
             merged_at=at,
             ended_at=None,
             due_at=at + self.wait(default_days) if self.expires else None,
-            failure_rate=failure_rate or self.failure_rate,
         )
 
     def closed(self, at: datetime) -> Self:
@@ -437,7 +451,8 @@ class Disable(_Value):
         if self.state is not State.DISABLED:
             return self
         if remaining := [change for change in self.applied if change not in changes]:
-            return self._with(applied=remaining)
+            rest = self._with(applied=remaining)
+            return rest if rest.on_trial else rest._with(trial=None)
         return self._with(state=State.REENABLED, ended_at=at, trial=None)
 
     def orphaned(self, at: datetime) -> Self:
@@ -490,17 +505,39 @@ class Disable(_Value):
         """A job that runs the test has come after all."""
         return self._with(trial=self.trial._with(done=False)) if self.trial else self
 
-    def trial_failed(self, at: datetime, default_days: float) -> Self:
-        """The trial failed, was closed, or could not be opened. The next one waits twice as long."""
+    def trial_failed(self, at: datetime, default_days: float, subjects: Collection[str] = ()) -> Self:
+        """The trial failed, was closed, or could not be opened. The next one waits twice as long.
+
+        If only some `subjects` failed, the others stay in the trial. One trial doubles the wait once.
+        """
         if self.state is not State.DISABLED:
             return self
-        failed = self._with(trial=None, failed_trials=self.failed_trials + 1)
-        return failed._with(due_at=at + failed.wait(default_days))
+        left = self.trial.left if self.trial else []
+        trial = self.trial._with(left=sorted({*left, *subjects})) if self.trial and subjects else None
+        failed = self._with(trial=trial, failed_trials=self.failed_trials + (not left))
+        return failed._with(due_at=at + failed.wait(default_days), trial=trial if failed.on_trial else None)
+
+    def trial_keeps(self, heads: Iterable[str], at: datetime) -> Self:
+        """The trial PR is about to get another commit, and the runs of these heads go on counting."""
+        if not self.trial:
+            return self
+        earlier = list(dict.fromkeys([*self.trial.earlier, *heads]))
+        return self._with(trial=self.trial._with(earlier=earlier, pushed_at=at))
+
+    def trial_holds(self, holds: Iterable[tuple[int, str]]) -> Self:
+        return self._with(trial=self.trial._with(holds=list(holds))) if self.trial else self
+
+    def trial_abandoned(self) -> Self:
+        """The trial PR cannot go on, through no fault of these tests, so they are still due."""
+        return self._with(trial=None)
 
     # Facts that the bot learns on the way.
 
     def with_tracker(self, tracker: str) -> Self:
         return self._with(request=self.request.with_tracker(tracker))
+
+    def with_cautious_rate(self, rate: float | None) -> Self:
+        return self._with(cautious_rate=rate)
 
     def with_evidence(self, digest: str) -> Self:
         return self._with(evidence=digest)

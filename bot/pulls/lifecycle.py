@@ -1,6 +1,7 @@
 """Opens a PR for a request, and keeps the stored disable in step with that PR."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from bot.context.repo import Repo
 from bot.events import Proposed
@@ -9,7 +10,7 @@ from bot.github import Pull
 from bot.model.disable import Cause, ChangeRequest, Disable
 from bot.model.enable import EnablePull
 from bot.model.history import in_order
-from bot.policy import confidence, evidence
+from bot.policy import evidence, trials
 from bot.pulls import branches, failing_jobs, tracking_issues
 from bot.pulls.description import PullContext, history_of
 from bot.pulls.plan import applied_changes, base_digest, plan_edits, with_placeholder_tracker
@@ -27,7 +28,8 @@ class Terms:
     expires: bool = True
     wait_days: float = 0
     pinned: bool = False
-    failure_rate: float | None = None  # by default it is measured from history
+    cautious_rate: float | None = None  # only a backport has one before its merge
+    earlier_setbacks: int = 0
     in_persons_pull: bool = False
 
 
@@ -71,14 +73,12 @@ def propose(repo: Repo, request: ChangeRequest, plan: Plan, context: PullContext
 def new_disable(
     repo: Repo, pull: Pull, request: ChangeRequest, plan: Plan, context: PullContext, terms: Terms
 ) -> Disable:
-    applied = applied_changes(request, plan.changes)
-    edited = request.with_targets(change.target for change in applied)
     return Disable(
         number=pull.number,
         url=pull.html_url,
         branch=pull.head_branch,
         request=request,
-        applied=applied,
+        applied=applied_changes(request, plan.changes),
         cause=terms.cause,
         requester=context.requester,
         idempotency_key=context.idempotency_key,
@@ -87,7 +87,8 @@ def new_disable(
         expires=terms.expires,
         opened_at=repo.now(),
         base_files=base_digest(plan),
-        failure_rate=terms.failure_rate or _failure_rate(repo, edited, context.origin),
+        cautious_rate=terms.cautious_rate,
+        earlier_setbacks=terms.earlier_setbacks,
         wait_days=terms.wait_days,
         pinned=terms.pinned,
         in_persons_pull=terms.in_persons_pull,
@@ -130,23 +131,36 @@ def catch_up(repo: Repo, disable: Disable) -> tuple[Disable, Pull]:
         current = current.closed(repo.now())
     elif not current.merged_at:
         repo.forget_tree(pull.base_branch)  # it may have been read before the merge
-        rate = _failure_rate(repo, current.applied_request, current.origin)
-        current = current.merged(pull.merged_at, repo.config.reenable.after_days, rate)
+        current = current.with_cautious_rate(_cautious_rate(repo, current, pull.merged_at))
+        current = current.merged(pull.merged_at, repo.config.reenable.after_days)
     if current != disable:
         tracking_issues.update(repo, current)
     return current, pull
 
 
-def _failure_rate(repo: Repo, request: ChangeRequest, origin: int) -> float | None:
-    """The rate of the rarest failure, because that one takes the most passes to rule out."""
+def _cautious_rate(repo: Repo, disable: Disable, merged_at: datetime) -> float | None:
+    """The rate of the rarest failure, because that one takes the most passes to rule out. None if one is unknown."""
+    request = disable.applied_request
+    if disable.cause == "backport" and not disable.last_command:
+        return disable.cautious_rate  # its original's
     if not repo.can_reach(request.observed):
         return None
     sender = repo.of(request.observed)
-    rates = [
-        confidence.failure_rate(
-            [run for run in history_of(sender, target, origin) if evidence.is_on([platform], run.job)]
+    rules, branch = sender.config.automatic, request.observed.branch
+    since = disable.opened_at - timedelta(days=rules.flaky_days)
+    by_name = sender.history.test_runs_of({name for target in request.targets for name in target.log_names}, since)
+    names = {run.job.name for runs in by_name.values() for run in runs if run.failed}
+    jobs = [job for job in sender.history.jobs_named(names, since) if job.finished_at <= merged_at]
+    rates = (
+        trials.rate_of(
+            (run for run in by_name[name] if run.at <= merged_at and evidence.is_on([platform], run.job)),
+            jobs,
+            branch,
+            disable.cause,
+            rules,
         )
         for target in request.targets
+        for name in target.log_names
         for platform in target.platforms
-    ]
-    return min(filter(None, rates), default=None)
+    )
+    return min(rates, default=0) or None

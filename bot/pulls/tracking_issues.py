@@ -56,8 +56,8 @@ def _tracked_by(repo: Repo, number: int) -> list[Disable]:
 
 def disables_at(repo: Repo, number: int) -> list[Disable]:
     """The live disables, here or elsewhere, that this issue tracks, or whose own PR or trial PR this is."""
-    of_pull = repo.disables.of_pull(number)
-    return [disable for disable in ([of_pull] if of_pull else _tracked_by(repo, number)) if disable.is_live]
+    of_pull = [own] if (own := repo.disables.get(number)) else repo.disables.in_trial(number)
+    return [disable for disable in of_pull or _tracked_by(repo, number) if disable.is_live]
 
 
 def is_needed(repo: Repo, number: int) -> bool:

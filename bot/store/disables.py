@@ -1,7 +1,7 @@
 """One repository's disables. Each row holds a JSON document, and copies of the fields that queries filter on."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -38,8 +38,12 @@ class Disables:
         return next(iter(self._where(disables.c.number == number)), None)
 
     def of_pull(self, number: int) -> Disable | None:
-        """The disable whose own PR, or whose trial PR, has this number."""
+        """The disable whose own PR has this number, or the first of those whose trial PR has."""
         return next(iter(self._where((disables.c.number == number) | (disables.c.trial_pull == number))), None)
+
+    def in_trial(self, number: int) -> list[Disable]:
+        """The disables that share this trial PR."""
+        return self._where(disables.c.trial_pull == number)
 
     def all(self) -> list[Disable]:
         return self._where()
@@ -89,9 +93,18 @@ class Disables:
         self._database.execute(self._database.insert(disables).values(self._values(disable)).on_conflict_do_nothing())
 
     def save(self, disable: Disable, expires_at: datetime | None = None) -> None:
+        self._database.execute(self._upsert(disable, expires_at))
+
+    def save_together(self, live: Iterable[Disable]) -> None:
+        """Store all of these live disables, or none."""
+        with self._database.engine.begin() as connection:
+            for disable in live:
+                connection.execute(self._upsert(disable, None))
+
+    def _upsert(self, disable: Disable, expires_at: datetime | None) -> sa.Executable:
         values = self._values(disable) | {"expires_at": expires_at}
         insert = self._database.insert(disables).values(values)
-        self._database.execute(insert.on_conflict_do_update(index_elements=["repo_id", "number"], set_=values))
+        return insert.on_conflict_do_update(index_elements=["repo_id", "number"], set_=values)
 
     def _values(self, disable: Disable) -> dict[str, Any]:
         request = disable.request

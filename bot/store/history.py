@@ -116,6 +116,9 @@ class History:
     def jobs_on(self, branch: str, since: datetime) -> list[CiJob]:
         return self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since)
 
+    def jobs_named(self, names: Collection[str], since: datetime) -> list[CiJob]:
+        return self._jobs(ci_jobs.c.name.in_(names), ci_jobs.c.finished_at >= since)
+
     def latest_on(self, branch: str, name: str, since: datetime) -> CiJob | None:
         return self._latest(ci_jobs.c.branch == branch, ci_jobs.c.name == name, ci_jobs.c.finished_at >= since)
 

@@ -115,7 +115,8 @@ def _by_meaning(repo: Repo, source: MergedPull, base: str, branch: str) -> Outco
     context = PullContext(f"backport-{pull.number}", why, origin=pull.number, title=_title(pull, base), branch=branch)
     terms = lifecycle.Terms("backport", pull.base_branch, expires=own is not None)
     if own:
-        terms = replace(terms, failure_rate=own.failure_rate, wait_days=own.wait_days, pinned=own.pinned)
+        terms = replace(terms, cautious_rate=own.cautious_rate, earlier_setbacks=own.earlier_setbacks)
+        terms = replace(terms, wait_days=own.wait_days, pinned=own.pinned)
     opened = lifecycle.propose(repo, requests[-1], plan, context, terms).pull
     if own:
         repo.later(Proposed(repo=repo.ref, number=opened.number))
