@@ -9,11 +9,12 @@ from bot.dry_run import DryRunRefused
 from bot.events import CommitRead, PullChanged, Pushed, ReadElsewhere, Reconcile
 from bot.exclusions import Plan, Refusal
 from bot.git.clone import NoSuchBranch
+from bot.git.dates import committed_at
 from bot.github import Pull
 from bot.model.disable import AppliedChange, Disable, State, Target
 from bot.model.enable import EnablePull
-from bot.policy import automatic, entries, evidence
-from bot.pulls import branches, description, failing_jobs, lifecycle, tracking_issues, trial_members
+from bot.policy import automatic, entries, evidence, relapses
+from bot.pulls import branches, description, failing_jobs, lifecycle, tracking_issues, trial_members, watches
 from bot.pulls.plan import NOTHING_TO_DO, base_digest, exists, is_defined, is_in_force, plan_again, plan_edits
 from bot.wording import Markdown, say
 
@@ -26,7 +27,10 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
         if disable.state is State.PROPOSED and disable.needs_sync:
             disable, _ = _check(repo, disable)
         tracking_issues.show(repo, disable)
-    elif event.action == "closed" and event.merged:
+    elif event.action == "closed" and event.merged and (enable := repo.records.get(EnablePull, event.number)):
+        pull = repo.github.pulls.one(event.number)
+        request, listed_at = enable.request.retargeted(pull.base_branch), committed_at(repo.clone, pull.head_sha)
+        watches.after_enable(repo, request, enable.applied, listed_at, pull.html_url)
         repo.records.delete(EnablePull, event.number)
 
 
@@ -120,6 +124,7 @@ def _end_if_reenabled(repo: Repo, disable: Disable) -> Disable:
         return disable
     tests, base = [change.target.test for change in ended], disable.request.edited.branch
     repo.note("done", say("trackers", "reenabled_note", tests=tests, base=base), disable.url)
+    watches.after_disable(repo, disable, ended)
     after = disable.reenabled(ended, repo.now())
     if not after.trial:
         trial_members.leave(repo, disable, say("reenable", "needless", xfail=disable.request.xfail))
@@ -209,6 +214,8 @@ def _keep_evidence_current(repo: Repo, disable: Disable, pull: Pull | None = Non
 
 def _has_recovered(repo: Repo, disable: Disable, target: Target) -> bool:
     rules = repo.config.automatic
+    if disable.earlier_setbacks:
+        rules = rules.model_copy(update={"recovered_passes": rules.recovered_passes * relapses.RECOVERY_FACTOR})
     runs = repo.history.test_runs_of([target.test], disable.opened_at - timedelta(days=rules.flaky_days))[target.test]
     history = [run for run in automatic.trusted(runs, rules) if run.job.branch == disable.request.observed.branch]
     return all(

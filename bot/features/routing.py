@@ -29,6 +29,7 @@ from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
 from bot.features.disable import handlers as disable
 from bot.features.reenable import handlers as reenable
+from bot.features.reenable import relapse
 from bot.features.sweep import clean_up, rounds
 from bot.features.sweep import handlers as sweep
 from bot.features.triage import clues, handover, issue_index, outages
@@ -68,6 +69,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         reenable.on_results,
         rounds.on_results,
         reconcile.on_results,
+        relapse.on_results,
         auto_disable.on_results,
         relay.on_results,
         handover.on_results,
@@ -108,6 +110,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         relay.cut_off_unreachable,
         reconcile.on_reconcile,
         reenable.on_reconcile,
+        relapse.on_reconcile,
         auto_disable.on_reconcile,
         outages.on_reconcile,
         backport.on_reconcile,

@@ -177,6 +177,20 @@ def update(repo: Repo, disable: Disable) -> Disable:
     return disable
 
 
+def reopen(repo: Repo, request: ChangeRequest, text: str, *about: object) -> bool:
+    """Say something once on the request's tracking issue, and open that again. False if it could not be said there."""
+    home, number = _home(repo, request)
+    if not number or not (issue := home.github.issues.one(number)):
+        return False
+    if not issue.is_open:
+        with suppress(Rejected):
+            home.github.issues.update(number, state="open")
+    with suppress(Rejected):  # it is locked
+        comments.say_once(home, number, text, *about)
+        return True
+    return False
+
+
 def tell(repo: Repo, disable: Disable, text: str, *about: object) -> None:
     """Say something once: on the tracking issue, or else on the PR, or else in the activity log."""
     for place, number in (_home(repo, disable.request), (repo, disable.number)):

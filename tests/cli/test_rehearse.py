@@ -99,7 +99,7 @@ def test_the_demo_tells_the_whole_story():
     assert (done.returncode, done.stderr) == (0, "")
     assert all(
         said in done.stdout
-        for said in ("**Flaky**", "I opened", "Not run on", "`release/7.0`: ✅", "% sure", "no longer disabled")
+        for said in ("**Flaky**", "I opened", "Not run on", "`release/7.0`: ✅", "times in 100", "no longer disabled")
     )
 
 

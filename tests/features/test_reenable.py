@@ -7,7 +7,8 @@ def result(pull):
     return pull.body.split("## Test Result")[1]
 
 
-def test_from_first_flake_to_the_first_bytes_and_a_closed_tracker(widgets):
+def test_from_first_flake_to_the_first_bytes_and_a_closed_tracker(project):
+    widgets = project(config="reenable: {max_runs: 5}")
     widgets.flake("Rope.Rotate")
     [disable], [tracker] = widgets.opened, widgets.repo.issues
 
@@ -33,8 +34,9 @@ def test_from_first_flake_to_the_first_bytes_and_a_closed_tracker(widgets):
     while trial.draft:
         assert [job.name for job in run.jobs if job.status == "queued"] == ["test (gfx942)"]
         widgets.finish_rerun(run, GREEN)
-    assert run.attempt == 4  # it failed in 3 of 5 runs, and 0.4 ** 4 < 0.05 < 0.4 ** 3
-    assert "97% sure" in result(trial) and tracker.state == "open"
+    assert run.attempt == 5  # its three failures are what got it disabled, so its rate is unknown
+    assert "5 passes in a row: a test that still failed 1 run in 2 would be caught 96 times in 100." in result(trial)
+    assert "sure" not in trial.body and tracker.state == "open"
 
     trial.merge()
     widgets.wait(hours=1)
@@ -155,7 +157,7 @@ def test_trials_keep_to_the_daily_budget_and_the_cap(project):
     assert (run.attempt, run.status) == (2, "completed")
     widgets.wait(days=1, hours=1)
     widgets.finish_rerun(run, GREEN)
-    assert not trial.draft and "87% sure" in result(trial) and "limit of runs is reached" in result(trial)
+    assert not trial.draft and "7 runs in 10" in result(trial) and "limit of runs is reached" in result(trial)
 
 
 def test_a_persons_own_reenable_ends_the_tracking(widgets):

@@ -1,0 +1,42 @@
+"""Starts watching tests that run again, whoever re-enabled them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from bot import markers
+from bot.context.repo import Repo
+from bot.model.disable import AppliedChange, ChangeRequest, Disable
+from bot.model.watch import Watch
+
+
+def after_disable(repo: Repo, disable: Disable, ended: Sequence[AppliedChange]) -> None:
+    """These changes of one of the bot's disables are no longer in force."""
+    for watch in _watches(repo, disable.request, ended, disable.merged_at or disable.opened_at, disable.url):
+        watch.setbacks, watch.wait_days = disable.setbacks, disable.wait_days
+        repo.of(disable.request.observed).records.put(watch)
+
+
+def after_enable(
+    repo: Repo, request: ChangeRequest, changes: Sequence[AppliedChange], listed_at: datetime, url: str
+) -> None:
+    """The PR at `url` has removed entries that were there at `listed_at`. Those may be people's own."""
+    fields = {"action": "disable", "undoing": False, "force": False, "reason": ""}
+    for watch in _watches(repo, request.model_copy(update=fields), changes, listed_at, url):
+        watch.was_followed = False
+        repo.of(request.observed).records.put(watch)
+
+
+def _watches(
+    repo: Repo, request: ChangeRequest, changes: Sequence[AppliedChange], listed_at: datetime, url: str
+) -> Iterator[Watch]:
+    for change in changes if repo.can_reach(request.observed) else ():
+        for platform in change.target.on:
+            target = change.target.model_copy(update={"on": [platform]})
+            yield Watch(
+                key=markers.digest(url, target.test, target.container, platform),
+                request=request.with_targets([target]),
+                change=change.model_copy(update={"target": target}),
+                listed_at=listed_at,
+                since=repo.now(),
+                url=url,
+            )
