@@ -1,6 +1,8 @@
 """Ninety days of made-up CI, judged by the bot's own rules and by pytorch's (three jobs in six hours).
 
-python -m benchmarks.simulation [--seeds 1 2 3] [--set max_open=10]
+Then a year of re-enabling, from `reenabling.py`.
+
+python -m benchmarks.simulation [--only disabling|reenabling] [--seeds 1 2 3] [--set max_open=10]
 """
 
 import argparse
@@ -12,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
+from benchmarks import reenabling
 from bot.config.schema import Automatic
 from bot.failures.model import Kind, Outcome
 from bot.model.history import CiJob, TestRun
@@ -236,15 +239,10 @@ def score(world: World, proposals: list[Proposal]) -> dict[str, float]:
     }
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13, 14, 15])
-    parser.add_argument("--set", nargs="*", default=[], metavar="KEY=VALUE", help="keys of `automatic` to change")
-    arguments = parser.parse_args(argv)
-    rules = Automatic.model_validate(dict(pair.split("=") for pair in arguments.set))
+def report(seeds: list[int], rules: Automatic) -> None:
     columns: dict[str, list[dict[str, float]]] = defaultdict(list)
     for name, pace in SCENARIOS.items():
-        for world in (make_world(seed, *pace) for seed in arguments.seeds):
+        for world in (make_world(seed, *pace) for seed in seeds):
             columns[f"{name}: disablebot"].append(score(world, ours(world, rules)))
             columns[f"{name}: 3 in 6 hours"].append(score(world, three_in_six_hours(world)))
     print(f"| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
@@ -253,6 +251,20 @@ def main(argv: list[str] | None = None) -> None:
         figures = (combine([measured[measure] for measured in scores]) for scores in columns.values())
         cells = ("-" if math.isnan(figure) else f"{round(figure, 1):g}" for figure in figures)
         print(f"| {measure} | {' | '.join(cells)} |")
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("disabling", "reenabling"))
+    parser.add_argument("--seeds", type=int, nargs="+", help="by default 11 to 15, and 101 to 130 for re-enabling")
+    parser.add_argument("--set", nargs="*", default=[], metavar="KEY=VALUE", help="keys of `automatic`, for disabling")
+    arguments = parser.parse_args(argv)
+    if arguments.only != "reenabling":
+        rules = Automatic.model_validate(dict(pair.split("=") for pair in arguments.set))
+        report(arguments.seeds or [11, 12, 13, 14, 15], rules)
+        print()
+    if arguments.only != "disabling":
+        reenabling.report(arguments.seeds or range(101, 131))
 
 
 if __name__ == "__main__":

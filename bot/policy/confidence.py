@@ -9,7 +9,7 @@ from bot.config.schema import Reenable
 from bot.model.history import TestRun
 
 FEW_RUNS = 3
-BOUND_RISK = 0.1  # how often a lower bound may lie above the true rate
+BOUND_RISK = 0.05  # how often a lower bound may lie above the true rate
 
 
 class Claim(NamedTuple):

@@ -12,7 +12,7 @@ def disabled(widgets, *commands, days_apart=0):
     """Each command gives a disable of its own."""
     thread = widgets.failing_pull("Rope.Rotate", "Pool.Trim", "Sort.Radix")
     for command in commands:
-        widgets.say(thread, command)
+        assert "I opened" in widgets.say(thread, command)
         widgets.opened[-1].merge()
         widgets.stage.settle()
         widgets.stage.clock.advance(days=days_apart)
