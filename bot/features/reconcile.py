@@ -9,7 +9,6 @@ from bot.dry_run import DryRunRefused
 from bot.events import CommitRead, PullChanged, Pushed, ReadElsewhere, Reconcile
 from bot.exclusions import Plan, Refusal
 from bot.git.clone import NoSuchBranch
-from bot.git.dates import committed_at
 from bot.github import Pull
 from bot.model.disable import AppliedChange, Disable, State, Target
 from bot.model.enable import EnablePull
@@ -27,10 +26,7 @@ def on_pull(repo: Repo, event: PullChanged) -> None:
         if disable.state is State.PROPOSED and disable.needs_sync:
             disable, _ = _check(repo, disable)
         tracking_issues.show(repo, disable)
-    elif event.action == "closed" and event.merged and (enable := repo.records.get(EnablePull, event.number)):
-        pull = repo.github.pulls.one(event.number)
-        request, listed_at = enable.request.retargeted(pull.base_branch), committed_at(repo.clone, pull.head_sha)
-        watches.after_enable(repo, request, enable.applied, listed_at, pull.html_url)
+    elif event.action == "closed" and event.merged:
         repo.records.delete(EnablePull, event.number)
 
 

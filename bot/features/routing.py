@@ -83,6 +83,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         origins.on_pull,
         merge_queue.on_pull,
         start_ci.on_pull,
+        relapse.on_pull,
         reconcile.on_pull,
         reenable.on_pull,
         rounds.on_pull,

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from bot import markers
 from bot.context.repo import Repo
-from bot.model.disable import AppliedChange, ChangeRequest, Disable
+from bot.model.disable import AppliedChange, ChangeRequest, Disable, Target
+from bot.model.sweep import Sweep
 from bot.model.watch import Watch
 
 
@@ -24,6 +25,17 @@ def after_enable(
     for watch in _watches(repo, request.model_copy(update=fields), changes, listed_at, url):
         watch.was_followed = False
         repo.of(request.observed).records.put(watch)
+
+
+def after_sweep(repo: Repo, sweep: Sweep, base: str, listed_at: datetime) -> None:
+    changes = [
+        AppliedChange(
+            target=Target(test=item.test, on=[item.on]), subject=item.test, on=[item.edit_on or item.on, *item.also_on]
+        )
+        for item in sweep.running
+    ]
+    request = ChangeRequest(action="enable", observed=repo.branch(base), edited=repo.branch(base), targets=[])
+    after_enable(repo, request, changes, listed_at, sweep.url)
 
 
 def _watches(

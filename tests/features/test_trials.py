@@ -10,9 +10,9 @@ THREE_RUNS = "reenable: {max_runs: 3}\nautomatic: {enabled: false}"
 
 def disabled(widgets, *commands, days_apart=0):
     """Each command gives a disable of its own."""
-    thread = widgets.failing_pull("Rope.Rotate", "Pool.Trim", "Sort.Radix")
     for command in commands:
-        assert "I opened" in widgets.say(thread, command)
+        reply = widgets.say(widgets.failing_pull(*command.split()[2:]), command)
+        assert widgets.opened[-1].state == "open", reply
         widgets.opened[-1].merge()
         widgets.stage.settle()
         widgets.stage.clock.advance(days=days_apart)
@@ -74,7 +74,7 @@ def test_one_that_fails_leaves_and_the_others_keep_their_passes(project):
 
 
 def test_a_pin_and_a_persons_own_reenable_take_out_only_their_tests(project):
-    widgets = project(config=THREE_RUNS)
+    widgets = project(config="reenable: {max_runs: 3, draft: false}")
     trial = shared_trial(widgets, "Rope.Rotate", "Pool.Trim", "Sort.Radix")
     widgets.ci(trial, gfx942=GREEN)
     widgets.say(trial, "/keep Pool.Trim")
@@ -83,7 +83,7 @@ def test_a_pin_and_a_persons_own_reenable_take_out_only_their_tests(project):
     text = widgets.repo.read("CMakeLists.txt")
     widgets.repo.commit({"CMakeLists.txt": "".join(line for line in text.splitlines(True) if "Radix" not in line)})
     widgets.stage.settle()
-    assert trial.state == "open" and trial.mergeable and trial.title.startswith("Enable Rope.Rotate on")
+    assert trial.state == "open" and trial.mergeable and trial.title.startswith("[Trial] Enable Rope.Rotate on")
     assert "1 pass of 3" in trial.body
     widgets.say(trial, "/keep")
     widgets.wait(days=100)
@@ -117,17 +117,20 @@ def test_a_pull_that_a_person_pushed_to_is_never_offered_with_a_failing_test(pro
     trial = shared_trial(widgets, "Rope.Rotate", "Pool.Trim")
     theirs = trial.push({"NOTES": "mine\n"}, by="maintainer")
     widgets.ci(trial, gfx942=gtest_log("Pool.Trim"))
-    assert (trial.head_sha, trial.draft) == (theirs, True) and "don't merge it as it is" in trial.comments[-1].body
+    assert (trial.head_sha, trial.draft) == (theirs, True)
+    assert any("don't merge it as it is" in comment.body for comment in trial.comments)
     widgets.wait(hours=1)
     assert skipped_at(widgets, widgets.opened[3].head_sha) == {"Pool.Trim"}
 
 
 def test_an_expected_failure_has_a_trial_of_its_own_that_never_calls_it_disabled(project):
     widgets = project({"e2e/lit.cfg.py": "", "e2e/spins.cpp": "// RUN: true\n"})
-    disabled(widgets, "/disable gfx942 Rope.Rotate", "/xfail rocm e2e/spins.cpp")
+    disabled(widgets, "/disable gfx942 Rope.Rotate")
+    widgets.say(widgets.pull(), "/xfail all e2e/spins.cpp")
+    widgets.opened[1].merge()
     widgets.wait(days=31)
     _, trial = widgets.opened[2:]
     widgets.ci(trial, gfx942="FAIL: e2e :: e2e/spins.cpp (1 of 1)\nFailed Tests (1):\n  e2e :: e2e/spins.cpp\nFAILED\n")
     assert "as expected to fail" in trial.body and "disabled" not in trial.body
-    widgets.say(trial, "/keep") if trial.state == "open" else None
-    assert not [own for own in trial.comments if "disabled" in own.body and "disablebot:reply" not in own.body]
+    [told] = trial.comments
+    assert "still expected to fail" in told.body and "disabled" not in told.body

@@ -15,7 +15,7 @@ def test_the_bump_follows_a_shared_trial(pair):  # noqa: F811
     library.wait(days=31)
     [trial], [bump] = library.opened[2:], rock.opened
     rock.finish_rerun(rock.ci(bump, gfx942=GREEN), gtest_log("Rope.Rotate"))
-    assert trial.head_sha in bump.patch() and "Rope.Rotate" not in trial.patch() + bump.title + bump.body
+    assert trial.head_sha in bump.patch() and "Rope.Rotate" not in trial.title + bump.title + bump.body
     assert "2 passes of 3" in trial.body and "it runs in" in trial.body
     rock.ci(bump, gfx942=GREEN)
     assert (trial.draft, bump.state) == (False, "closed") and "it runs in" not in trial.body

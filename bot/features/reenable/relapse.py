@@ -13,16 +13,18 @@ from bot.ci.start_times import started_after
 from bot.config import ConfigError
 from bot.context import other_repositories
 from bot.context.repo import Declined, Repo
-from bot.events import CommitRead, Proposed, Reconcile
+from bot.events import CommitRead, Proposed, PullChanged, Reconcile
 from bot.exclusions import Plan, Refusal
 from bot.git.clone import NoSuchBranch
 from bot.git.dates import committed_at
 from bot.model.disable import ChangeRequest, Disable, State, Target
+from bot.model.enable import EnablePull
 from bot.model.history import CiJob, TestRun, grouped
+from bot.model.sweep import Sweep
 from bot.model.watch import Watch
 from bot.policy import automatic, relapses
 from bot.policy.automatic import Limit
-from bot.pulls import lifecycle, tracking_issues
+from bot.pulls import lifecycle, tracking_issues, watches
 from bot.pulls.description import PullContext
 from bot.pulls.plan import is_in_force, tree_at_pin
 from bot.store import Repositories
@@ -41,6 +43,20 @@ class Relapse:
         return relapses.target_of(self.watch, self.failures)
 
 
+def on_pull(repo: Repo, event: PullChanged) -> None:
+    """Watch what a merged `/enable` or `/sweep` PR has re-enabled. The end of a disable starts its own watch."""
+    if event.action != "closed" or not event.merged:
+        return
+    if stored := repo.records.get(EnablePull, event.number) or repo.records.get(Sweep, event.number):
+        pull = repo.github.pulls.one(event.number)
+        listed_at = committed_at(repo.clone, pull.head_sha)  # the base still had the entries then
+        if isinstance(stored, Sweep):
+            watches.after_sweep(repo, stored, pull.base_branch, listed_at)
+        else:
+            request = stored.request.retargeted(pull.base_branch)
+            watches.after_enable(repo, request, stored.applied, listed_at, pull.html_url)
+
+
 def on_results(repo: Repo, event: CommitRead) -> None:
     if event.branch:
         _examine(repo, [watch for watch in repo.records.all(Watch) if watch.request.observed.branch == event.branch])
@@ -50,13 +66,13 @@ def on_reconcile(repo: Repo, _event: Reconcile) -> None:
     _examine(repo, repo.records.all(Watch))
 
 
-def _examine(repo: Repo, watches: Sequence[Watch]) -> None:
-    if not watches:
+def _examine(repo: Repo, watched: Sequence[Watch]) -> None:
+    if not watched:
         return
-    rules, since = repo.config.automatic, min(watch.since for watch in watches) - NOTICE_LAG
+    rules, since = repo.config.automatic, min(watch.since for watch in watched) - NOTICE_LAG
     failed = repo.history.failed_tests(since, rules.mass_failure)
     # `/enable` may have ended one of the bot's disables, whose watch knows more and so goes first.
-    ordered = sorted(watches, key=lambda watch: (not watch.was_followed, watch.since))
+    ordered = sorted(watched, key=lambda watch: (not watch.was_followed, watch.since))
     handled: set[TestRun] = set()
     for same in grouped(ordered, lambda watch: watch.url).values():
         names = {row.test for row in failed if row.branch for watch in same if watch.is_about(row.test, row.container)}
@@ -80,12 +96,12 @@ def _receiver(repo: Repo, request: ChangeRequest) -> Repo | None:
 
 
 def _relapses(
-    repo: Repo, receiver: Repo, watches: Sequence[Watch], runs: Sequence[TestRun], handled: set[TestRun]
+    repo: Repo, receiver: Repo, watched: Sequence[Watch], runs: Sequence[TestRun], handled: set[TestRun]
 ) -> Iterator[Relapse]:
-    disables = repo.disables.observed_on(watches[0].request.observed.branch)
+    disables = repo.disables.observed_on(watched[0].request.observed.branch)
     # A retry must find its own PR again, to finish telling of it.
-    others = [disable for disable in disables if not disable.idempotency_key.startswith(_key_prefix(watches[0]))]
-    for watch in watches:
+    others = [disable for disable in disables if not disable.idempotency_key.startswith(_key_prefix(watched[0]))]
+    for watch in watched:
         suspects = relapses.suspects(watch, runs, repo.config.automatic)
         if not (failures := [run for run in suspects if _ran_reenabled(repo, receiver, watch, run.job)]):
             continue
