@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bot.config.schema import Reenable
 from bot.sandbox import sample
 from bot.sandbox.github import Pull, Repository, Run
 from bot.sandbox.sample import gtest_log
@@ -94,7 +95,9 @@ class Story:
         stage.wait(repo, days=16)
         trial = next(pull for pull in repo.pulls if pull.draft and pull.base == repo.default_branch)
         run = self._ci(green, trial)
-        while run.status != "completed":
+        for _ in range(Reenable().max_runs - 1):
+            if run.status == "completed":  # the day's runs are spent
+                stage.wait(repo, days=1)
             stage.clock.advance(hours=1)
             next(job for job in run.jobs if job.status == "queued").finish("success", green)
             run.finish()

@@ -105,6 +105,23 @@ def test_a_persons_entry_is_watched_after_enable(widgets):
     assert widgets.opened[1].title == "Disable Legacy.Tiles on gfx90a" and "relapse" in widgets.opened[1].body
 
 
+def test_a_swept_entry_is_watched(project):
+    widgets = project(config="reenable: {max_runs: 1}")
+    widgets.land(gfx90a=gtest_log(without=["Legacy.Tiles"]))
+    widgets.say(widgets.pull(), "/sweep gfx90a")
+    widgets.ci(sweep := widgets.opened[0], gfx90a=GREEN)
+    sweep.merge()
+    widgets.land(gfx90a=gtest_log("Legacy.Tiles"))
+    assert widgets.opened[1].title == "Disable Legacy.Tiles on gfx90a"
+
+
+def test_a_second_platform_that_the_new_pull_covers_gets_no_other(widgets):
+    reenabled(widgets, "/disable gfx942,gfx941 Rope.Rotate")
+    widgets.land(gfx942=RED)
+    widgets.land(gfx941=RED)
+    assert len(widgets.opened) == 2
+
+
 @pytest.mark.parametrize("is_invited", [True, False])
 def test_a_submodule_relapses_only_at_a_pin_that_has_the_reenabling(pair, is_invited):  # noqa: F811
     config = "other_repositories: {accept_from: ['*/rock']}" if is_invited else None

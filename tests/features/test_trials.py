@@ -11,7 +11,8 @@ THREE_RUNS = "reenable: {max_runs: 3}\nautomatic: {enabled: false}"
 def disabled(widgets, *commands, days_apart=0):
     """Each command gives a disable of its own."""
     for command in commands:
-        reply = widgets.say(widgets.failing_pull(*command.split()[2:]), command)
+        widgets.ci(thread := widgets.pull(), gfx942=gtest_log(*command.split()[2:], without=skipped_at(widgets)))
+        reply = widgets.say(thread, command)
         assert widgets.opened[-1].state == "open", reply
         widgets.opened[-1].merge()
         widgets.stage.settle()
@@ -88,6 +89,16 @@ def test_a_pin_and_a_persons_own_reenable_take_out_only_their_tests(project):
     widgets.say(trial, "/keep")
     widgets.wait(days=100)
     assert trial.state == "closed" and len(widgets.opened) == 4
+
+
+def test_a_conflict_is_resolved_for_all_and_costs_no_passes(project):
+    widgets = project(config=THREE_RUNS)
+    trial = shared_trial(widgets, "Rope.Rotate", "Pool.Trim")
+    widgets.ci(trial, gfx942=GREEN)
+    text, entry = widgets.repo.read("CMakeLists.txt"), 'skip_case("Pool.Trim")'
+    widgets.repo.commit({"CMakeLists.txt": text.replace(entry, f'{entry}\n    skip_case("Sort.Radix")')})
+    widgets.wait(hours=1)
+    assert trial.mergeable and skipped_at(widgets, trial.head_sha) == {"Sort.Radix"} and "1 pass of 3" in trial.body
 
 
 def test_closing_makes_all_wait_and_reenabling_all_closes_it(project):

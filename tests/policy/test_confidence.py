@@ -28,7 +28,7 @@ def test_the_bound_is_where_that_many_failures_become_unlikely(failures, passes)
 def test_a_test_that_was_picked_for_failing_is_seldom_given_too_high_a_rate(rate):
     chance = random.Random(1)
     histories = ([*(chance.random() < rate for _ in range(chance.randrange(30))), True] for _ in range(400))
-    assert sum(confidence.cautious_rate(history, 1) > rate for history in histories) <= 400 * 0.1  # either of two bounds
+    assert sum(confidence.cautious_rate(history, 1) > rate for history in histories) <= 400 * 0.1  # two bounds
 
 
 @given(st.integers(1, 50), st.floats(0.5, 0.999))

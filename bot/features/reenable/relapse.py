@@ -99,9 +99,9 @@ def _relapses(
     repo: Repo, receiver: Repo, watched: Sequence[Watch], runs: Sequence[TestRun], handled: set[TestRun]
 ) -> Iterator[Relapse]:
     disables = repo.disables.observed_on(watched[0].request.observed.branch)
-    # A retry must find its own PR again, to finish telling of it.
-    others = [disable for disable in disables if not disable.idempotency_key.startswith(_key_prefix(watched[0]))]
     for watch in watched:
+        # A retry must find its own PR again, to finish telling of it.
+        others = [disable for disable in disables if not _is_made_for(disable, watch)]
         suspects = relapses.suspects(watch, runs, repo.config.automatic)
         if not (failures := [run for run in suspects if _ran_reenabled(repo, receiver, watch, run.job)]):
             continue
@@ -124,8 +124,12 @@ def _ran_reenabled(repo: Repo, receiver: Repo, watch: Watch, job: CiJob) -> bool
     return not is_in_force(receiver, request, watch.change, read)
 
 
-def _key_prefix(watch: Watch) -> str:
-    return f"relapse-{markers.digest(watch.url)}-"
+def _key_of(found: Sequence[Relapse]) -> str:
+    return "-".join(["relapse", *sorted(relapse.watch.key for relapse in found)])
+
+
+def _is_made_for(disable: Disable, watch: Watch) -> bool:
+    return watch.key in disable.idempotency_key.split("-")
 
 
 def _request(found: Sequence[Relapse]) -> ChangeRequest:
@@ -223,9 +227,8 @@ def _limit_of(repo: Repo) -> Limit | None:
 
 
 def _propose(repo: Repo, receiver: Repo, found: Sequence[Relapse], disables: Sequence[Disable]) -> Markdown | Limit:
-    watch = found[0].watch
-    key = _key_prefix(watch) + markers.digest(*sorted(relapse.watch.key for relapse in found))
-    if not (disable := next((own for own in disables if own.idempotency_key == key), None)):
+    watch, key = found[0].watch, _key_of(found)
+    if not (disable := next((own for own in disables if _is_made_for(own, watch)), None)):
         if limit := _limit_of(repo) or _limit_of(receiver):
             return limit
         request = _request(found)
@@ -246,6 +249,6 @@ def _tell(repo: Repo, receiver: Repo, found: Sequence[Relapse], outcome: Markdow
     """Say it on the tracking issue, and reopen that. With no such issue it goes into the activity log."""
     request = _request(found)
     news = Markdown() if all(relapse.watch.told for relapse in found) else say("relapse", "news", found=found)
-    about = markers.digest(*sorted(relapse.watch.key for relapse in found))
+    about = markers.digest(_key_of(found))
     if not tracking_issues.reopen(receiver, request, text := paragraphs(news, outcome), "relapse", stage, about):
         repo.note("declined", text, found[0].failures[-1].job.url)
