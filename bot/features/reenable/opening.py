@@ -61,7 +61,7 @@ def _open(repo: Repo, members: list[Disable], plan: Plan) -> None:
     key, holds = f"probe-{first.number}-{first.trials}", trial_members.holds_of(members)
     context = PullContext(
         key,
-        markers.block(report.WHY, report.why(repo, members, has_ci=is_here or wants_bump)),
+        report.why(repo, members, has_ci=is_here or wants_bump),
         # Tests may leave the PR, so a branch that is named after them would be taken for a PR that enables them all.
         branch=f"{branches.BRANCH_PREFIX}enable-due-{markers.digest(key)}" if holds[1:] else "",
         as_draft=all(trial_pulls.may_be_draft(repo, member) for member in members),

@@ -14,7 +14,6 @@ from bot.policy import confidence
 from bot.pulls import branches
 from bot.wording import Markdown, paragraphs, say
 
-WHY = "trial"  # the name of the block that explains the PR
 MAX_LINKS = 100  # to passes, of all tests together
 
 
@@ -78,7 +77,7 @@ def show(
         days=WATCH_DAYS,
     )
     blocks = {"result": paragraphs(_where_it_runs(repo, members[0], ending, bump), text)}
-    if markers.marker("end", WHY) in pull.body:
-        blocks[WHY] = why(repo, members, has_ci=ending not in (Ending.NO_CI, Ending.BUMP_CLOSED))
+    if markers.marker("end", "why") in pull.body:  # a PR of an earlier release has no such block
+        blocks["why"] = why(repo, members, has_ci=ending not in (Ending.NO_CI, Ending.BUMP_CLOSED))
     branches.revise(repo, pull.number, **blocks)
     return blocks["result"]
