@@ -23,7 +23,7 @@ from bot.wording import Message
 
 MIN_WORD = 3
 
-_NAMED_APART = ("hip-yaml", "lit-local-excludes")  # not lists, but they too name a test that is defined elsewhere
+_NAMED_APART = ("hip-yaml",)  # not a list, but it too names a test that is defined elsewhere
 # The tests' own build or program reads these, so they cannot be meant for tests that are installed from elsewhere.
 _OWN_DATA = (*_NAMED_APART, "hip-json", "hip-json-cpp", "cmake-skip-list", "cmake-gtest-filter")
 _LOOSE = (Matching.REGEX, Matching.SUBSTRING, Matching.NODE)

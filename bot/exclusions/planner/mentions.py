@@ -190,7 +190,6 @@ def _without(text: str, entries: Iterable[Entry]) -> str:
     for entry in entries:
         # A key with a list of platforms is some lines above that list.
         above = range(entry.line - 1, -1, -1) if entry.mechanism == "hip-yaml" else [entry.line - 1]
-        written = entry.test.rpartition("/")[2] if entry.mechanism == "lit-local-excludes" else entry.test
-        if (at := next((at for at in above if at < len(lines) and written in lines[at]), None)) is not None:
-            lines[at] = lines[at].replace(written, " ", 1)
+        if (at := next((at for at in above if at < len(lines) and entry.test in lines[at]), None)) is not None:
+            lines[at] = lines[at].replace(entry.test, " ", 1)
     return "\n".join(lines)

@@ -25,12 +25,14 @@ _APPENDED = ("cmake-skip-list", "cmake-gtest-filter", "shell-array")
 _MARKS = ("lit-unsupported", "lit-xfail", "python-decorator")
 # Here the runner is given the entry itself. Elsewhere a script may anchor it, so only a wildcard is taken to be wide.
 _FOUND_ANYWHERE = ("ctest-exclude", "lit-filter-out", "pytest-keyword")
+_CATEGORIES = "test-categories-yaml"  # one entry stands for its lines in several categories
 _RECORDS = "expectations-file"  # each line has all of its own fields
 
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#(?!\s*(?:if|el|endif)).*$")
 _SEPARATORS = re.compile(r"""[\s"',:|\\^$-]*""")
 _JOINTS = re.compile(r"--deselect[= ]|--ignore[= ]|\band not\b")  # between the names of one command
 _PLAIN = re.compile(r"[\w./: -]+")
+_NESTED = (Matching.NODE, Matching.BELOW)
 _REGEXES = (Matching.REGEX, Matching.WHOLE_REGEX, Matching.STARRED_REGEX)
 
 
@@ -40,13 +42,14 @@ def redundant(workspace: Workspace, entries: Iterable[Entry]) -> Iterator[tuple[
         keepers: dict[str, list[Entry]] = defaultdict(list)
         wide: list[Entry] = []
         for entry in sorted(group, key=_widest_first):
-            rivals = [*keepers[entry.test][-MAX_RIVALS:], *(other for other in wide if _takes_in(other, entry))]
+            holders = (other for path in _paths_above(entry) for other in keepers.get(path, ()))
+            rivals = [*keepers[entry.test][-MAX_RIVALS:], *holders, *(own for own in wide if _takes_in(own, entry))]
             keeper = next((other for other in rivals if _stands_in(workspace, other, entry)), None)
             if keeper and not entry.is_intended:
                 yield entry, keeper
             else:
                 keepers[entry.test].append(entry)
-                wide += [entry] if _may_be_wide(entry) else []
+                wide += [entry] if _may_be_wide(entry) and entry.matching not in _NESTED else []
 
 
 def has_keeper(workspace: Workspace, entry: Entry, staying: Sequence[Entry]) -> bool:
@@ -83,9 +86,16 @@ def _widest_first(entry: Entry) -> tuple[int, float, bool, bool, int]:
 
 
 def _may_be_wide(entry: Entry) -> bool:
-    if entry.matching in (Matching.NODE, Matching.BELOW, Matching.TARGET) or _is_found_anywhere(entry):
+    if entry.matching in (*_NESTED, Matching.TARGET) or _is_found_anywhere(entry):
         return True
     return entry.matching in (Matching.GLOB, *_REGEXES) and "*" in entry.test
+
+
+def _paths_above(entry: Entry) -> list[str]:
+    """The folders, file, class and function that hold a node. Comparing each pair of nodes would be slow."""
+    joints = re.finditer(r"/|::|\[", entry.test) if entry.matching in _NESTED else ()
+    paths = (entry.test[:end] for joint in joints for end in (joint.start(), joint.end()))
+    return [path for path in paths if path != entry.test and Matching.BELOW.matches(path, entry.test)]
 
 
 def _is_found_anywhere(entry: Entry) -> bool:
@@ -128,6 +138,8 @@ def _stands_in(workspace: Workspace, keeper: Entry, entry: Entry) -> bool:
         return True
     if entry.mechanism == _RECORDS:
         return (keeper.where.is_certain or _form(first) == _form(last)) and _has_only_records(first, last)
+    if entry.mechanism == _CATEGORIES and not keeper.where.is_certain:
+        return False
     if keeper.where == entry.where and _are_neighbours(first, last):
         return True
     return entry.mechanism in _APPENDED and is_unconditional and _only_grows(first, last)

@@ -131,6 +131,19 @@ GONE = {
         changed(samples.TARGET_PATTERNS, "-//gpu:old_test", "-//gpu:old_test -//gpu/vanished:a_test"),
         "//gpu/vanished:a_test",
     ),
+    "a name in ctest's option": (changed(list_samples.CTEST, "'old|slow'", "'old|spins|vanished'"), "vanished"),
+    "a name in pytest's expression": (list_samples.KEYWORD, "test_slow"),
+    "a key of a YAML map": (
+        changed(list_samples.REASONS, "all:\n", "all:\n  Widget.Vanished: slow\n"),
+        "Widget.Vanished",
+    ),
+    "a pattern of a category": (
+        {
+            path: text.replace("Old", "New") if "gtest.h" in text else text
+            for path, text in marked_samples.CATEGORIES.items()
+        },
+        "Widget.Old",
+    ),
     "a key without its case": (
         marked_samples.HIP
         | {
