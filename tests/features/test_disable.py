@@ -61,6 +61,15 @@ def test_asking_twice_points_to_the_open_pull(widgets):
     assert len(widgets.opened) == 1
 
 
+def test_one_log_serves_for_disables_that_are_merged_one_by_one(widgets):
+    tests = ("Rope.Rotate", "Pool.Trim", "Sort.Radix")
+    pull = widgets.failing_pull(*tests)
+    for test in tests:
+        assert "I opened [PR" in widgets.say(pull, f"/disable gfx942 {test}")
+        widgets.opened[-1].merge()
+    assert all(test in widgets.repo.read("CMakeLists.txt") for test in tests)
+
+
 def test_a_closed_pull_can_be_asked_for_again(widgets):
     pull = widgets.failing_pull()
     widgets.say(pull, "/disable gfx942")

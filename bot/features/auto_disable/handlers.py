@@ -19,7 +19,7 @@ from bot.model.disable import ChangeRequest, Disable, State, Target
 from bot.model.history import CiJob, TestRun, grouped
 from bot.policy import automatic, bystanders, unexpected_passes
 from bot.policy.automatic import Finding, Limit
-from bot.pulls import lifecycle, tracking_issues
+from bot.pulls import lifecycle, limits, tracking_issues
 from bot.pulls.description import PullContext, history_of
 from bot.pulls.destinations import Place, Router
 from bot.pulls.plan import plan_edits, with_placeholder_tracker
@@ -197,16 +197,7 @@ def _act(
             return None
     if automatic.in_outage(group, latest_jobs(), rules):
         return Limit.OUTAGE
-    return _limit_of(repo) or _propose_or_report(repo, branch, group, tracker)
-
-
-def _limit_of(repo: Repo) -> Limit | None:
-    """A PR in another repository counts against the limits of both."""
-    ours = [disable for disable in (*repo.disables.all(), *repo.disables.sent(ended_too=True)) if disable.automatic]
-    open_pulls = sum(disable.state is State.PROPOSED for disable in ours)
-    return automatic.limit_reached(
-        open_pulls, [disable.opened_at for disable in ours], repo.now(), repo.config.automatic
-    )
+    return limits.reached(repo) or _propose_or_report(repo, branch, group, tracker)
 
 
 def _obstacle(repo: Repo, place: Place, group: Sequence[Finding]) -> Refusal | Markdown | None:
@@ -279,7 +270,7 @@ def _propose_or_report(repo: Repo, branch: str, group: list[Finding], tracker: s
     for same in grouped(ready, lambda pair: (pair[0].repo, pair[0].request.edited.branch)).values():
         receiver, findings = same[0][0].repo, [finding for _, own in same for finding in own]
         request = same[0][0].request.with_targets(target for place, _ in same for target in place.request.targets)
-        if reached := _limit_of(repo) or _limit_of(receiver):
+        if reached := limits.reached(repo) or limits.reached(receiver):
             limit = reached
         else:
             _propose(repo, Place(receiver, request.with_own_jobs()), findings)

@@ -17,14 +17,14 @@ from bot.events import CommitRead, Proposed, PullChanged, Reconcile
 from bot.exclusions import Plan, Refusal
 from bot.git.clone import NoSuchBranch
 from bot.git.dates import committed_at
-from bot.model.disable import ChangeRequest, Disable, State, Target
+from bot.model.disable import ChangeRequest, Disable, Target
 from bot.model.enable import EnablePull
 from bot.model.history import CiJob, TestRun, grouped
 from bot.model.sweep import Sweep
 from bot.model.watch import Watch
-from bot.policy import automatic, relapses
+from bot.policy import relapses
 from bot.policy.automatic import Limit
-from bot.pulls import lifecycle, tracking_issues, watches
+from bot.pulls import lifecycle, limits, tracking_issues, watches
 from bot.pulls.description import PullContext
 from bot.pulls.plan import is_in_force, tree_at_pin
 from bot.store import Repositories
@@ -219,17 +219,10 @@ def _unfit(receiver: Repo, relapse: Relapse) -> Markdown | None:
     return None
 
 
-def _limit_of(repo: Repo) -> Limit | None:
-    ours = [disable for disable in (*repo.disables.all(), *repo.disables.sent(ended_too=True)) if disable.automatic]
-    open_pulls = sum(disable.state is State.PROPOSED for disable in ours)
-    opened_at = [disable.opened_at for disable in ours]
-    return automatic.limit_reached(open_pulls, opened_at, repo.now(), repo.config.automatic)
-
-
 def _propose(repo: Repo, receiver: Repo, found: Sequence[Relapse], disables: Sequence[Disable]) -> Markdown | Limit:
     watch, key = found[0].watch, _key_of(found)
     if not (disable := next((own for own in disables if _is_made_for(own, watch)), None)):
-        if limit := _limit_of(repo) or _limit_of(receiver):
+        if limit := limits.reached(repo) or limits.reached(receiver):
             return limit
         request = _request(found)
         if isinstance(plan := lifecycle.prepare(receiver, request), Plan):
