@@ -41,7 +41,8 @@ def main() -> None:
             if pull and number % 10 == 0:
                 pull.comment(chance.choice(("/disable gfx942", "/retest")))
         stage.wait(repo, seconds=1)
-        writes = sum(request.method != "GET" for request in stage.github.requests)
+        posts = (request for request in stage.github.requests if request.method != "GET")
+        writes = sum(request.path != "/graphql" or "mutation" in request.body["query"] for request in posts)
         print(f"{len(stage.github.requests)} API requests of 5,000, {writes} of them writes, of 500")
 
 

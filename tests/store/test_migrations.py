@@ -42,26 +42,29 @@ def migrate(new_database):
         yield run
 
 
-def as_format_1(disable):
-    """The inverse of the migration."""
+def pop_later_fields(document, model, names):
+    """Fields that format 1 does not have must hold their defaults."""
+    stored_as = {field.alias or name: name for name, field in type(model).model_fields.items()}
+    for key in document.keys() - names:
+        assert getattr(model, stored_as[key]) == type(model).model_fields[stored_as[key]].default, key
+        del document[key]
+
+
+def as_format_1(disable, old):
+    """The inverse of the migration. Of the `old` document, only the names of the fields are used."""
     document = json.loads(disable.to_json())
     request, applied = document["wish"], document.pop("applied")
     assert request.pop("items") == [change["target"] for change in applied]
     assert request.pop("observed") == request["edited"]
-    assert (document.pop("revision"), document.pop("synced_revision"), request.pop("undoing")) == (1, 1, False)
-    for change in applied:
-        assert [change["target"].pop(name) for name in ("jobs", "framework", "really_ran", "ineffective")] == [
-            [],
-            "",
-            False,
-            [],
-        ]
-    assert (document.pop("move"), document.pop("given_up"), request.pop("stale_xfail")) == (None, False, False)
-    if trial := document["probe"]:
-        assert (trial.pop("passed"), trial.pop("opened_at")) == (False, None)
+    for change, model, item in zip(applied, disable.applied, old["wish"]["items"], strict=True):
+        pop_later_fields(change["target"], model.target, item)
+    if disable.trial:
+        pop_later_fields(document["probe"], disable.trial, old["probe"])
     request["base"] = request.pop("edited")["branch"]
     request["items"] = [change["target"] | {name: change[name] for name in APPLIED_FIELDS} for change in applied]
     document["key"] = str(document.pop("number"))
+    pop_later_fields(request, disable.request, old["wish"])
+    pop_later_fields(document, disable, old)
     return document
 
 
@@ -69,7 +72,8 @@ def test_nothing_of_a_disable_is_lost(migrate, frozen_rows):
     database = migrate(frozen_rows)
     disables = Disables(database, REPO, lambda: NOW)
     old = [row for row in frozen_rows if row["kind"] == "disable"]
-    assert list(map(as_format_1, disables.all())) == [json.loads(row["document"]) for row in old]
+    documents = [json.loads(row["document"]) for row in old]
+    assert list(map(as_format_1, disables.all(), documents)) == documents
     assert len(database.rows(tables.records.select())) == len(frozen_rows) - len(old)
 
     ended, on_trial, _ = disables.all()
