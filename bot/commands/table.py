@@ -114,7 +114,8 @@ COMMANDS = (
     Spec(
         "status",
         "[TEST...]",
-        "Says where a test is disabled, since when, why, and what happens next.",
+        "Says where a test is disabled, since when, why, and what happens next. "
+        "With no name on an issue, it gives the repository's state.",
         ("/status Rope.Rotate",),
         partial(selection, model.Status),
     ),

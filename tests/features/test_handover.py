@@ -63,7 +63,8 @@ def test_the_state_is_kept_in_one_issue_that_changes_only_with_it(project):
     pull = widgets.failing_pull()
     widgets.say(pull, "/disable gfx942")
     assert issue.url not in widgets.summary(pull).body + widgets.opened[0].body
-    assert "is red" in widgets.say(issue, "/status")
+    widgets.say(issue, "/disable gfx942 Pool.Trim")
+    assert issue.url not in widgets.opened[1].patch() and "is red" in widgets.say(issue, "/status")
 
     issue.close()
     widgets.land(gfx942=GREEN)

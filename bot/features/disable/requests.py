@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bot import commands
 from bot.context.invocation import Invocation
 from bot.context.repo import Repo
+from bot.features.triage import handover
 from bot.model.disable import BranchRef, ChangeRequest, Target
 from bot.model.history import TestRun
 
@@ -18,7 +19,9 @@ def tracker(repo: Repo, invocation: Invocation, command: commands.Selection) -> 
     else:  # in "broken by #12" the number is the PR at fault, which tracks nothing
         issue = repo.github.issues.one(int(command.tracker[1:10]))
         given = issue.html_url if issue and issue.pull_request is None else ""
-    return given or ("" if invocation.thread.is_pull else f"{repo.url}/issues/{invocation.thread.number}")
+    if given or invocation.thread.is_pull or handover.is_kept_in(repo, invocation.thread.number):
+        return given
+    return f"{repo.url}/issues/{invocation.thread.number}"
 
 
 def wait_days(command: commands.Selection) -> float:

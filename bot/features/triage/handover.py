@@ -24,6 +24,11 @@ class Handover(Record):
     checked_at: datetime | None = None
 
 
+def is_kept_in(repo: Repo, number: int) -> bool:
+    """That issue outlives any disable, so it must not become a tracker, which is closed when its tests run again."""
+    return any(record.issue == number for record in repo.records.all(Handover))
+
+
 def on_results(repo: Repo, event: CommitRead) -> None:
     if event.branch and repo.config.handover.issue:
         record = repo.records.get(Handover, KEY) or Handover(key=KEY)
