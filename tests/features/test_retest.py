@@ -61,6 +61,7 @@ def test_a_job_that_hit_its_time_limit_has_failed(widgets):
     run = widgets.repo.start_run(pull=pull)
     job = run.add_job("test (gfx942)")
     job.start()
+    widgets.stage.settle()  # or the token would expire in the middle of a fetch
     widgets.stage.clock.advance(hours=1)
     message = "The job has exceeded the maximum execution time of 1h0m0s"
     job.annotations = [{"path": ".github", "annotation_level": "failure", "message": message}]
