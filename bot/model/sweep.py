@@ -13,6 +13,7 @@ class Verdict(StrEnum):
     PARKED = "parked"  # it is put back for now, while the bot looks for what kills the job
     FAILED = "failed"
     NOT_RUN = "not_run"
+    UNSEEN = "unseen"  # no log shows whether it ran
     KILLED_JOB = "killed_job"
     PINNED = "pinned"
     NO_EDIT = "no_edit"  # the entry cannot be removed, or someone has removed it since
@@ -30,11 +31,17 @@ class Item(Stored):
     depth: int = 0  # of a parked item: the deepest ones are tried next
     passes: dict[str, list[str]] = {}  # for each platform whose jobs ran it, the URLs of those that passed it
     also_on: list[str] = []  # the platforms on which the edit re-enables it too
+    survived_on: list[str] = []  # the platforms of all jobs that passed it, asked for or not
+    strikes: int = 0  # how often a job died while it was the only suspect
     url: str = ""  # of the job that decided its verdict
 
     @property
     def platform(self) -> Platform:
         return platforms.from_stored(self.on)
+
+    @property
+    def reach(self) -> list[Platform]:
+        return [self.platform, *map(platforms.from_stored, self.also_on)]
 
     @property
     def fewest_passes(self) -> int:
@@ -55,6 +62,7 @@ class Sweep(Record):
     pushed_at: datetime
     judged: list[str] = []  # the jobs that have been counted
     deaths: int = 0  # runs in a row in which a job died
+    stalls: int = 0  # runs in a row that changed nothing
     done: bool = False  # the bot starts no more runs
     closed: bool = False
 

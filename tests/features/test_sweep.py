@@ -4,7 +4,9 @@ import pytest
 
 from bot.sandbox.sample import CMAKE, gtest_log
 from tests import judges
+from tests.features.project import NO_GPU
 
+TIMED_OUT = "##[error]The action 'Test' has timed out after 60 minutes.\n"
 OLD = [f"Old.Case{number:02}" for number in range(20)]
 SOURCE = "#include <gtest/gtest.h>\n\n" + "".join(
     f"TEST({test.replace('.', ', ')}) {{}}\n" for test in ["New.Works", *OLD]
@@ -45,7 +47,7 @@ def play(project, pull, among=OLD, *, failing=(), hanging=(), absent=(), most=30
         tests = ["New.Works", *(test for test in enabled(project, pull, among) if test not in absent)]
         log = gtest_log(*(test for test in tests if test in failing), tests=tests)
         if hangs := any(test in hanging for test in tests):  # its output is lost with it
-            log = "##[error]The action 'Test' has timed out after 60 minutes.\n"
+            log = TIMED_OUT
         project.stage.clock.advance(minutes=10)
         run.jobs[-1].finish("failure" if hangs or "FAILED" in log else "success", log)
         run.finish()
@@ -61,14 +63,14 @@ def test_of_twenty_entries_just_the_passing_ones_come_back(old, tmp_path):
     failing, hanging, absent = OLD[2:5], [OLD[13]], [OLD[7]]
     runs = play(widgets, pull, failing=failing, hanging=hanging, absent=absent)
     passing = [test for test in OLD if test not in (*failing, *hanging, *absent)]
-    assert not pull.draft and runs <= 12 and not widgets.summary(pull)
+    assert not pull.draft and runs <= 13 and not widgets.summary(pull)
     output = judges.ctest_output_of_build(pull.checkout(tmp_path / "head"), "-DWIDGETS_TEST_GFX950=ON")
     assert judges.gtest_cases(output) == {"New.Works", *passing}
     assert all(words in pull.body for words in ("3 failed", "1 took its job down", "1 did not run", "at least 2 times"))
 
     pull.merge()
     again = widgets.say(widgets.repo.issues[0], "/sweep gfx950")
-    assert "found no entry" in again and "5 tried in the last 180 days" in again
+    assert "found no entry" in again and "5 tried by an earlier sweep" in again
     assert f"({pull.url}) tried `{OLD[2]}` on `gfx950`: failed" in widgets.say(pull, f"/status {OLD[2]}")
 
 
@@ -170,6 +172,77 @@ def test_an_outage_is_blamed_on_no_entry(old):
     [pull] = widgets.opened
     play(widgets, pull, OLD[:2], hanging=OLD)
     assert pull.state == "closed" and "once CI works" in pull.comments[-1].body and "took its job" not in pull.body
+
+
+def sweep_of(project):
+    project.say(project.pull(), "/sweep")
+    return project.opened[0]
+
+
+def test_one_bad_machine_blames_no_entry_and_a_build_job_decides_nothing(old):
+    pull = sweep_of(widgets := old(OLD[0]))
+    pull.run_job("build (gfx950)", "Built target widget_test\n", "success")
+    widgets.stage.settle()
+    run = widgets.ci(pull, gfx950=NO_GPU)
+    for log in (NO_GPU, gtest_log(tests=OLD[:1]), gtest_log(tests=OLD[:1])):
+        widgets.finish_rerun(run, log)
+    assert not pull.draft and "Ready" in pull.body
+
+
+def test_a_crash_before_the_swept_tests_does_not_use_up_the_days_runs(old):
+    pull = sweep_of(widgets := old(OLD[0]))
+    crash = "[ RUN      ] New.Works\nSegmentation fault (core dumped)\n[  FAILED  ] New.Works\n"
+    run = widgets.ci(pull, gfx950=crash)
+    while run.status != "completed":
+        widgets.finish_rerun(run, crash)
+    assert run.attempt == 3 and pull.state == "closed" and "told me nothing" in pull.comments[-1].body
+
+
+def test_a_log_that_only_counts_passes_is_not_taken_for_an_absence(old):
+    pull = sweep_of(widgets := old(OLD[0]))
+    pull.run_job("test (gfx950)", "tests/test_x.py ...\n=== 3 passed in 0.01s ===\n", "success")
+    widgets.stage.settle()
+    assert "not shown in any log" in pull.body and "did not run" not in pull.body
+
+
+def test_a_hang_on_another_gpu_is_found_before_the_pull_is_offered(project):
+    files = {"ci.sh": "./t --gtest_filter=-$(paste -sd: skip.txt)\n", "skip.txt": f"{OLD[0]}\n{OLD[1]}\n"}
+    widgets = project({"CMakeLists.txt": None, "widget_test.cpp": SOURCE, **files}, "reenable: {max_runs: 1}")
+    widgets.say(widgets.pull(), "/sweep gfx950")
+    [pull], run, head = widgets.opened, None, None
+    while pull.draft and pull.state == "open":
+        running = [test for test in OLD[:2] if test not in widgets.repo.read("skip.txt", pull.head_sha)]
+        if head != pull.head_sha:
+            run, head = widgets.repo.start_run(pull=pull), pull.head_sha
+            for gpu in ("gfx950", "gfx90a"):
+                run.add_job(f"test ({gpu})")
+        for job in [job for job in run.jobs if job.status != "completed"]:
+            hangs = "gfx90a" in job.name and OLD[1] in running
+            job.finish(*("failure", TIMED_OUT) if hangs else ("success", gtest_log(tests=running)))
+        run.finish()
+        widgets.stage.settle()
+    assert widgets.repo.read("skip.txt", pull.head_sha) == f"{OLD[1]}\n" and pull.state == "open"
+
+
+def test_each_of_many_gpus_gets_its_passes(project):
+    files = {"ci.sh": "./t --gtest_filter=-$(paste -sd: skip.txt)\n", "skip.txt": f"{OLD[0]}\n"}
+    widgets = project({"CMakeLists.txt": None, "widget_test.cpp": SOURCE, **files}, "reenable: {max_runs: 2}")
+    pull, log = sweep_of(widgets), gtest_log(tests=OLD[:1])
+    run = widgets.ci(pull, **dict.fromkeys(("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"), log))
+    while run.status != "completed":
+        widgets.finish_rerun(run, log)
+    assert (run.attempt, pull.draft, pull.state) == (6, False, "open")
+
+
+def test_lit_results_are_matched_from_the_suites_folder(project):
+    files = {f"test/api/{name}.c": "// UNSUPPORTED: cuda\n// RUN: true\n" for name in "ab"}
+    pull = sweep_of(
+        widgets := project({"CMakeLists.txt": None, "test/lit.cfg.py": "", **files}, "reenable: {max_runs: 1}")
+    )
+    for log in ("PASS: Off :: api/a.c (1 of 2)\nFAIL: Off :: api/b.c (2 of 2)\n", "PASS: Off :: api/a.c (1 of 2)\n"):
+        pull.run_job("test (cuda)", log, "failure" if "FAIL" in log else "success")
+        widgets.stage.settle()
+    assert not pull.draft and "api/a.c" in pull.patch() and "api/b.c" not in pull.patch()
 
 
 def test_a_persons_push_ends_it(old):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from bot import exclusions, platforms, testnames
 from bot.context import blame, trackers
@@ -11,11 +12,12 @@ from bot.exclusions import Exclusion, Plan, Why
 from bot.model.disable import ChangeRequest, Target
 from bot.model.history import grouped
 from bot.model.sweep import Item, Pin, Sweep, Tried, Verdict
-from bot.platforms import Platform
+from bot.platforms import Platform, PlatformSet
 from bot.policy import evidence, sweep_choice
 from bot.pulls.plan import plan_edits
 from bot.wording import Markdown, say
 
+UNSEEN_DAYS = 30
 TRIES_FOR_EACH = 3  # entries that are planned for each place in the batch, since some cannot be removed
 
 
@@ -50,9 +52,9 @@ def is_pinned(test: str, pins: Collection[Pin]) -> bool:
 
 def remember(repo: Repo, base: str, item: Item, url: str = "") -> None:
     key = Tried.key_of(base, item.test, item.on)
-    repo.records.put(
-        Tried(key=key, branch=base, test=item.test, on=item.on, verdict=item.verdict, at=repo.now(), url=url)
-    )
+    tried = Tried(key=key, branch=base, test=item.test, on=item.on, verdict=item.verdict, at=repo.now(), url=url)
+    # A log that shows nothing settles nothing, but the next sweeps must get past the entry.
+    repo.records.put(tried, repo.now() + timedelta(days=UNSEEN_DAYS) if item.verdict is Verdict.UNSEEN else None)
 
 
 def past_of(repo: Repo, base: str, entries: Sequence[Exclusion]) -> Markdown:
@@ -153,7 +155,8 @@ def _planned(repo: Repo, base: str, items: Sequence[Item], files: Sequence[str])
     by_test, planned = grouped(plan.changes, lambda change: change.test), []
     for item in items:
         changes = [own for own in by_test.get(item.test, ()) if any(map(item.platform.overlaps, own.platforms))]
-        wider = {str(own) for change in changes for own in change.platforms if not item.platform.covers(own)}
+        counted = PlatformSet(own.platform for own in items if own.test == item.test)
+        wider = {str(own) for change in changes for own in change.platforms if not counted.covers(own)}
         frees_others = "*" not in item.test and any(change.takes_other_tests for change in changes)
         update = {"verdict": Verdict.NO_EDIT} if frees_others or not changes else {"also_on": sorted(wider)}
         planned.append(item.model_copy(update=update))

@@ -1,5 +1,6 @@
 """Follows a sweep's PR: after each run it puts entries back, runs CI again, or offers what has passed."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from bot import platforms
@@ -14,6 +15,7 @@ from bot.features.sweep import batch
 from bot.github import Pull
 from bot.model.history import CiJob
 from bot.model.sweep import Item, Pin, Sweep, Verdict
+from bot.platforms import Platform
 from bot.policy import sweep_rounds
 from bot.policy.sweep_rounds import Round
 from bot.pulls import branches, run_budget, trial_pulls
@@ -23,9 +25,10 @@ from bot.pulls.sync import Outcome, sync_pull
 from bot.pulls.trial_pulls import LATE_JOB_HOURS, NO_CI_DAYS
 from bot.wording import say
 
-MAX_DEATHS = 8  # in a row; halving 100 entries takes 7, so more than that is no entry's fault
+MAX_DEATHS = 10  # in a row; finding one of 100 entries takes 9, so more than that is no entry's fault
+MAX_STALLS = 3  # runs in a row that tell nothing new
 
-Ending = Literal["passed", "none_left", "no_ci", "keeps_dying", "cannot_rerun", "pushed_to", "cannot_edit"]
+Ending = Literal["passed", "none_left", "no_ci", "keeps_dying", "stalled", "cannot_rerun", "pushed_to", "cannot_edit"]
 
 
 def sweeps(repo: Repo) -> list[Sweep]:
@@ -82,6 +85,8 @@ def _advance(repo: Repo, sweep: Sweep) -> None:
         repo.records.put(sweep := after)
     if sweep.deaths >= MAX_DEATHS:
         _end(repo, sweep, pull, "keeps_dying")
+    elif sweep.stalls >= MAX_STALLS:
+        _end(repo, sweep, pull, "stalled")
     elif not sweep.running and not any(item.verdict is Verdict.PARKED for item in sweep.items):
         _end(repo, sweep, pull, "none_left")
     elif head is None or sweep.wanted != sweep.pushed:
@@ -117,24 +122,46 @@ def _after_run(repo: Repo, sweep: Sweep, pull: Pull, head: head_status.Head) -> 
     cancelled = [platform for key, platform in stopped.items() if key not in sweep.judged]
     if not fresh and not cancelled:
         return sweep
-    now = Round(fresh, head.test_runs, repo.config.automatic.mass_failure, cancelled, len(fresh) == len(jobs))
+    now = _round(repo, sweep, fresh, head, cancelled, is_whole_run=len(fresh) == len(jobs))
     # After the PR was offered, a late failure still takes its test out.
-    items = [_as(item, Verdict.RUNNING) if item.verdict is Verdict.PASSED else item for item in sweep.items]
-    has_died = sweep_rounds.has_died(items, now)
-    if not (has_died and _is_outage(repo, sweep, now)):
-        items = sweep_rounds.judged(items, now)
-    counted = {"judged": [*sweep.judged, *map(_id, fresh), *stopped], "deaths": sweep.deaths + 1 if has_died else 0}
+    before = [_as(item, Verdict.RUNNING) if item.verdict is Verdict.PASSED else item for item in sweep.items]
+    items = sweep_rounds.judged(before, now)
+    counted = {
+        "judged": [*sweep.judged, *map(_id, fresh), *stopped],
+        "deaths": sweep.deaths + 1 if sweep_rounds.has_died(before, now) else 0,
+        "stalls": 0 if _progress(items) != _progress(before) else sweep.stalls + 1,
+    }
+    is_stuck = counted["stalls"] == MAX_STALLS and any(item.passes for item in sweep.running)
+    if is_stuck and (rest := sweep_rounds.without_the_unseen(items)) != items:
+        items, counted["stalls"] = rest, 0
     return sweep.model_copy(update={"items": items, "done": False, **counted})
+
+
+def _progress(items: Sequence[Item]) -> object:
+    """More passes of some tests are no progress while another gets none."""
+    running = (item for item in items if item.verdict is Verdict.RUNNING)
+    counts = [len(urls) for item in running for urls in item.passes.values() or [[]]]
+    fewest = min(counts, default=0)
+    return [(item.verdict, item.strikes) for item in items], fewest, counts.count(fewest)
+
+
+def _round(
+    repo: Repo,
+    sweep: Sweep,
+    jobs: Sequence[CiJob],
+    head: head_status.Head,
+    cancelled: Sequence[Platform] = (),
+    *,
+    is_whole_run: bool = False,
+) -> Round:
+    limit = repo.config.automatic.mass_failure
+    on_base = (repo.history.latest_on(sweep.base, job.name, repo.days_ago(3)) for job in jobs if job.failed)
+    broken = {job.name for job in on_base if job and Round((), (), limit).is_dead(job)}
+    return Round(jobs, head.test_runs, limit, cancelled, is_whole_run, broken, {item.test for item in sweep.items})
 
 
 def _id(job: CiJob) -> str:
     return f"{job.provider}:{job.external_id}"
-
-
-def _is_outage(repo: Repo, sweep: Sweep, now: Round) -> bool:
-    """True if the same job dies on the base branch too, so that no entry is to blame."""
-    on_base = (repo.history.latest_on(sweep.base, job.name, repo.days_ago(1)) for job in now.jobs if now.is_dead(job))
-    return any(job and now.is_dead(job) for job in on_base)
 
 
 def _push(repo: Repo, sweep: Sweep, pull: Pull) -> None:
@@ -166,7 +193,11 @@ def _push(repo: Repo, sweep: Sweep, pull: Pull) -> None:
 
 def _run_again(repo: Repo, sweep: Sweep, pull: Pull, head: head_status.Head) -> None:
     weakest = min(sweep.running, key=lambda item: item.fewest_passes)
-    if weakest.fewest_passes >= passes_needed(repo):
+    latest = [job for job in _test_jobs(repo, sweep, head) if job in head.jobs]
+    now, reach = _round(repo, sweep, latest, head), [platform for item in sweep.running for platform in item.reach]
+    # A PR is never offered while a job that it may have killed is red.
+    killed = [job for job in latest if now.was_killed(job) and sweep_rounds.reaches(reach, job.platform)]
+    if weakest.fewest_passes >= passes_needed(repo) and not killed:
         _end(repo, sweep, pull, "passed")
         return
     on = min(weakest.passes, key=lambda name: len(weakest.passes[name]), default="")
@@ -175,8 +206,8 @@ def _run_again(repo: Repo, sweep: Sweep, pull: Pull, head: head_status.Head) -> 
         for run in head.test_runs
         if sweep_rounds.is_run_of(weakest.test, run.test) and run.passed and str(run.job.platform) == on
     }
-    latest = [job for job in _test_jobs(repo, sweep, head) if job in head.jobs]
-    job = next((job for job in latest if job.name in ran_it), None) or next((job for job in latest if job.failed), None)
+    red = (job for job in latest if job.failed and sweep_rounds.reaches([weakest.platform], job.platform))
+    job = next(iter([*killed, *(job for job in latest if job.name in ran_it), *red]), None)
     try:
         outcome = registry.for_job(repo, job).repeat(job, lambda: run_budget.spend(repo)) if job else None
     except RerunRefused:
@@ -204,7 +235,7 @@ def _end(repo: Repo, sweep: Sweep, pull: Pull, ending: Ending) -> None:
     if ending == "passed":
         trial_pulls.offer(repo, pull)
         repo.note("done", text, sweep.url)
-    elif ending in ("none_left", "no_ci", "keeps_dying", "cannot_edit"):
+    elif ending in ("none_left", "no_ci", "keeps_dying", "stalled", "cannot_edit"):
         branches.withdraw(repo, pull, text)
         sweep = sweep.model_copy(update={"closed": True})
     else:
@@ -214,7 +245,9 @@ def _end(repo: Repo, sweep: Sweep, pull: Pull, ending: Ending) -> None:
 
 def _remember(repo: Repo, sweep: Sweep) -> None:
     for item in sweep.items:
-        if item.verdict not in (Verdict.RUNNING, Verdict.PARKED, Verdict.PINNED):
+        if item.verdict not in (Verdict.RUNNING, Verdict.PARKED, Verdict.PINNED) and (
+            item.url or item.verdict is not Verdict.UNSEEN
+        ):
             batch.remember(repo, sweep.base, item, sweep.url)
     repo.records.put(sweep)
 
