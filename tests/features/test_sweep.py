@@ -228,7 +228,14 @@ def test_each_of_many_gpus_gets_its_passes(project):
     files = {"ci.sh": "./t --gtest_filter=-$(paste -sd: skip.txt)\n", "skip.txt": f"{OLD[0]}\n"}
     widgets = project({"CMakeLists.txt": None, "widget_test.cpp": SOURCE, **files}, "reenable: {max_runs: 2}")
     pull, log = sweep_of(widgets), gtest_log(tests=OLD[:1])
-    run = widgets.ci(pull, **dict.fromkeys(("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"), log))
+    run = widgets.repo.start_run(pull=pull)
+    for gpu in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"):
+        run.add_job(f"test ({gpu})").start()
+    widgets.stage.clock.advance(minutes=1)  # a job that a re-run carries over is known by its earlier start
+    for job in run.jobs:
+        job.finish("success", log)
+    run.finish()
+    widgets.stage.settle()
     while run.status != "completed":
         widgets.finish_rerun(run, log)
     assert (run.attempt, pull.draft, pull.state) == (6, False, "open")
