@@ -172,8 +172,7 @@ class TestNamedRepositories:
         upstream.land(hours=25, gfx942=WITHOUT)
         assert "has run with this edit" in pull.body and "✅" in pull.body
         lists.wait(days=31)
-        lists.wait(days=3)
-        assert "no CI can show before the merge" in lists.opened[1].comments[-1].body
+        assert "before the merge" in lists.opened[1].body and "More runs follow" not in lists.opened[1].body
         lists.opened[1].close()
         assert "I opened" in upstream.say(upstream.pull(), "/enable Rope.Rotate") and lists.opened[2].base == "infra"
 

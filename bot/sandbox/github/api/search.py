@@ -6,6 +6,7 @@ from bot.sandbox.github.api.routing import Call, can_see, route
 from bot.sandbox.github.errors import invalid
 from bot.sandbox.github.issues import Issue
 from bot.sandbox.github.shapes import conversations
+from bot.sandbox.github.shapes.accounts import Json
 from bot.sandbox.loopback import Response
 
 MAX_QUERY = 256
@@ -45,4 +46,9 @@ def search_issues(call: Call) -> Response:
     ]
     found = call.ordered(found, call.query.get("order", "desc"))
     about = {"incomplete_results": False, "search_type": "lexical"}
-    return call.page(found, lambda issue: conversations.issue(issue) | {"score": 1.0}, "items", **about)
+    return call.page(found, _result, "items", **about)
+
+
+def _result(issue: Issue) -> Json:
+    """GitHub's description lets a result lack a body, but not have a null one."""
+    return {key: value for key, value in conversations.issue(issue).items() if key != "body" or value} | {"score": 1.0}
