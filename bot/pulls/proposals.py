@@ -113,5 +113,6 @@ def without_respelt(repo: Repo, request: ChangeRequest, plan: Plan, key: str) ->
 
 
 def _words(change: AppliedChange) -> set[str]:
-    """The last two words of a name, of which two spellings share one: `a.py::T::test_x[1]` and `T.test_x`."""
-    return {word for name in (change.target.test, change.subject) for word in re.findall(r"[^\W\d]\w+", name)[-2:]}
+    """The last word of a name, which its spellings share, as `a.py::T::test_x[1]` and `T.test_x` do."""
+    plain = (re.sub(r"\[.*| - .*|(?<=\w)\.[a-z]{1,4}$", "", name) for name in (change.target.test, change.subject))
+    return {word for name in plain for word in re.findall(r"[^\W\d]\w*", name)[-1:]}

@@ -72,7 +72,9 @@ def _marker(tests: Collection[str]) -> str:
 
 def look_ahead(repo: Repo, request: ChangeRequest) -> None:
     """Search for the tracking issue while the edit is being planned."""
-    repo.ahead.begin(_find, _home_for_new(repo, request), tuple(request.tests))
+    home = _home_for_new(repo, request)
+    repo.ahead.begin(home.github.issues.search, request.tests[0])
+    repo.ahead.begin(_find, home, tuple(request.tests))
 
 
 def _find(repo: Repo, tests: tuple[str, ...]) -> Issue | None:
@@ -80,7 +82,7 @@ def _find(repo: Repo, tests: tuple[str, ...]) -> Issue | None:
     mark, test = _marker(tests), tests[0]
     if own := next((issue for issue in repo.github.issues.opened_by(repo.bot) if mark in issue.body), None):
         return own
-    found = repo.github.issues.search(test)
+    found = repo.ahead.take(repo.github.issues.search, test)
     in_title = (issue for issue in found if testnames.is_named_in(test, issue.title))
     in_text = (
         issue for issue in found if len(issue.body) < MAX_ISSUE_CHARACTERS and testnames.is_named_in(test, issue.body)

@@ -227,3 +227,11 @@ def test_two_spellings_make_one_pull(project, again):
     widgets.say(widgets.pull(), "/disable windows tests/test_rope.py::TestRope::test_rotate")
     assert "already does that" in widgets.say(widgets.pull(), f"/disable windows {again}")
     assert len(widgets.opened) == len(widgets.repo.issues) == 1
+
+
+def test_open_pulls_for_other_tests_of_a_suite_cost_no_request(widgets):
+    thread = widgets.pull()
+    widgets.say(thread, "/disable gfx942 Rope.Rotate")
+    before = len(widgets.github.requests)
+    widgets.say(thread, "/disable gfx942 Rope.Scale")
+    assert not any(own.path.endswith(f"/pulls/{widgets.opened[0].number}") for own in widgets.github.requests[before:])

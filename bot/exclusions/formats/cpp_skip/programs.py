@@ -29,6 +29,7 @@ def main_files(workspace: Workspace, subject: ResolvedTest) -> list[str]:
         return []
     built = ctest.sources_of(workspace, subject.name) if subject.definitions else []
     paths = built or workspace.learned(_by_name, subject.name)
+    paths = workspace.search(("main",), paths)  # one download for them all
     mains = [path for path in paths if any(body.kind is Kind.MAIN for body in bodies_in(workspace, path))]
     # Tests that give one program different arguments would all be stopped by a skip in its `main`.
     is_shared = bool(built and mains) and bool({*ctest.running(workspace, mains[0])} - {subject.name})
