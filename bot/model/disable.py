@@ -94,6 +94,10 @@ class Target(_Value):
         known = {testnames.Framework.of_runner(runner) for runner in runners} - {testnames.Framework.UNKNOWN}
         return self._with(jobs=jobs[:MAX_FAILING_JOBS], framework=str(known.pop()) if len(known) == 1 else "")
 
+    def only_if_defined(self) -> Self:
+        """The target for a branch that may lack the test, where a log from elsewhere must not earn it an entry."""
+        return self._with(really_ran=False, literal="*" not in self.test)
+
     def without_logs(self) -> Self:
         """The target for another branch, whose scripts may differ from those that its logs show."""
         return self._with(jobs=[job._with(log="") for job in self.jobs])

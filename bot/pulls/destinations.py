@@ -9,6 +9,7 @@ from bot.exclusions import Evidence, Plan, Refusal, Why, rule_matching, submodul
 from bot.exclusions.rules import Rule
 from bot.exclusions.submodules import Submodule
 from bot.git import CommitTree
+from bot.lazy import cached_property
 from bot.model.disable import ChangeRequest, Target
 from bot.model.history import CiJob, grouped
 from bot.pulls import plan
@@ -46,7 +47,8 @@ class Router:
         if other is self.repo:
             return Place(other, request.edited_on(branch) if branch else plan.routed(other, request))
         tree = self.repo.tree(request.observed.branch)
-        modules = (module for module in submodules.submodules_of(tree) if module.path in tree.gitlinks())
+        pinned = tree.gitlinks()
+        modules = (module for module in submodules.submodules_of(tree) if module.path in pinned)
         if module := next((module for module in modules if other.is_called(self._name(module))), None):
             request = self._into_submodule(other, request, module).request
         else:
@@ -69,9 +71,9 @@ class Router:
         return self._in_submodule(tree, request) or here
 
     def _in_submodule(self, tree: CommitTree, request: ChangeRequest) -> Place | None:
-        [target], found = request.targets, []
+        [target], found, gitlinks = request.targets, [], tree.gitlinks()
         likely = submodules.likely_homes(tree, plan.with_jobs(self.repo, target))
-        modules = [module for module in likely if module.path in tree.gitlinks() and self._name(module)]
+        modules = [module for module in likely if module.path in gitlinks and self._name(module)]
         for module in modules[:MAX_SUBMODULES]:
             if not (other := self._repository(module)):
                 continue
@@ -82,7 +84,7 @@ class Router:
                 found.append(place)
             elif (pinned := plan.tree_at_pin(other, place.request.pinned)) and plan.is_defined(pinned, target):
                 # The branch has lost the test since, so no entry is to be written for it there.
-                gone = target.model_copy(update={"really_ran": False, "literal": "*" not in target.test})
+                gone = target.only_if_defined()
                 found.append(Place(other, place.request.with_targets([gone])))
         if len(found) > 1:
             names = [place.repo.ref.full_name for place in found if place.repo.may_tell(self.repo)]
@@ -102,15 +104,18 @@ class Router:
         return self._found[name]
 
     def _into_submodule(self, other: Repo, request: ChangeRequest, module: Submodule) -> Place:
-        branch = request.observed.branch if module.branch == "." else module.branch or other.ref.default_branch
+        branch = module.followed_branch(request.observed.branch, other.ref.default_branch)
         sent = request.sent_to(other.branch(branch), module.path, self._pin(request, module))
         return Place(other, sent.with_files(file.removeprefix(f"{module.path}/") for file in request.files))
 
     def _pin(self, request: ChangeRequest, module: Submodule) -> str:
+        return self._pins_of_jobs.get(module.path) or self.repo.tree(request.observed.branch).gitlinks()[module.path]
+
+    @cached_property
+    def _pins_of_jobs(self) -> dict[str, str]:
         """A fork can pin any commit of its own, so only the repository's own jobs count."""
         own = max((job for job in self.jobs if not job.fork), key=lambda job: job.order, default=None)
-        ran = self.repo.clone.tree_at(own.sha).gitlinks() if own else {}
-        return ran.get(module.path) or self.repo.tree(request.observed.branch).gitlinks()[module.path]
+        return self.repo.clone.tree_at(own.sha).gitlinks() if own else {}
 
 
 def _applies(rule: Rule, request: ChangeRequest, target: Target) -> bool:

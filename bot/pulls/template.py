@@ -85,5 +85,10 @@ def substitute(text: str, values: Mapping[str, str]) -> str:
 def title(pattern: str, values: Mapping[str, str]) -> str:
     for name in (name for name, value in values.items() if not value):
         pattern = re.sub(rf"[\[(]\{{{name}\}}[\])]|\{{{name}\}}:", "", pattern)
-    text = " ".join(defused(substitute(pattern, values)).split())
+    return as_title(substitute(pattern, values))
+
+
+def as_title(words: object) -> str:
+    """One line that mentions nobody and fits GitHub's limit."""
+    text = " ".join(defused(words).split())
     return text if len(text) <= MAX_TITLE else text[: MAX_TITLE - 1] + "…"

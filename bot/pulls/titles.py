@@ -61,4 +61,4 @@ def title_for(repo: Repo, plan: Plan, platforms: Sequence[Platform], placeholder
         files=[edit.path for edit in plan.edits],
         vendors=[platform.vendor for platform in platforms],
     )
-    return template.title("{title}", {"title": worded})
+    return template.as_title(worded)

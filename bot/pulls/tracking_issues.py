@@ -109,7 +109,7 @@ def find_or_open(repo: Repo, request: ChangeRequest, news: Markdown | None = Non
 
 
 def _title(request: ChangeRequest) -> str:
-    return template.title("{title}", {"title": str(Message("trackers", "title", {"request": request}))})
+    return template.as_title(Message("trackers", "title", {"request": request}))
 
 
 def _owners(repo: Repo, request: ChangeRequest) -> list[Markdown]:

@@ -31,7 +31,7 @@ def is_wanted(repo: Repo, disable: Disable) -> bool:
         return False
     modules = submodules.submodules_of(sender.tree(request.observed.branch))
     followed = (
-        request.observed.branch if module.branch == "." else module.branch or repo.ref.default_branch
+        module.followed_branch(request.observed.branch, repo.ref.default_branch)
         for module in modules
         if module.path == request.submodule
         and repo.is_called(module.repository(repo.runtime.settings.github_url, sender.ref.full_name))
@@ -79,7 +79,7 @@ def open_for(repo: Repo, members: Sequence[Disable], trial: Pull) -> Pull | None
 
 
 def _title(disable: Disable) -> str:
-    return template.title("{title}", {"title": str(Message("other_repositories", "bump_title", {"disable": disable}))})
+    return template.as_title(Message("other_repositories", "bump_title", {"disable": disable}))
 
 
 def _pin(sender: Repo, disable: Disable, trial: Pull) -> str:

@@ -23,6 +23,10 @@ class Submodule:
     url: str
     branch: str = ""  # empty for the default branch, and `.` for the branch of the superproject's own name
 
+    def followed_branch(self, superproject_branch: str, default_branch: str) -> str:
+        """The branch that bumps come from. `default_branch` is that of the submodule's own repository."""
+        return superproject_branch if self.branch == "." else self.branch or default_branch
+
     def repository(self, host_url: str, own_full_name: str) -> str:
         """`OWNER/NAME` if the submodule is on the GitHub at `host_url`, and otherwise an empty string."""
         if self.url.startswith(("./", "../")):

@@ -66,9 +66,7 @@ def _on_base(repo: Repo, request: ChangeRequest, base: str) -> ChangeRequest:
     # The log shows that the test exists where it failed, which says nothing of this branch.
     first = repo.tree(request.observed.branch)
     targets = [
-        target.model_copy(update={"really_ran": False, "literal": "*" not in target.test})
-        if request.action == "disable" and plan.is_defined(first, target)
-        else target
+        target.only_if_defined() if request.action == "disable" and plan.is_defined(first, target) else target
         for target in request.targets
     ]
     return request.with_targets(targets).retargeted(base)

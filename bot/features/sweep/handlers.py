@@ -7,6 +7,7 @@ from bot.context.invocation import Invocation
 from bot.context.repo import Declined, Repo
 from bot.events import Reconcile
 from bot.exclusions import Plan
+from bot.features.disable import answers
 from bot.features.sweep import batch, clean_up, rounds
 from bot.github.permissions import WORKFLOW_FOLDER
 from bot.model.record import Record, Retention
@@ -74,9 +75,7 @@ def _open(repo: Repo, base: str, chosen: batch.Batch, files: Sequence[str], cont
     if not isinstance(plan := plan_edits(repo, request), Plan):
         return say("sweep", "cannot_open", refusal=plan)
     if repo.config.dry_run:
-        return say(
-            "sweep", "dry_run", batch=chosen, diff=exclusions.patch(plan.edits).decode(errors="replace")[:40_000]
-        )
+        return say("sweep", "dry_run", batch=chosen, diff=answers.diff(plan))
     if not run_budget.spend(repo):
         return say("sweep", "no_budget", runs=repo.config.reenable.runs_per_day)
     tree = repo.tree(base)
