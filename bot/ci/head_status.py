@@ -69,8 +69,8 @@ class _Survey(NamedTuple):
 def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool = False, thorough: bool = False) -> Head:
     """Return the state of CI, after reading any failures whose webhooks were missed.
 
-    If `near` is given, only check runs on those platforms are fetched. `quick` does not ask GitHub for commit statuses.
-    `thorough` retries unread logs, and fetches successful jobs too.
+    If `near` is given, only jobs on those platforms are fetched and read. `quick` does not ask GitHub for commit
+    statuses. `thorough` retries unread logs, and fetches successful jobs too.
     """
     origin, sha = origins.of_pull(repo, pull), pull.head_sha
     checks, statuses, fresh, unheard = repo.ahead.take(_survey, repo, pull, tuple(near), quick=quick, thorough=thorough)
@@ -136,6 +136,7 @@ def _survey(repo: Repo, pull: Pull, near: Sequence[Platform], *, quick: bool, th
 
     retry = (Reading.NOT_TRIED, Reading.UNREAD) if thorough else (Reading.NOT_TRIED,)
     fresh = [job for job in stored if job.failed and job.reading in retry]
+    fresh = [job for job in fresh if not near or any(platform.overlaps(job.platform) for platform in near)]
     for status in statuses:
         if status.state != "pending" and (ResultSource.STATUS, status.id) not in known:
             fresh += jobs_of(repo, registry.for_result(repo, status), status, sha, origin)

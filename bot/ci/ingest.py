@@ -51,14 +51,8 @@ class Intake:
 
     def watch(self) -> set[str]:
         """Return the tests whose passes should be stored."""
-        limit = self.repo.config.automatic.mass_failure
-        here = (
-            seen.test
-            for seen in self.repo.history.test_runs_at(self.sha)
-            if seen.failed and not seen.job.is_unreliable(limit)
-        )
         return {
-            *here,
+            *self.repo.history.failed_at(self.sha, self.repo.config.automatic.mass_failure),
             *(row.test for row in self._recent_failures),
             *(name for disable in self._disables for name in disable.watched),
             *(item.test for item in self._swept),

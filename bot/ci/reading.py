@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from bot import failures
-from bot.ci import job_platforms
-from bot.ci.provider import CheckOutput, LogNotBound, LogUnreadable
+from bot.ci import job_platforms, parsers
+from bot.ci.provider import CheckOutput, LogNotBound, LogNotReady, LogUnreadable
 from bot.ci.providers import registry
 from bot.context.repo import Repo
 from bot.failures import Invocation, Kind, Outcome, Report, Result
@@ -37,7 +37,7 @@ def read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple
 
 def _read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple[str, str]]) -> CiJob:
     watch = {*watch, *(container for _, container in cases)}
-    reports = [_parse(source, watch) for source in registry.for_job(repo, job).reports(job)]
+    reports = [_parse(repo, source, watch) for source in registry.for_job(repo, job).reports(job)]
     if not reports:
         raise LogUnreadable(Message("ci", "empty"))
     report = reports[0] if len(reports) == 1 else failures.merge(reports)
@@ -56,20 +56,22 @@ def read_artifacts(repo: Repo, job: CiJob, artifacts: Iterable[Iterator[bytes]],
     reports = []
     for artifact in artifacts:
         try:
-            reports.append(_parse(artifact, watch))
+            reports.append(_parse(repo, artifact, watch))
         except LogUnreadable:
             continue  # The job stays as its log left it: failed, with no test named.
     if (merged := failures.merge(reports)).failed:
         _store(repo, job, merged)
 
 
-def _parse(source: Iterator[bytes] | CheckOutput, watch: Collection[str]) -> Report:
+def _parse(repo: Repo, source: Iterator[bytes] | CheckOutput, watch: Collection[str]) -> Report:
     try:
         if not isinstance(source, CheckOutput):
-            return failures.scan(_not_empty(source), watch)
+            return parsers.parse(_not_empty(source), watch, repo.runtime.settings.data_dir, is_awaited=repo.interactive)
         report = failures.read_check_output(*source, watch)
     except failures.Unreadable as error:
         raise LogUnreadable(error) from None
+    except parsers.ParserDied:
+        raise LogNotReady(Message("ci", "parser_died")) from None
     if report.kind is Kind.NONE and not report.results:
         raise LogNotBound  # The real log is on the app's own server.
     return replace(report, complete=False)  # A test's absence from a summary proves nothing.

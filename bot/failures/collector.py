@@ -41,6 +41,7 @@ class Allowance:
     containers: int = MAX_CONTAINERS
     deadline: float = field(default_factory=lambda: time.thread_time() + MAX_SECONDS)
     exceeded: bool = False
+    is_cut: bool = False  # True if the input stops early, so that a test that is running at its end has not died.
     passes: sampling.Sample = field(default_factory=sampling.Sample)
 
     def is_out_of_time(self) -> bool:

@@ -3,10 +3,12 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain
+from typing import IO
 
 from bot.failures import archives
-from bot.failures.collector import Collector
+from bot.failures.collector import Allowance, Collector
 from bot.failures.console import read_log
 from bot.failures.gtest_json import read_gtest_json
 from bot.failures.junit import read_junit
@@ -15,6 +17,7 @@ from bot.failures.model import Kind, Report, Unreadable
 
 HEAD = 8192
 MAX_NESTING = 3
+ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06")  # How gzip and zip files begin.
 
 _JUNIT = re.compile(rb"(?s)\s*<(?:testsuite|(?:\?xml|!--|!DOCTYPE).*<(?:testsuite|!ENTITY))")
 _GTEST_JSON = re.compile(rb'(?s)\s*\{(?=\s*").*"testsuites"\s*:')
@@ -34,13 +37,20 @@ def scan(chunks: Iterable[bytes], watch: Collection[str] = ()) -> Report:
     return _read(meter.packed(chunks), Collector(watch), meter, 0)
 
 
+def scan_file(file: IO[bytes], watch: Collection[str], *, is_cut: bool = False) -> Report:
+    """Read a download, as `scan` does. `is_cut` says that the file holds only the start of it."""
+    file.seek(0)
+    meter, collector = archives.Meter(), Collector(watch, Allowance(is_cut=is_cut, exceeded=is_cut))
+    return _read(meter.packed(iter(partial(file.read, archives.MIB), b"")), collector, meter, 0)
+
+
 def _read(chunks: Iterator[bytes], collector: Collector, meter: archives.Meter, depth: int) -> Report:
     start = bytearray()
     while len(start) < HEAD and (chunk := next(chunks, None)) is not None:
         start += chunk
     head = bytes(start[:HEAD])
     chunks = chain([bytes(start)], chunks)
-    if head.startswith((b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06")):
+    if head.startswith(ARCHIVES):
         if depth >= MAX_NESTING:
             raise Unreadable(f"Archives are nested more than {MAX_NESTING} deep. Unpack it and scan its files.")
         if head.startswith(b"PK"):

@@ -47,7 +47,11 @@ def _job(row: sa.Row[Any]) -> CiJob:
 
 def trusted_jobs(mass_failure: int) -> sa.ColumnElement[bool]:
     """Return the SQL condition for jobs that are not from a fork, and for which `CiJob.is_unreliable` is false."""
-    return ~ci_jobs.c.fork & (ci_jobs.c.failures <= mass_failure) & ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD))
+    return ~ci_jobs.c.fork & _reliable_jobs(mass_failure)
+
+
+def _reliable_jobs(mass_failure: int) -> sa.ColumnElement[bool]:
+    return (ci_jobs.c.failures <= mass_failure) & ci_jobs.c.kind.not_in((Kind.INFRA, Kind.BUILD))
 
 
 class History:
@@ -196,6 +200,13 @@ class History:
 
     def test_runs_at(self, sha: str) -> list[TestRun]:
         return self._test_runs(ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.sha == sha)
+
+    def failed_at(self, sha: str, mass_failure: int) -> list[str]:
+        """Return the tests that failed at this commit, in jobs for which `CiJob.is_unreliable` is false."""
+        here = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.sha == sha, _reliable_jobs(mass_failure))
+        jobs = sa.select(ci_jobs.c.id).where(*here)
+        query = sa.select(results.c.test).where(results.c.job_id.in_(jobs), results.c.outcome.in_(FAILURES))
+        return [row.test for row in self._database.rows(query.distinct())]
 
     def test_runs_of(self, tests: Collection[str], since: datetime) -> dict[str, list[TestRun]]:
         """Return each test's runs, oldest first."""

@@ -46,7 +46,7 @@ def read_log(chunks: Iterable[bytes], collector: Collector) -> Report:
     job, present, shown = read_into(collector, chunks)
     kind, cause = job.verdict()
     report = collector.report(kind=kind, cause=cause, red=job.red)
-    invocation = shown.invocation(read_to_end=not collector.allowance.is_out_of_time())
+    invocation = shown.invocation(read_to_end=not (collector.allowance.is_cut or collector.allowance.is_out_of_time()))
     return replace(report, devices=present, invocation=replace(invocation, ran=report.invocation.ran))
 
 
@@ -65,7 +65,7 @@ def read_into(collector: Collector, chunks: Iterable[bytes]) -> tuple[Job, tuple
         if line.start < job.echo_ends:
             continue
         if not groups:  # This is the end of the log.
-            job.finish(line)
+            root.finish(line, Ending.STOPPED) if collector.allowance.is_cut else job.finish(line)
             break
         if _INVOCATION in groups:
             shown.read(line)
