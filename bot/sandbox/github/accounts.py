@@ -35,6 +35,12 @@ EVENTS = {
     "workflow_run": "actions",
 }
 JWT_MAX_SECONDS = 600
+# Clients tell a wrong clock from a wrong key by these words.
+_NOT_YET_ISSUED = "'Issued at' claim ('iat') must be an Integer representing the time that the assertion was issued"
+_EXPIRED = (
+    "'Expiration time' claim ('exp') must be a numeric value "
+    "representing the future time at which the assertion expires"
+)
 
 
 def user_id(login: str) -> int:
@@ -78,12 +84,14 @@ class App:
                 token,
                 _key().public_key(),
                 algorithms=["RS256"],
-                options={"require": ["exp", "iat"], "verify_iss": False},
+                options={"require": ["exp", "iat"], "verify_iss": False, "verify_iat": False, "verify_exp": False},
             )
-        except jwt.ExpiredSignatureError:
-            raise Refusal(401, "'Expiration time' claim ('exp') must be in the future") from None
         except jwt.InvalidTokenError:
             raise Refusal(401, "A JSON web token could not be decoded") from None
+        if not isinstance(claims["iat"], int) or claims["iat"] > time.time():
+            raise Refusal(401, _NOT_YET_ISSUED)
+        if not isinstance(claims["exp"], int | float) or claims["exp"] <= time.time():
+            raise Refusal(401, _EXPIRED)
         if claims["exp"] > time.time() + JWT_MAX_SECONDS:
             raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
         if str(claims.get("iss")) not in (str(self.id), self.client_id):
