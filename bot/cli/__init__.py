@@ -25,6 +25,7 @@ SUBCOMMANDS = {
     "serve": ("serve", "run the GitHub App"),
     "doctor": ("doctor", "find what is wrong with an installation or a repository"),
     "jobs": ("jobs", "list and retry failed jobs"),
+    "backup": ("backup", "copy the database to a file, while the server runs"),
 }
 
 

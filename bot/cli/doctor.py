@@ -11,12 +11,13 @@ from typing import Any
 
 from bot import settings
 from bot.cli import self_test
+from bot.cli.database import opened
 from bot.cli.errors import Refused
 from bot.doctor.connection import connect
 from bot.doctor.diagnosis import CannotExamine, Diagnosis
 from bot.doctor.examination import examine
 from bot.git import Git, GitError
-from bot.github import GitHubError, Rejected
+from bot.github import GitHubError, Rejected, clock
 from bot.github.app import App
 from bot.github.client import API_VERSION
 from bot.github.errors import Untrusted
@@ -24,7 +25,8 @@ from bot.github.permissions import EVENTS, OPTIONAL_PERMISSIONS, PERMISSIONS
 from bot.jobs.runner import FailedJob
 from bot.redaction import redact
 from bot.settings import Settings
-from bot.store import DATABASE_TROUBLE, Database, Records
+from bot.store import DATABASE_TROUBLE, Records
+from bot.store.database import UnusableDatabase
 
 OLDEST_GIT = (2, 39)
 RECENT_DELIVERIES = 20
@@ -123,7 +125,7 @@ def _storage(chosen: Settings) -> Iterator[Diagnosis]:
         chosen.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         tempfile.TemporaryFile(dir=chosen.data_dir).close()
         yield Diagnosis(f"{chosen.data_dir} is writable")
-        with closing(Database(chosen.database)) as database:
+        with closing(opened(chosen)) as database:
             database.migrate()
             failed = len(Records(database).all(FailedJob))
         yield Diagnosis(f"{'SQLite' if database.is_sqlite else 'Postgres'} answers, and its tables are current")
@@ -133,6 +135,8 @@ def _storage(chosen: Settings) -> Iterator[Diagnosis]:
         yield Diagnosis(
             f"{error.filename}: {error.strerror}", "Set DISABLEBOT_DATA_DIR to a folder that this user may write."
         )
+    except UnusableDatabase as error:
+        yield Diagnosis(str(error), "Nothing in it was changed.")
     except DATABASE_TROUBLE as error:
         yield Diagnosis(str(error).partition("\n")[0], "Check DISABLEBOT_DATABASE_URL, and that the database runs.")
 
@@ -143,8 +147,10 @@ def _github(chosen: Settings, *, polls: bool) -> Iterator[Diagnosis]:
         return
     try:
         with closing(App(chosen)) as app:
-            about = app.describe()
+            answer = app.client.send("GET", "/app")
+            about = answer.json()
             yield Diagnosis(f"signed in as the App {about['slug']}")
+            yield _clock(clock.skew(answer))
             yield from _grants("the App", about, "Add it under Permissions & events in the App's settings.")
             for name, (level, use) in OPTIONAL_PERMISSIONS.items():
                 if about["permissions"].get(name) not in (level, "write"):
@@ -156,6 +162,17 @@ def _github(chosen: Settings, *, polls: bool) -> Iterator[Diagnosis]:
     except GitHubError as error:
         remedy = "Check DISABLEBOT_GITHUB_API_URL, that the App's id and key belong together, and this machine's clock."
         yield Diagnosis(str(error), _remedy(error, remedy))
+
+
+def _clock(ahead: int | None) -> Diagnosis:
+    if not ahead:
+        return Diagnosis(f"this machine's clock {'cannot be compared' if ahead is None else 'agrees'} with GitHub's")
+    about = f" (about {round(abs(ahead) / 60)} minutes)" if abs(ahead) >= 90 else ""
+    return Diagnosis(
+        f"this machine's clock is {abs(ahead)} seconds{about} {'ahead of' if ahead > 0 else 'behind'} GitHub's",
+        "Synchronise it with NTP. The bot signs in by GitHub's time meanwhile, but the times that it stores are off.",
+        is_warning=True,
+    )
 
 
 def _grants(who: str, about: Mapping[str, Any], remedy: str) -> Iterator[Diagnosis]:

@@ -6,6 +6,7 @@ import uuid
 from contextlib import closing
 
 from bot import settings
+from bot.cli.database import opened
 from bot.cli.errors import Refused
 from bot.jobs.job import Job
 from bot.jobs.queue import Queue
@@ -22,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        with closing(Database(settings.load().database)) as database:
+        with closing(opened(settings.load())) as database:
             database.migrate()
             failed = sorted(Records(database).all(FailedJob), key=lambda job: job.at)
             if arguments.action == "retry":

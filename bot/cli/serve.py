@@ -8,6 +8,7 @@ from typing import get_args
 import structlog
 
 from bot import logs, settings
+from bot.cli.database import opened
 from bot.cli.errors import Refused
 from bot.server import Role, Server, listen
 from bot.store import DATABASE_TROUBLE
@@ -31,6 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
             chosen = settings.load()
         if missing := chosen.missing_credentials():
             raise Refused(f"set {', '.join(missing)} in the environment or in .env; see docs/deployment.md")
+        opened(chosen).close()
         server = Server(chosen, role=arguments.role, listener=listener)
     except (settings.SettingsError, OSError, *DATABASE_TROUBLE) as error:
         raise Refused(f"cannot start: {error}") from None

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from datetime import datetime
 from typing import Any
 
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus, _migration
 
 from bot.jobs.job import Job
 from bot.store import Database
@@ -37,6 +37,15 @@ def _options(job: Job, delay: float) -> EnqueueOptions:
     if delay:
         options["delay_seconds"] = delay
     return options
+
+
+def has_newer_tables(database: Database) -> bool:
+    """True if a later version of DBOS has migrated its tables. DBOS itself would go on without a word."""
+    if database.is_sqlite:
+        stored, known = _migration.get_sqlite_migration_versions(database.engine)
+    else:
+        stored, known = _migration.get_migration_versions(database.engine, "dbos", use_listen_notify=False)
+    return stored > known
 
 
 class Queue:

@@ -9,34 +9,77 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.script import ScriptDirectory
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import InterfaceError, OperationalError, TimeoutError
+from sqlalchemy.exc import ArgumentError, DatabaseError, InterfaceError, OperationalError, TimeoutError
+
+from bot.settings import SettingsError
 
 _MIGRATION_LOCK = 0x64697361626C65
+_MIGRATIONS = str(Path(__file__).parent / "migrations")
 
 # These mean that the database is restarting, locked or out of disk, so a retry may work.
 DATABASE_TROUBLE = (OperationalError, InterfaceError, TimeoutError)
+
+
+class UnusableDatabase(SettingsError):
+    """No retry can help. The text is one sentence, with the cause and the next step."""
+
+
+class NewerDatabase(UnusableDatabase):
+    def __init__(self, sign: str) -> None:
+        super().__init__(
+            f"a newer release of disablebot has upgraded this database ({sign}), "
+            "so install that release again, or restore a backup from before the upgrade (docs/backups.md)"
+        )
 
 
 class Database:
     def __init__(self, url: str) -> None:
         self.url = url
         self.is_sqlite = url.startswith("sqlite")
-        self.engine = sa.create_engine(
-            url,
-            pool_pre_ping=not self.is_sqlite,
-            max_overflow=20,
-            hide_parameters=True,
-            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 10},
-        )
+        try:
+            self.engine = sa.create_engine(
+                url,
+                pool_pre_ping=not self.is_sqlite,
+                max_overflow=20,
+                hide_parameters=True,
+                connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 10},
+            )
+        except (ArgumentError, ValueError, ImportError):  # Their texts may quote the password.
+            raise UnusableDatabase("DISABLEBOT_DATABASE_URL must be postgresql://... or sqlite:///...") from None
         if self.is_sqlite:
             sa.event.listen(self.engine, "connect", _prepare_sqlite)
+
+    @property
+    def file(self) -> Path:
+        """Where a SQLite database is."""
+        return Path(self.engine.url.database or "")
+
+    def revision(self) -> str | None:
+        """The last migration that was run, or None before the first. Changes nothing. Raises `UnusableDatabase`."""
+        if self.is_sqlite and not self.file.exists():
+            return None
+        try:
+            with self.engine.connect() as connection:
+                is_begun = sa.inspect(connection).has_table("alembic_version")
+                found = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if is_begun else None
+        except DatabaseError as error:
+            if not self.is_sqlite or isinstance(error, DATABASE_TROUBLE):
+                raise
+            raise UnusableDatabase(
+                f"{self.file} is damaged or is not a SQLite database ({error.orig}), "
+                "so restore a backup, or move the file away to start without one (docs/backups.md)"
+            ) from None
+        if found and found not in {script.revision for script in ScriptDirectory(_MIGRATIONS).walk_revisions()}:
+            raise NewerDatabase(f"its tables are at revision {found}")
+        return str(found) if found else None
 
     @contextmanager
     def migration_lock(self) -> Iterator[None]:
         """One process holds this lock at a time, so several may start at once."""
         if self.is_sqlite:
-            file = Path(self.engine.url.database or "")
+            file = self.file
             file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with Path(f"{file}.lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
@@ -54,8 +97,9 @@ class Database:
                     connection.execute(sa.select(sa.func.pg_advisory_unlock(_MIGRATION_LOCK)))
 
     def migrate(self, revision: str = "head") -> None:
+        self.revision()  # It refuses a database that must stay as it is.
         config = Config()
-        config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+        config.set_main_option("script_location", _MIGRATIONS.replace("%", "%%"))
         with self.migration_lock(), self.engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
