@@ -55,7 +55,10 @@ class Tree(Protocol):
         """Return every regular file, without links and submodules. This call is cheap."""
 
     def read(self, path: str) -> bytes | None:
-        """Return the file's bytes, or None if it does not exist, the clone lacks it, or it exceeds `MAX_FILE_BYTES`."""
+        """Return the file's bytes, or None if it does not exist. A failure to read it is raised.
+
+        A file that `paths` lists is None too if it exceeds `MAX_FILE_BYTES`, or if a partial copy never had it.
+        """
 
     def search(self, literals: Collection[str], among: Collection[str]) -> list[str]:
         """Return the files in `among` that contain any of the literals, sorted. The search is case-sensitive.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from bot.git.process import Git
+from bot.git.process import OFFLINE, Git
 
 _HEADER = re.compile(r"([0-9a-f]{40,64}) \d+ (\d+) (\d+)")
 
@@ -30,7 +30,7 @@ def ranges(
     limits = [f"-L{first},{last}" for first, last in _runs(sorted(set(lines)))]
     # The user's settings may name a file of commits to ignore, which this repository need not have.
     options = ("--incremental", "--no-textconv", "--no-ignore-revs-file")
-    env = {} if may_download else {"GIT_ALLOW_PROTOCOL": "none"}
+    env = {} if may_download else OFFLINE
     output = git.run("blame", *options, *limits, *([revision] if revision else []), "--", path, env=env)
     found = []
     commits: dict[str, dict[str, str]] = {}

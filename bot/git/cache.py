@@ -1,14 +1,13 @@
 """Keeps the folder of clones within its size. A clone that is removed is simply fetched again."""
 
-import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import structlog
 
-from bot.git.clone import LAST_USE, locked
-from bot.git.process import TIMEOUT_SECONDS, Git, GitError
+from bot.git.folder import LAST_USE, discard, git_in, locked
+from bot.git.process import TIMEOUT_SECONDS, GitError
 
 MAX_PACKS = 100  # each fetch adds one, and git slows down with their number
 UNUSED_SECONDS = 30 * 86400
@@ -26,7 +25,10 @@ def _size(clone: Path) -> int:
 
 def _idle_seconds(clone: Path) -> float:
     stamp = clone / LAST_USE
-    return time.time() - (stamp if stamp.exists() else clone).stat().st_mtime
+    try:
+        return time.time() - (stamp if stamp.exists() else clone).stat().st_mtime
+    except FileNotFoundError:  # it is being rebuilt
+        return 0
 
 
 def tidy(folder: Path, limit_bytes: int) -> None:
@@ -37,8 +39,7 @@ def tidy(folder: Path, limit_bytes: int) -> None:
         with locked(clone):
             idle = _idle_seconds(clone)
             if idle > UNUSED_SECONDS or (total > limit_bytes and idle > TIMEOUT_SECONDS):
-                (clone / LAST_USE).unlink(missing_ok=True)
-                shutil.rmtree(clone)
+                discard(clone)
                 total -= size
             elif len(list(clone.glob("objects/pack/*.pack"))) > MAX_PACKS:
                 _repack(clone)
@@ -46,6 +47,6 @@ def tidy(folder: Path, limit_bytes: int) -> None:
 
 def _repack(clone: Path) -> None:
     try:
-        Git(clone).run("repack", "-a", "-d", "-q", "--keep-unreachable", "--no-write-bitmap-index")
+        git_in(clone).run("repack", "-a", "-d", "-q", "--keep-unreachable", "--no-write-bitmap-index")
     except GitError as error:  # on a full disk, the other clones must still be looked at
         log.warning("a clone could not be repacked", clone=clone.name, cause=str(error))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from bot.git import damage
 from bot.git.clone import Clone
 from bot.git.process import Git, GitError
 from bot.git.push import PushRefused as PushRefused
@@ -112,6 +113,20 @@ def cherry_pick(
     git: Git, commits: Sequence[Commit], onto: str, committer: tuple[str, str], reword: Callable[[str], str] = str
 ) -> str | Conflict:
     """The new head, which is `onto` itself when every change is there already."""
+    if git.generation() and damage.has_wrong_loose_object(git.directory):
+        git.repair(git.generation())
+    generation = git.generation()
+    try:
+        return _pick(git, commits, onto, committer, reword)
+    except GitError:
+        if git.generation() == generation:
+            raise
+    return _pick(git, commits, onto, committer, reword)  # the commits that were made so far went with the old clone
+
+
+def _pick(
+    git: Git, commits: Sequence[Commit], onto: str, committer: tuple[str, str], reword: Callable[[str], str]
+) -> str | Conflict:
     head = onto
     for commit in commits:
         tree = apply(git, commit.parents[0], commit.sha, head)

@@ -11,6 +11,9 @@ from pathlib import Path
 from bot.dry_run import UNGUARDED, Write, WriteGuard
 
 TIMEOUT_SECONDS = 900
+# A partial clone downloads what it lacks. If that is a ref's commit, each download starts another, without end.
+NO_LAZY_FETCH = {"GIT_NO_LAZY_FETCH": "1"}
+OFFLINE = NO_LAZY_FETCH | {"GIT_ALLOW_PROTOCOL": "none"}
 
 # Nothing in a repository may make git run a program, and no clean-up may start behind our back.
 _SETTINGS = {
@@ -57,6 +60,15 @@ class Git:
     directory: Path
     token: Callable[[], str] | None = None  # asked at each run, because tokens expire
     guard: WriteGuard = field(default=UNGUARDED, compare=False)  # Each job has its own, and they share cached trees.
+    is_git_dir: bool = False  # Without this, git takes a damaged repository for a folder of the one above it.
+
+    def generation(self) -> bytes:
+        """A value that changes when the repository is rebuilt, which only the server's own clones are."""
+        return b""
+
+    def repair(self, generation: bytes) -> bool:
+        """Rebuild the repository if it is damaged. True if it is another one now than that of `generation`."""
+        return False
 
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
@@ -95,6 +107,7 @@ class Git:
             settings |= _SERVER_SETTINGS | {"http.extraHeader": f"Authorization: Basic {secret}"}
             settings |= {key: os.environ[name] for name, key in _TRUST.items() if os.environ.get(name)}
         env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+        env |= {"GIT_DIR": "."} if self.is_git_dir else {}
         first = int(env.get("GIT_CONFIG_COUNT") or 0)
         for index, (key, value) in enumerate(settings.items(), first):
             env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
