@@ -1,8 +1,13 @@
-"""What a dry run may write. The GitHub client, git and each CI provider ask here before they change anything."""
+"""What a dry run may write. The GitHub client, git and each CI provider ask here before they change anything.
+
+The job's own rules are asked here too, so they cover every kind of write.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+
+from bot import attempt
 
 
 class Write(StrEnum):
@@ -34,6 +39,7 @@ class WriteGuard:
     def check(self, write: Write) -> None:
         if write not in ALLOWED and self.is_dry_run():
             raise DryRunRefused(write)
+        attempt.current().before_write()
 
 
 UNGUARDED = WriteGuard(lambda: False)

@@ -1,5 +1,6 @@
 """The typed events that queued jobs carry. They are stored, so fields may be added but never changed."""
 
+import re
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
@@ -7,8 +8,15 @@ from pydantic import BaseModel, ConfigDict
 
 from bot.github import Check, Job, Run, Status
 
-QueueName = Literal["write", "read"]
+# `jobs/worker.py` says how many jobs of each queue and lane run at once.
+QueueName = Literal["command", "write", "summary", "log", "survey", "chore"]
 KINDS: dict[str, type["Event"]] = {}
+SUMMARY_LANES = 3
+
+# The share of each rate limit that a job must leave unused.
+FOR_NOTICES = 0.02
+FOR_COMMANDS = 0.2
+FOR_LIVE_WORK = 0.5
 
 
 class RepoRef(BaseModel):
@@ -22,22 +30,32 @@ class RepoRef(BaseModel):
 
 
 class Event(BaseModel):
-    """A repository's `write` jobs run one at a time; `read` jobs run beside them and write nothing to GitHub."""
+    """Only `command` and `write` jobs change disables. `log`, `survey` and `chore` jobs write nothing to GitHub."""
 
     model_config = ConfigDict(frozen=True)
 
     kind: ClassVar[str]  # The event is stored under this name.
     queue: ClassVar[QueueName] = "write"
     urgent: ClassVar[bool] = False  # A person is waiting for the result.
+    reserve: ClassVar[float] = FOR_COMMANDS
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "kind" in vars(cls):
             KINDS[cls.kind] = cls
 
+    @property
+    def lane(self) -> str:
+        """The lanes of a queue take turns."""
+        return "0"
+
 
 class RepoEvent(Event):
     repo: RepoRef
+
+    @property
+    def lane(self) -> str:
+        return str(self.repo.id if self.queue in ("command", "write") else self.repo.installation_id)
 
 
 class Thread(BaseModel):
@@ -57,16 +75,24 @@ class Thread(BaseModel):
 
 class Commented(RepoEvent):
     kind = "commented"
+    queue = "command"
     urgent = True
+    reserve = FOR_NOTICES
 
     thread: Thread
     body: str
     earlier_body: str = ""
 
+    @property
+    def lane(self) -> str:
+        """A sweep can take minutes to choose its batch, and other commands do not wait for that."""
+        return f"{self.repo.id}/sweep" if re.search(r"(?im)^\W*(?:@\S+\W+)?sweep\b", self.body) else super().lane
+
 
 class PullChanged(RepoEvent):
     kind = "pull_changed"
     urgent = True
+    reserve = FOR_NOTICES
 
     number: int
     action: str
@@ -99,7 +125,7 @@ class Pushed(RepoEvent):
 
 class JobFailed(RepoEvent):
     kind = "job_failed"
-    queue = "read"
+    queue = "log"
 
     job: Job
     tries: int = 0  # This counts retries for a log that was not ready.
@@ -107,14 +133,14 @@ class JobFailed(RepoEvent):
 
 class RunFinished(RepoEvent):
     kind = "run_finished"
-    queue = "read"
+    queue = "log"
 
     run: Run
 
 
 class CheckFinished(RepoEvent):
     kind = "check_finished"
-    queue = "read"
+    queue = "log"
 
     check: Check
     tries: int = 0
@@ -122,7 +148,7 @@ class CheckFinished(RepoEvent):
 
 class StatusFinished(RepoEvent):
     kind = "status_finished"
-    queue = "read"
+    queue = "log"
 
     sha: str
     status: Status
@@ -132,7 +158,8 @@ class StatusFinished(RepoEvent):
 
 class Installed(RepoEvent):
     kind = "installed"
-    queue = "read"
+    queue = "survey"
+    reserve = FOR_LIVE_WORK
 
 
 class RepositoryChanged(RepoEvent):
@@ -190,7 +217,7 @@ class LookUp(RepoEvent):
     """A PR's summary was written without something that GitHub can tell."""
 
     kind = "look_up"
-    queue = "read"
+    queue = "log"
 
     pull: int
     revision: int = 0  # The summary used this revision of the copy of the open issues.
@@ -198,11 +225,44 @@ class LookUp(RepoEvent):
 
 
 class SummaryDue(RepoEvent):
-    """More is known about a PR's failures than its summary says."""
+    """More may be known about a PR's failures than its summary says."""
 
     kind = "summary_due"
+    queue = "summary"
 
     pull: int
+    look_up: bool = False  # GitHub may then be asked for the clues that are not stored.
+
+    @property
+    def lane(self) -> str:
+        """A PR always has the same lane, so two jobs never write its summary at once."""
+        return f"{self.repo.installation_id}/{self.pull % SUMMARY_LANES}"
+
+
+class SweepDue(RepoEvent):
+    """It is time for the weekly sweep."""
+
+    kind = "sweep_due"
+    queue = "command"
+
+    @property
+    def lane(self) -> str:
+        return f"{self.repo.id}/sweep"
+
+
+class StillWaiting(RepoEvent):
+    """A command has waited for over a minute, or will."""
+
+    kind = "still_waiting"
+    queue = "command"
+    reserve = 0
+
+    comment: Commented
+    until: datetime | None = None  # This is known only for a rate limit.
+
+    @property
+    def lane(self) -> str:
+        return f"{self.repo.id}/notice"
 
 
 class Proposed(RepoEvent):
@@ -218,6 +278,7 @@ class BackportDue(RepoEvent):
 
     kind = "backport_due"
     urgent = True
+    reserve = FOR_NOTICES
 
     number: int
 
@@ -226,7 +287,8 @@ class RefreshInventory(RepoEvent):
     """The dashboard's copy of the disabled tests may be stale."""
 
     kind = "take_stock"
-    queue = "read"
+    queue = "survey"
+    reserve = FOR_LIVE_WORK
 
     branch: str = ""  # Empty means every branch that the dashboard shows.
 
@@ -241,7 +303,9 @@ class GaveUp(RepoEvent):
     """A job that someone asked for has failed, and will not be retried."""
 
     kind = "gave_up"
+    queue = "command"
     urgent = True
+    reserve = FOR_NOTICES
 
     number: int
     thread: Thread | None = None
@@ -253,6 +317,6 @@ class Chore(Event):
     """A scheduled task that belongs to no repository."""
 
     kind = "chore"
-    queue = "read"
+    queue = "chore"
 
     name: str

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 T = TypeVar("T")
@@ -33,6 +35,10 @@ class ReadAhead(ThreadPoolExecutor):
     def __init__(self) -> None:
         super().__init__(max_workers=8, thread_name_prefix="ahead")
         self._begun: dict[Hashable, Future[Any]] = {}
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        """Run it in the caller's context, which says whose job this is."""
+        return super().submit(copy_context().run, partial(fn, *args, **kwargs))
 
     def begin(self, read: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
         self._begun[read, args, *kwargs.items()] = self.submit(read, *args, **kwargs)

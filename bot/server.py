@@ -20,6 +20,7 @@ from bot.jobs.queue import Queue
 from bot.jobs.recovery import take_over
 from bot.jobs.runner import Runner
 from bot.jobs.schedule import Schedule
+from bot.jobs.waiting import WaitingCommands
 from bot.jobs.worker import Worker
 from bot.settings import Settings, SettingsError
 from bot.store import Database
@@ -56,6 +57,7 @@ class Server:
         database = self._closing.enter_context(closing(Database(settings.database)))
         database.migrate()
         self.runtime = Runtime(settings, app, database, clock)
+        app.before_write = self.runtime.writes.spend
         self.jobs = self._closing.enter_context(closing(Queue(database)))
         self.runner = Runner(self.runtime, self.jobs)
         self.webhook = WebhookEndpoint(settings.webhook_secret.get_secret_value(), self._store)
@@ -70,6 +72,7 @@ class Server:
             self._start_worker(database)
 
     def _start_worker(self, database: Database) -> None:
+        waiting = WaitingCommands(self.jobs, self.runtime.now)
         if database.is_sqlite:
             # The only worker, under a fixed name: a restart resumes its jobs at once.
             lock = self._closing.enter_context(Path(f"{database.engine.url.database}.worker").open("w"))  # noqa: SIM115
@@ -77,11 +80,11 @@ class Server:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise SettingsError("another worker uses this SQLite file; several need Postgres") from None
-            worker = Worker(database, self.jobs, "local", self.runner.run)
+            worker = Worker(database, self.jobs, "local", self.runner.run, waiting)
         else:
             heartbeat = Heartbeat(database, self.runtime.settings.worker_timeout_seconds)
             self._closing.callback(heartbeat.stop)
-            worker = Worker(database, self.jobs, heartbeat.name, self.runner.run)
+            worker = Worker(database, self.jobs, heartbeat.name, self.runner.run, waiting)
             heartbeat.start(take_over)
         self._closing.callback(worker.stop, DRAIN_SECONDS)
 

@@ -140,8 +140,10 @@ class Settings(BaseSettings):
     )
     clone_cache_gb: float = Field(20, gt=0, description="Beyond this size, the least recently used clones are removed.")
     history_days: int = Field(90, ge=1, description="How long test results and activity are kept.")
-    writes_per_minute: int = Field(60, ge=1, description="Each worker's pace of writes to one installation.")
-    writes_per_hour: int = Field(400, ge=1, description="The same over an hour.")
+    writes_per_minute: int = Field(
+        60, ge=1, description="Writes to one installation, by all workers. A burst may add 20."
+    )
+    writes_per_hour: int = Field(400, ge=1, description="The same for an hour. A burst may add a quarter.")
 
     @field_validator("github_api_url", "public_url")
     @classmethod

@@ -19,6 +19,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A job has waited longer than a rate limit lasts. Check that a worker runs.
+      - alert: DisablebotLaneIsStuck
+        expr: max by (queue) (disablebot_longest_run_seconds{queue!="survey"}) > 900
+        labels: {severity: warning}
+        annotations:
+          summary: A {{ $labels.queue }} job has run for 15 minutes, and its lane waits. The workers' logs show a job that started and did not end.
+      - alert: DisablebotCommandsWait
+        expr: max(disablebot_longest_wait_seconds{queue="command"}) > 120
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Commands are not being started. Check that a worker runs, and whether a lane is stuck.
       - alert: DisablebotGaveUp
         expr: max(delta(disablebot_failed_jobs[30m])) > 0
         labels: {severity: warning}

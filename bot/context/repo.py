@@ -5,7 +5,7 @@ import time
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 
-from bot import config
+from bot import attempt, config
 from bot.config import Config
 from bot.context.runtime import Later, Runtime
 from bot.dry_run import WriteGuard
@@ -126,6 +126,7 @@ class Repo:
             return False
 
     def tree(self, branch: str) -> CommitTree:
+        attempt.current().before_read()
         with self._fetching.setdefault(branch, threading.Lock()):
             if branch not in self._trees:
                 self._trees[branch] = self.clone.tree(branch, self.github.commits.head if self.interactive else None)
@@ -196,8 +197,12 @@ class Repo:
             self.disables.save(disable, self.now() + timedelta(days=days))
 
     def later(self, event: Event, seconds: float = 0) -> None:
-        """Queue another job. In the write queue it starts after this one, so it never delays an answer."""
+        """Queue another job. A `write` job waits for the job that has the turn, so it never delays an answer."""
         self._later(event, seconds)
+
+    def take_turn(self) -> None:
+        """Keep other jobs from changing the repository until this one ends. A `write` job need not ask."""
+        attempt.current().take_turn()
 
     def note(self, outcome: Outcome, text: str, url: str = "") -> None:
         """Add to the activity log."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from bot.config import Config
+from bot.context.write_budget import WriteBudget
 from bot.events import Event, RepoRef
 from bot.github.app import App
 from bot.settings import Settings
@@ -24,6 +25,9 @@ class Runtime:
     now: Callable[[], datetime]
     configs: dict[int, tuple[float, Config]] = field(default_factory=dict)
     organisations: dict[str, tuple[float, RepoRef | None]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.writes = WriteBudget(self.database, self.settings, self.now)
 
     def records(self, repo_id: int = NO_REPOSITORY) -> Records:
         return Records(self.database, repo_id, self.now, self.settings.history_days)

@@ -14,7 +14,7 @@ from bot.context import comments
 from bot.context.invocation import Invocation
 from bot.context.repo import Declined, OutOfReach, Repo
 from bot.dry_run import DryRunRefused
-from bot.events import Commented, GaveUp
+from bot.events import Commented, GaveUp, StillWaiting, Thread
 from bot.features.disable import handlers as disable
 from bot.git.clone import NoSuchBranch
 from bot.github import Rejected
@@ -23,19 +23,32 @@ from bot.wording import Markdown, say
 
 Handlers = Mapping[type, Callable[[Repo, Invocation, Any], Markdown]]
 
+# These change nothing that other jobs change, except for a sweep, which takes the turn once it has chosen its batch.
+_WITHOUT_A_TURN = (commands.Help, commands.Status, commands.Summary, commands.Sweep)
+
+
+def _new_calls(repo: Repo, event: Commented) -> dict[str, Call]:
+    """The comment's commands that an earlier version of it did not have, by the marker of their answer."""
+    name = repo.runtime.app.slug
+    before = {call.key for call in commands.parse(event.earlier_body, name)}
+    calls = (call for call in commands.parse(event.body, name) if call.key not in before)
+    return {marker("reply", event.thread.comment_id, call.key): call for call in calls}
+
+
+def _said(repo: Repo, thread: Thread) -> str:
+    return "".join(comment.body for comment in comments.own_comments(repo, thread))
+
 
 def on_comment(repo: Repo, event: Commented, handlers: Handlers) -> None:
-    thread, name = event.thread, repo.runtime.app.slug
-    before = {call.key for call in commands.parse(event.earlier_body, name)}
-    calls = {marker("reply", thread.comment_id, call.key): call for call in commands.parse(event.body, name)}
-    if not (calls := {mark: call for mark, call in calls.items() if call.key not in before}):
+    thread = event.thread
+    if not (calls := _new_calls(repo, event)):
         return
     repo.forget_config()
     invocation = Invocation(repo, thread)
     guarded = [call.spec for call in calls.values() if call.spec and call.spec.access is not Access.ANYONE]
     if guarded:
         invocation.prefetch()
-    said = "".join(comment.body for comment in comments.own_comments(repo, thread))
+    said = _said(repo, thread)
     if not (calls := {mark: call for mark, call in calls.items() if mark not in said}):
         return
     if len(calls) > commands.MAX_COMMANDS:
@@ -103,6 +116,8 @@ def _carry_out(repo: Repo, invocation: Invocation, call: Call, handlers: Handler
         words = call.possible_platforms(command) if may_look else ()
         command = parse(exclusions.features(repo.tree(invocation.base), words) if may_look else ())
     invocation.key = f"{invocation.thread.comment_id}-{call.key}"
+    if not isinstance(command, _WITHOUT_A_TURN):
+        repo.take_turn()
     return handlers[type(command)](repo, invocation, command)
 
 
@@ -110,10 +125,17 @@ def on_help(_repo: Repo, _ask: Invocation, _command: commands.Help) -> Markdown:
     return say("commands", "help", commands=commands.COMMANDS)
 
 
+def on_still_waiting(repo: Repo, event: StillWaiting) -> None:
+    thread, calls = event.comment.thread, _new_calls(repo, event.comment)
+    said = _said(repo, thread) if calls else ""
+    if any(answer not in said for answer in calls) and (mark := marker("waits", thread.comment_id)) not in said:
+        comments.reply(repo, thread, say("commands", "still_waiting", until=event.until), mark)
+
+
 def on_gave_up(repo: Repo, event: GaveUp) -> None:
     text, mark = say("commands", "gave_up", cause=event.cause, job_id=event.job_id), marker("gave-up", event.job_id)
     repo.note("failed", text, f"{repo.url}/issues/{event.number}")
     if event.thread is None:
         comments.say_once(repo, event.number, text, "gave-up", event.job_id)
-    elif not any(mark in comment.body for comment in comments.own_comments(repo, event.thread)):
+    elif mark not in _said(repo, event.thread):
         comments.reply(repo, event.thread, text, mark)

@@ -5,7 +5,7 @@ from bot.config import ConfigError
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.context.runtime import Later, Runtime
-from bot.events import InstallationChanged, Installed, Pushed, Reconcile, RepoRef, RepositoryChanged
+from bot.events import InstallationChanged, Installed, Pushed, Reconcile, RepoEvent, RepoRef, RepositoryChanged
 from bot.github import Rejected
 from bot.github.repository import Repository
 from bot.model.record import Retention
@@ -21,6 +21,15 @@ class BrokenConfig(Record):
     retention = Retention.UNTIL_DELETED
 
     issue: int
+
+
+class FirstRead(Record):
+    """The reading of the repository's recent runs has begun. The queue sees to it that it ends."""
+
+    kind = "first_read"
+    retention = Retention.UNTIL_DELETED
+
+    key: str = "runs"
 
 
 def on_installation(runtime: Runtime, event: InstallationChanged, later: Later) -> None:
@@ -52,11 +61,24 @@ def look_up(runtime: Runtime, ref: RepoRef) -> RepoRef | None:
     return None if found.get("archived") else ref
 
 
-def current(runtime: Runtime, ref: RepoRef, *, recheck: bool) -> RepoRef | None:
+def current(runtime: Runtime, event: RepoEvent, later: Later) -> RepoRef | None:
+    ref = event.repo
     known = Repositories(runtime.database).get(ref.id)
+    if known is None and not isinstance(event, Installed):  # this webhook has overtaken the installation's
+        later(Installed(repo=ref), 0)
     if known is None and ref.default_branch:
         Repositories(runtime.database).save(known := ref)
-    return look_up(runtime, ref) if recheck or known != ref else ref
+    return look_up(runtime, ref) if isinstance(event, Reconcile | Installed) or known != ref else ref
+
+
+def note_first_read(repo: Repo, _event: Installed) -> None:
+    repo.records.put(FirstRead())
+
+
+def ask_for_first_read(repo: Repo, _event: Reconcile) -> None:
+    """A repository has had none if the bot was turned off there, or its config was broken, when it was installed."""
+    if not repo.records.get(FirstRead, FirstRead().key):
+        repo.later(Installed(repo=repo.ref))
 
 
 def check_config(repo: Repo, event: Pushed | Reconcile) -> None:

@@ -45,13 +45,10 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Retest) -> 
 
 
 def once_for_flakes(repo: Repo, pull: Pull, failed: Sequence[CiJob]) -> None:
-    counts = retests.at(repo, pull.head_sha)
-    if (
-        repo.config.retest.automatic
-        and not repo.config.dry_run
-        and not counts.automatic
-        and all(job.attempt == 1 for job in failed)
-    ):
+    if not repo.config.retest.automatic or repo.config.dry_run or any(job.attempt != 1 for job in failed):
+        return
+    if not retests.at(repo, pull.head_sha).automatic:
+        repo.take_turn()
         outcomes = _rerun(repo, pull, failed)
         repo.records.put(retests.at(repo, pull.head_sha).model_copy(update={"automatic": True}))
         repo.note("done", say("retest", "outcomes", outcomes=outcomes), pull.html_url)

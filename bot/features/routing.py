@@ -54,6 +54,7 @@ COMMANDS: command_handlers.Handlers = {
 ALWAYS: dict[type[Event], Handler] = {
     events.Commented: partial(command_handlers.on_comment, handlers=COMMANDS),
     events.GaveUp: command_handlers.on_gave_up,
+    events.StillWaiting: command_handlers.on_still_waiting,
     events.Pushed: installations.check_config,
     events.Reconcile: installations.check_config,
 }
@@ -74,7 +75,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         relay.on_results,
         handover.on_results,
     ),
-    events.Installed: (inventory.request_refresh, ingest.on_installed),
+    events.Installed: (installations.note_first_read, inventory.request_refresh, ingest.on_installed),
     events.IssueChanged: (tracking.on_issue, issue_index.on_issue, outages.on_issue),
     events.JobFailed: (ingest.on_job_failed,),
     events.LookUp: (clues.on_look_up,),
@@ -103,8 +104,10 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.RunFinished: (ingest.on_run,),
     events.StatusFinished: (ingest.on_status,),
     events.SummaryDue: (summary.on_due,),
+    events.SweepDue: (sweep.on_due,),
     events.RefreshInventory: (inventory.on_refresh, flakes.on_refresh),
     events.Reconcile: (
+        installations.ask_for_first_read,
         job_platforms.correct_history,
         inventory.request_refresh,
         retest.on_results,
@@ -131,12 +134,10 @@ ABOUT_THE_APP: dict[type[Event], Callable[[Runtime, Any, Later], None]] = {
 def handle(runtime: Runtime, event: Event, later: Later) -> None:
     if about_the_app := ABOUT_THE_APP.get(type(event)):
         about_the_app(runtime, event, later)
-    elif isinstance(event, RepoEvent):
-        recheck = isinstance(event, events.Reconcile | events.Installed)
-        if ref := installations.current(runtime, event.repo, recheck=recheck):
-            repo = Repo(runtime, ref, later)
-            with repo.ahead:  # waits for the job's prefetches, so that none outlives it
-                _handle_in(repo, event)
+    elif isinstance(event, RepoEvent) and (ref := installations.current(runtime, event, later)):
+        repo = Repo(runtime, ref, later)
+        with repo.ahead:  # waits for the job's prefetches, so that none outlives it
+            _handle_in(repo, event)
 
 
 def _handle_in(repo: Repo, event: RepoEvent) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 
 from bot import commands, markers
+from bot.attempt import Deferred
 from bot.ci import head_status, job_platforms
 from bot.context import comments
 from bot.context.invocation import Invocation
@@ -37,6 +38,7 @@ class Sticky(Record):
 
     comment_id: int = 0
     digest: str = ""
+    written_at: datetime | None = None
     wanted: bool | None = None  # what `/summary` said on this PR
 
 
@@ -57,26 +59,32 @@ class Row:
 
 def on_results(repo: Repo, event: CommitRead) -> None:
     if event.pull and (_has_comment(repo, event.pull) or any(job.failed for job in repo.history.jobs_at(event.sha))):
-        refresh(repo, repo.github.pulls.one(event.pull))
+        repo.later(SummaryDue(repo=repo.ref, pull=event.pull, look_up=True))
 
 
 def on_due(repo: Repo, event: SummaryDue) -> None:
-    refresh(repo, repo.github.pulls.one(event.pull), look_up=False)
+    """While this job waits for the budget, the results that arrive are merged into it."""
+    writes, installation = repo.runtime.writes, repo.ref.installation_id
+    writes.check(installation)
+    last, gap = _sticky(repo, event.pull).written_at, writes.gap_between_updates(installation)
+    if last and gap and (early := (last + gap - repo.now()).total_seconds()) > 0:
+        raise Deferred("this summary was written a moment ago", early)
+    refresh(repo, repo.github.pulls.one(event.pull), look_up=event.look_up)
 
 
 def on_pull(repo: Repo, event: PullChanged) -> None:
     if event.action == "synchronize" and _has_comment(repo, event.number):
-        refresh(repo, repo.github.pulls.one(event.number))
+        repo.later(SummaryDue(repo=repo.ref, pull=event.number, look_up=True))
 
 
 def on_command(repo: Repo, invocation: Invocation, command: commands.Summary) -> Markdown:
-    sticky, person = _sticky(repo, invocation.thread.number), invocation.thread.sender.lower()
+    person = invocation.thread.sender.lower()
     if command.for_good and command.wanted:
         repo.runtime.records().delete(OptOut, person)
     elif command.for_good:
         repo.runtime.records().put(OptOut(key=person))
     if not command.for_good or invocation.thread.sender == invocation.thread.opener:
-        repo.records.put(sticky.model_copy(update={"wanted": command.wanted}))
+        _store(repo, invocation.thread.number, wanted=command.wanted)
         if invocation.pull:
             repo.later(CommitRead(repo=repo.ref, sha=invocation.pull.head_sha, pull=invocation.pull.number))
     return say("summary", "choice", command=command, enabled=repo.config.summary.enabled)
@@ -84,6 +92,11 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Summary) ->
 
 def _sticky(repo: Repo, number: int) -> Sticky:
     return repo.records.get(Sticky, number) or Sticky(key=str(number))
+
+
+def _store(repo: Repo, number: int, **changes: object) -> None:
+    """`/summary` runs beside the job that writes the summary, so each changes only its own fields."""
+    repo.records.change(Sticky(key=str(number)), lambda sticky: sticky.model_copy(update=changes))
 
 
 def _has_comment(repo: Repo, number: int) -> bool:
@@ -203,8 +216,7 @@ def _text(repo: Repo, pull: Pull, head: head_status.Head, rows: list[Row], silen
 
 def _write(repo: Repo, pull: Pull, sticky: Sticky, text: str) -> None:
     if markers.digest(text) != sticky.digest:
-        sticky.comment_id = comments.keep_current(repo, pull.number, text, MARK, sticky.comment_id)
-        sticky.digest = markers.digest(text)
-        if not sticky.comment_id:  # whoever deleted it does not want another
-            sticky.wanted, sticky.digest = False, ""
-        repo.records.put(sticky)
+        if comment_id := comments.keep_current(repo, pull.number, text, MARK, sticky.comment_id):
+            _store(repo, pull.number, comment_id=comment_id, digest=markers.digest(text), written_at=repo.now())
+        else:  # whoever deleted it does not want another
+            _store(repo, pull.number, comment_id=0, digest="", wanted=False)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot import attempt
 from bot.dry_run import UNGUARDED, Write, WriteGuard
 
 TIMEOUT_SECONDS = 900
@@ -74,6 +75,7 @@ class Git:
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         """Run git and leave the exit status to the caller."""
+        attempt.current().before_read()
         if args[0] == "push":
             self.guard.check(Write.PUSH)
         try:

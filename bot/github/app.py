@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 
+from bot import attempt
 from bot.github.client import Client
 from bot.github.errors import Rejected, Suspended, Throttled, Unavailable
 from bot.github.models import Delivery
@@ -85,7 +86,7 @@ class App:
 class Installation:
     def __init__(self, app: App, installation_id: int) -> None:
         self.app, self.id = app, installation_id
-        self.pace = Pace(app.settings.writes_per_minute, app.settings.writes_per_hour)
+        self.pace = Pace(app.seconds)
         self._lock = threading.Lock()
         self._token, self._good_until = "", 0.0
         self._permissions: Mapping[str, str] = {}
@@ -123,9 +124,9 @@ class Installation:
         body: Any = None,
         is_read: bool = False,
     ) -> httpx.Response:
-        is_write = method != "GET" and not is_read
-        self.pace.admit(write=is_write)
-        if is_write:
+        attempt.current().before_read()
+        self.pace.admit()
+        if method != "GET" and not is_read:
             self.app.before_write(self.id)
         try:
             response = self._with_token(partial(self.app.token_client.send, method, path, params=params, body=body))

@@ -35,6 +35,10 @@ class Job:
     def queue_id(self) -> str:
         return f"{self.id}#{self.retries}" if self.retries else self.id
 
+    @staticmethod
+    def id_in(queue_id: str) -> str:
+        return queue_id.partition("#")[0]
+
     @property
     def repo_id(self) -> int:
         return self.event.repo.id if isinstance(self.event, RepoEvent) else 0

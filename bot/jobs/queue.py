@@ -6,34 +6,41 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus, _migration
 
-from bot.jobs.job import Job
+from bot.events import QueueName
+from bot.jobs.job import Job, Unreadable
 from bot.store import Database
+from bot.store.queued_jobs import QueuedJob, QueuedJobs
 
 # Queued jobs are stored under these two. DBOS never runs a job of another version, so neither may change.
 WORKFLOW = "job"
 VERSION = "1"
-_WAITING = ["ENQUEUED", "PENDING"]
 _MAX_PER_COMMIT = 500
 
 _Entry = tuple[Job, float, Future[None]]
 
 
+def stored_name(name: QueueName) -> str:
+    """Chores keep the name of the queue that also held logs, so that those which a release left there still run."""
+    return "read" if name == "chore" else name
+
+
 def _options(job: Job, delay: float) -> EnqueueOptions:
     options = EnqueueOptions(
         workflow_name=WORKFLOW,
-        queue_name=job.event.queue,
+        queue_name=stored_name(job.event.queue),
         workflow_id=job.queue_id,
         app_version=VERSION,
-        # Commands come first, then older jobs. SQLite before 3.42 stores a job's age only to the second.
-        priority=1 + (0 if job.event.urgent else 2**30) + int(time.time() * 100) % 2**29,
+        # Urgent jobs come first, then older ones, and a retry keeps its place. SQLite before 3.42 has only seconds.
+        priority=1 + (0 if job.event.urgent else 2**30) + int(job.created * 100) % 2**29,
     )
-    if job.event.queue == "write":
-        options["queue_partition_key"] = str(job.repo_id)
+    if job.event.queue != "chore":
+        options["queue_partition_key"] = job.event.lane
     if delay:
         options["delay_seconds"] = delay
     return options
@@ -63,6 +70,7 @@ class Queue:
             serializer=DBOSPortableJSONSerializer(),
             retry_connection_errors=False,
         )
+        self.table = QueuedJobs(database)
         self._entries: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()
         self._closed, self._closing = False, threading.Lock()
         self.on_stored: Callable[[str], None] = lambda queue_name: None
@@ -100,7 +108,7 @@ class Queue:
             return
         for _, _, stored in batch:
             stored.set_result(None)
-        for queue_name in {job.event.queue for job, _, _ in batch}:
+        for queue_name in {stored_name(job.event.queue) for job, delay, _ in batch if not delay}:
             self.on_stored(queue_name)
 
     def _list(self, *, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
@@ -110,29 +118,46 @@ class Queue:
         batches = (job_ids[start : start + _MAX_PER_COMMIT] for start in range(0, len(job_ids), _MAX_PER_COMMIT))
         return {found.workflow_id for batch in batches for found in self._list(workflow_ids=batch)}
 
+    def stored(self, queue_id: str) -> Job | None:
+        """None if there is no such job, or if this release cannot read it."""
+        for found in self._list(workflow_ids=[queue_id], load_input=True):
+            with suppress(Unreadable):
+                return Job.from_json(found.input["args"][0] if found.input else {})
+        return None
+
     def has_unfinished(self, id_prefix: str) -> bool:
-        return bool(self._list(workflow_id_prefix=id_prefix, status=_WAITING, limit=1))
+        return any(queued.status != "DELAYED" for queued in self.table.unfinished(id_prefix))
+
+    def has_waiting(self, id_prefix: str) -> bool:
+        """True if such a job has not started yet, and waits only for a slot or for a rate limit."""
+        waiting = (queued for queued in self.table.unfinished(id_prefix) if queued.status != "PENDING")
+        return any(queued.status == "ENQUEUED" or self._is_rate_limited(queued) for queued in waiting)
+
+    def _is_rate_limited(self, queued: QueuedJob) -> bool:
+        return bool((job := self.stored(queued.id)) and job.rate_limited)
 
     def is_running(self, queue_id: str, start: int) -> bool:
         """True while the job still belongs to the worker that started it for the `start`-th time."""
-        return any(found.recovery_attempts == start for found in self._list(workflow_ids=[queue_id], status="PENDING"))
+        return bool((found := self.table.one(queue_id)) and found.status == "PENDING" and found.starts == start)
 
     def backlog(self, within: float = 0) -> list[float]:
         """Return the creation time of each job that is running, waiting, or due in the next `within` seconds."""
-        due = (time.time() + within) * 1000
-        found = self._list(status=[*_WAITING, "DELAYED"] if within else _WAITING)
-        return [
-            (job.created_at or 0) / 1000
-            for job in found
-            if job.status != "DELAYED" or (job.delay_until_epoch_ms or 0) <= due
-        ]
+        due = time.time() + within if within else 0
+        return [job.created for job in self.table.unfinished() if job.status != "DELAYED" or job.due <= due]
 
     def hurry_retries(self) -> None:
         """Make delayed retries due now, because a restart may have fixed the cause. Rate limits are still awaited."""
-        for found in self._list(status="DELAYED", load_input=True):
-            stored = found.input["args"][0] if found.input else {}
-            if stored.get("retries") and not stored.get("patient"):
-                self._client.set_workflow_delay(found.workflow_id, delay_seconds=0)
+        for queued in self._delayed():
+            if (job := self.stored(queued.id)) and job.retries and not job.rate_limited:
+                self._client.set_workflow_delay(queued.id, delay_seconds=0)
+
+    def bring_forward(self, seconds: float) -> None:
+        """Make delayed jobs due this much sooner. Their delays are in real time, so a moved clock needs this."""
+        for queued in self._delayed():
+            self._client.set_workflow_delay(queued.id, delay_seconds=max(0, queued.due - seconds - time.time()))
+
+    def _delayed(self) -> list[QueuedJob]:
+        return [queued for queued in self.table.unfinished() if queued.status == "DELAYED"]
 
     def forget_finished(self, before: datetime) -> None:
         done: dict[str, Any] = {

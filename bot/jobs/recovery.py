@@ -6,23 +6,17 @@ repository, or marks it as failed. A worker that dies leaves its jobs pending to
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
 
 import structlog
-from dbos import DBOS, WorkflowStatus
+from dbos import DBOS
 
 from bot.jobs.heartbeat import living
-from bot.jobs.job import Job, Unreadable, backoff
+from bot.jobs.job import backoff
 from bot.jobs.queue import Queue
 from bot.store import Database
+from bot.store.queued_jobs import QueuedJob
 
 log = structlog.get_logger()
-
-
-def pending(**filters: Any) -> list[WorkflowStatus]:
-    """Return the jobs that a worker has claimed and not finished."""
-    return DBOS.list_workflows(status="PENDING", load_input=False, load_output=False, **filters)
 
 
 def take_over(dead_worker: str) -> int:
@@ -38,12 +32,13 @@ class Recovery:
         self._idle_last_time: set[str] = set()
         self._requeued: set[str] = set()
 
-    def run(self) -> None:
-        claimed = pending()
+    def run(self, unfinished: list[QueuedJob]) -> None:
+        claimed = [job for job in unfinished if job.status == "PENDING"]
         # A worker that was declared dead can still claim a job, and DBOS only logs a job that a takeover missed.
-        for owner in {found.executor_id or "" for found in claimed} - living(self._database) - {self._worker}:
-            take_over(owner)
-        self._resume_stranded({found.workflow_id for found in claimed if found.executor_id == self._worker})
+        if others := {job.worker for job in claimed} - {self._worker}:
+            for owner in others - living(self._database):
+                take_over(owner)
+        self._resume_stranded({job.id for job in claimed if job.worker == self._worker})
         self._requeue_dropped()
 
     def _resume_stranded(self, ours: set[str]) -> None:
@@ -56,12 +51,9 @@ class Recovery:
 
     def _requeue_dropped(self) -> None:
         """Queue again the jobs that DBOS marked as failed, on any worker: the one that dropped them may be gone."""
-        failed = DBOS.list_workflows(status="ERROR", load_input=False, load_output=False)
-        dropped = {found.workflow_id for found in failed}
+        dropped = {job.id for job in self._jobs.table.dropped()}
         self._requeued &= dropped
         for queue_id in dropped - self._requeued:
-            for found in DBOS.list_workflows(workflow_ids=[queue_id], load_output=False):
-                with suppress(Unreadable):  # A worker of the release that stored the job will requeue it.
-                    job = Job.from_json(found.input["args"][0] if found.input else {})
-                    self._jobs.submit(job.again(), backoff(job.retries, time.time() - job.created)).result()
+            if job := self._jobs.stored(queue_id):  # If not, a worker of the release that stored it will requeue it.
+                self._jobs.submit(job.again(), backoff(job.retries, time.time() - job.created)).result()
             self._requeued.add(queue_id)

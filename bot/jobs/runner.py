@@ -4,19 +4,21 @@ import time
 import uuid
 from collections import Counter
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import structlog
 
+from bot import attempt, markers
 from bot.context.runtime import Runtime
-from bot.events import Chore, Event, GaveUp, Reconcile, RepoEvent
+from bot.events import Chore, Event, GaveUp, Reconcile, RepoEvent, StillWaiting
 from bot.features import routing
 from bot.git import GitError
 from bot.git.push import PushFailed
 from bot.github import Rejected, Suspended, Unavailable
 from bot.github.errors import Untrusted
+from bot.jobs.attempt import JobAttempt, TakenOver
 from bot.jobs.chores import CHORES, LastSuccess
-from bot.jobs.fence import Fence
 from bot.jobs.job import Job, Unreadable, backoff
 from bot.jobs.queue import Queue
 from bot.model.record import Retention
@@ -56,8 +58,6 @@ def _cause(error: Exception) -> str:
 class Runner:
     def __init__(self, runtime: Runtime, jobs: Queue) -> None:
         self._runtime, self._jobs = runtime, jobs
-        self._fence = Fence(jobs)
-        runtime.app.before_write = self._fence.check
         self.outcomes: Counter[tuple[str, str]] = Counter()
 
     def run(self, stored: dict[str, Any], starts: int) -> None:
@@ -69,30 +69,38 @@ class Runner:
             return
         repository = job.event.repo.full_name if isinstance(job.event, RepoEvent) else None
         context = {"delivery": job.delivery or job.id, "repository": repository, "job": job.event.kind}
-        with structlog.contextvars.bound_contextvars(**context), self._fence.around(job, starts):
+        with structlog.contextvars.bound_contextvars(**context):
             started = time.monotonic()
             log.info("job started")
             if starts > MAX_STARTS:
                 self._give_up(job, "the server stopped each time that it worked on this")
-            outcome = "failed" if starts > MAX_STARTS else self._attempt(job)
+            outcome = "failed" if starts > MAX_STARTS else self._attempt(job, starts)
             self.outcomes[job.event.kind, outcome] += 1
             log.info(f"job {outcome}", seconds=round(time.monotonic() - started, 3))
 
-    def _attempt(self, job: Job) -> str:
-        if isinstance(job.event, RepoEvent) and not job.event.urgent:
-            pace = self._runtime.app.installation(job.event.repo.installation_id).pace
-            if wait := pace.background_wait():
-                self._store(job.again(rate_limited=True), wait)
-                return "deferred"
+    def _later(self, job: Job, event: Event, delay: float) -> None:
+        """Queue a further job, unless the same one is waiting already. That one will see what this one would."""
+        alike = f"{event.kind}-{markers.digest(event.model_dump_json())}-"
+        if delay or not self._jobs.has_waiting(alike):
+            self._store(Job(alike + uuid.uuid4().hex[:16], event, job.delivery or job.id), delay)
 
-        def later(event: Event, delay: float) -> None:
-            self._store(Job(uuid.uuid4().hex, event, job.delivery or job.id), delay)
-
+    def _attempt(self, job: Job, start: int) -> str:
         try:
-            if isinstance(job.event, Chore):
-                CHORES[job.event.name][0](self._runtime, self._jobs)
-            else:
-                routing.handle(self._runtime, job.event, later)
+            with attempt.working_for(rules := JobAttempt(self._runtime, self._jobs, job, start)):
+                rules.begin()
+                if isinstance(job.event, Chore):
+                    CHORES[job.event.name][0](self._runtime, self._jobs)
+                else:
+                    routing.handle(self._runtime, job.event, partial(self._later, job))
+        except TakenOver as error:
+            log.warning("stopping", cause=str(error))
+            return "dropped"
+        except attempt.Deferred as deferred:
+            if isinstance(job.event, StillWaiting | Chore):
+                return "missed"
+            log.info("will go on later", cause=str(deferred), seconds=round(deferred.seconds))
+            self._store(job.again(rate_limited=bool(deferred.seconds)), deferred.seconds)
+            return "deferred"
         except Suspended:
             return "dropped"
         except Exception as error:
@@ -107,6 +115,8 @@ class Runner:
         # A scheduled task's next period is its retry, and /metrics shows its last success.
         if isinstance(job.event, Chore) or (isinstance(job.event, Reconcile) and transient):
             log.warning("a scheduled task failed", cause=str(error), exc_info=not transient)
+            return "missed"
+        if isinstance(job.event, StillWaiting) and transient:  # By its retry, the answer itself can be given.
             return "missed"
         waited = time.time() - job.created
         hours = APOLOGY_HOURS if isinstance(job.event, GaveUp) else self._runtime.settings.retry_hours

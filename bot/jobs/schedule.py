@@ -1,10 +1,9 @@
 """Submits the periodic jobs."""
 
 import uuid
-from collections.abc import Iterator
 
 from bot.context.runtime import Runtime
-from bot.events import Chore, Reconcile
+from bot.events import Chore, Reconcile, RepoRef
 from bot.git import cache
 from bot.jobs.chores import CHORES
 from bot.jobs.job import Job
@@ -16,7 +15,10 @@ RECONCILE_SECONDS = 3600
 POLL_SECONDS = 10
 CHECK_SECONDS = 5
 TIDY_SECONDS = 600
+LIST_SECONDS = 60
+CATCH_UP_FACTOR = 8
 
+_SPREAD = 1373  # It shares no factor with the hour, and keeps repositories with neighbouring ids apart.
 _POLL = "deliveries-"  # begins the id of each periodic poll
 
 
@@ -27,6 +29,8 @@ class Schedule:
             {"deliveries": POLL_SECONDS} if poll else {}
         )
         self._submitted: set[str] = set()
+        self._repositories: list[RepoRef] = []
+        self._listed_at = 0
         self._loops = [
             Repeating("schedule", CHECK_SECONDS, self._submit_due),
             Repeating("clones", TIDY_SECONDS, self._tidy),
@@ -42,23 +46,29 @@ class Schedule:
         for loop in self._loops:
             loop.stop()
 
-    def _due(self) -> Iterator[Job]:
-        """Yield this period's jobs. Each id holds the period, so a job runs once however many workers submit it."""
-        now = int(self._runtime.now().timestamp())
-        for name, seconds in self._periods.items():
-            yield Job(f"{name}-{now // seconds}", Chore(name=name))
-        for repo in Repositories(self._runtime.database).active():
-            # Each repository has its own minute, so that they do not all ask GitHub at once.
-            yield Job(f"upkeep-{repo.id}-{(now + repo.id) // RECONCILE_SECONDS}", Reconcile(repo=repo))
-
     def _submit_due(self) -> None:
-        due = list(self._due())
-        new = [job for job in due if job.id not in self._submitted]
+        """Submit this period's jobs. Each id holds the period, so a job runs once however many workers submit it."""
+        now = int(self._runtime.now().timestamp())
+        chores = {f"{name}-{now // seconds}": name for name, seconds in self._periods.items()}
+        new = [Job(job_id, Chore(name=name)) for job_id, name in chores.items() if job_id not in self._submitted]
         # While a poll goes on or waits in any worker, another would only do the same again.
         new = [job for job in new if not (job.id.startswith(_POLL) and self._jobs.has_unfinished(_POLL))]
+        checks = self._hourly_checks(now)
+        known = self._jobs.knows([job_id for job_id in checks if job_id not in self._submitted])
+        self._submitted = (self._submitted | known) & {*chores, *checks}
+        # After a long stop all are due. They go in at a few times their usual rate, to leave room for other work.
+        most = 1 + CATCH_UP_FACTOR * len(checks) * CHECK_SECONDS // RECONCILE_SECONDS
+        due = [job_id for job_id in checks if job_id not in self._submitted][:most]
+        new += [Job(job_id, Reconcile(repo=checks[job_id])) for job_id in due]
         for stored in [self._jobs.submit(job) for job in new]:
             stored.result()
-        self._submitted = {job.id for job in due}
+        self._submitted |= {*chores, *due}
+
+    def _hourly_checks(self, now: int) -> dict[str, RepoRef]:
+        """Each repository has its own second of the hour, so that they do not all ask GitHub at once."""
+        if not self._repositories or now - self._listed_at not in range(LIST_SECONDS):
+            self._repositories, self._listed_at = Repositories(self._runtime.database).active(), now
+        return {f"upkeep-{ref.id}-{(now + ref.id * _SPREAD) // RECONCILE_SECONDS}": ref for ref in self._repositories}
 
     def _tidy(self) -> None:
         """Trim the clone cache. This is not a queued job, because each machine has its own clones."""

@@ -43,7 +43,7 @@ def settings_for(github: GitHub, directory: Path, **overrides: Any) -> Settings:
         "github_api_url": github.api_url,
         "data_dir": directory,
         "port": 0,
-        "writes_per_minute": 10**6,  # the clock moves days in a moment, and the pace follows real time
+        "writes_per_minute": 10**6,  # a scripted day takes a moment, and need not move the clock
         "writes_per_hour": 10**8,
     }
     return Settings.model_construct(**values | overrides)

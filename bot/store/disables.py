@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from bot import attempt
 from bot.model.disable import LIVE_STATES, Disable, State
 from bot.store.database import Database
 from bot.store.documents import Documents
@@ -90,13 +91,16 @@ class Disables:
 
     def add(self, disable: Disable) -> None:
         """Store a new disable. A row that exists already stays as it is, even if it cannot be read."""
+        attempt.current().before_store()
         self._database.execute(self._database.insert(disables).values(self._values(disable)).on_conflict_do_nothing())
 
     def save(self, disable: Disable, expires_at: datetime | None = None) -> None:
+        attempt.current().before_store()
         self._database.execute(self._upsert(disable, expires_at))
 
     def save_together(self, live: Iterable[Disable]) -> None:
         """Store all of these live disables, or none."""
+        attempt.current().before_store()
         with self._database.engine.begin() as connection:
             for disable in live:
                 connection.execute(self._upsert(disable, None))

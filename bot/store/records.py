@@ -5,7 +5,10 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from pydantic import ValidationError
+from sqlalchemy.dialects import postgresql, sqlite
 
+from bot import attempt
 from bot.model.record import Record
 from bot.settings import Settings
 from bot.store.database import Database
@@ -14,6 +17,7 @@ from bot.store.tables import records
 from bot.wording import Message
 
 NO_REPOSITORY = 0
+_IDENTITY = ["repo_id", "kind", "key"]
 
 R = TypeVar("R", bound=Record)
 
@@ -47,6 +51,13 @@ class Records:
             raise UnreadableRecord(f"the {kind.kind} record {key} cannot be read")
         return record
 
+    def get_or(self, empty: R) -> R:
+        """For a record that can start afresh: `empty` names it, and stands in if it is missing or cannot be read."""
+        try:
+            return self.get(type(empty), empty.key) or empty
+        except UnreadableRecord:
+            return empty
+
     def all(self, kind: type[R]) -> list[R]:
         """The records of this kind that can be read, ordered by key."""
         rows = self._database.rows(sa.select(records).where(self._of(kind)).order_by(records.c.key))
@@ -54,11 +65,35 @@ class Records:
 
     def put(self, record: Record, expires_at: datetime | None = None) -> None:
         """Store the record until `expires_at`, or else for as long as its kind declares."""
+        attempt.current().before_store()
+        self._database.execute(self._upsert(record, expires_at))
+
+    def _upsert(self, record: Record, expires_at: datetime | None = None) -> sa.Executable:
         expires_at = expires_at or record.expiry(self._now(), self._history_days)
-        identity = {"repo_id": self._repo_id, "kind": record.kind, "key": record.key}
         content = {"document": record.to_json(), "expires_at": expires_at, "unreadable": False}
-        insert = self._database.insert(records).values(identity | content)
-        self._database.execute(insert.on_conflict_do_update(index_elements=list(identity), set_=content))
+        return self._insert(record, content).on_conflict_do_update(index_elements=_IDENTITY, set_=content)
+
+    def _insert(self, record: Record, content: dict[str, Any]) -> postgresql.Insert | sqlite.Insert:
+        identity = dict(zip(_IDENTITY, (self._repo_id, record.kind, record.key), strict=True))
+        return self._database.insert(records).values(identity | content)
+
+    def change(self, empty: R, change: Callable[[R], R | None]) -> bool:
+        """Replace a record in one step, whatever other jobs do. Returns False if `change` returned None.
+
+        `empty` is as for `get_or`.
+        """
+        expires_at = empty.expiry(self._now(), self._history_days)
+        insert = self._insert(empty, {"document": empty.to_json(), "expires_at": expires_at})
+        lock = insert.on_conflict_do_update(index_elements=_IDENTITY, set_={"unreadable": False})
+        with self._database.engine.begin() as connection:
+            document = connection.scalar(lock.returning(records.c.document))
+            try:
+                changed = change(empty.model_validate_json(document))
+            except ValidationError:
+                changed = change(empty)
+            if changed is not None:
+                connection.execute(self._upsert(changed))
+        return changed is not None
 
     def renew(self, kind: type[Record], keys: Collection[str]) -> None:
         """Keep these records for as long as if they had been written now."""
@@ -66,4 +101,5 @@ class Records:
         self._database.execute(update.values(expires_at=kind.expiry(self._now(), self._history_days)))
 
     def delete(self, kind: type[Record], key: object) -> None:
+        attempt.current().before_store()
         self._database.execute(sa.delete(records).where(self._of(kind), records.c.key == str(key)))

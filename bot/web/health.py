@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from typing import get_args
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -12,8 +13,9 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from bot.context.runtime import Runtime
+from bot.events import QueueName
 from bot.jobs.chores import LastSuccess
-from bot.jobs.queue import Queue
+from bot.jobs.queue import Queue, stored_name
 from bot.jobs.runner import FailedJob, Runner
 from bot.store import DATABASE_TROUBLE, Records
 from bot.web.webhook import WebhookEndpoint
@@ -51,6 +53,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "disablebot_queue_age_seconds", "The age of the oldest.", now - min(backlog, default=now)
         )
+        yield from self._of_each_queue(now)
         yield GaugeMetricFamily("disablebot_failed_jobs", "Jobs that were given up.", len(records.all(FailedJob)))
         tasks = GaugeMetricFamily(
             "disablebot_task_last_success_timestamp_seconds", "For each scheduled task.", labels=["task"]
@@ -58,6 +61,18 @@ class Metrics(Collector):
         for success in records.all(LastSuccess):
             tasks.add_metric([success.key], success.at.timestamp())
         yield tasks
+
+    def _of_each_queue(self, now: float) -> Iterator[Metric]:
+        running = GaugeMetricFamily("disablebot_longest_run_seconds", "Of the jobs that run now.", labels=["queue"])
+        waiting = GaugeMetricFamily("disablebot_longest_wait_seconds", "Of the jobs that are due.", labels=["queue"])
+        unfinished = self._jobs.table.unfinished()
+        for name in get_args(QueueName):
+            own = [job for job in unfinished if job.queue == stored_name(name)]
+            started = (job.started for job in own if job.status == "PENDING")
+            due = (max(job.created, job.due) for job in own if job.status == "ENQUEUED")
+            running.add_metric([name], max(0, now - min(started, default=now)))
+            waiting.add_metric([name], max(0, now - min(due, default=now)))
+        yield from (running, waiting)
 
 
 def routes(runtime: Runtime, metrics: Metrics) -> list[BaseRoute]:

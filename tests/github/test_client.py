@@ -71,12 +71,9 @@ def test_a_rate_limit_says_how_long_to_wait(github, api, status, message, header
     assert raised.value.retry_after == pytest.approx(seconds)
 
 
-def test_a_limit_of_unknown_length_doubles_the_pause_while_it_recurs(monkeypatch):
-    pace, pauses = Pace(60, 400), []
-    for now in (1000, 1010, 1061, 1182, 5000):
-        monkeypatch.setattr("bot.github.pace.time.monotonic", lambda now=now: now)
-        pauses.append(pace.throttle())
-    assert pauses == [60, 50, 120, 240, 60]
+def test_a_limit_of_unknown_length_doubles_the_pause_while_it_recurs():
+    pace = Pace(iter((1000, 1010, 1061, 1182, 5000)).__next__)
+    assert [pace.throttle() for _ in range(5)] == [60, 50, 120, 240, 60]
 
 
 def test_graphqls_rate_limit_is_no_refusal(github, repo, api):

@@ -48,6 +48,7 @@ def propose(repo: Repo, base: str, flaws: Sequence[Flaw], asked: Sequence[Platfo
     chosen = _removed(chosen, plan)
     if repo.config.dry_run:
         return say("sweep", "would_clean_up", flaws=chosen)
+    repo.take_turn()
     pull = _open(repo, base, plan, _describe(repo, chosen, why))
     repo.records.put(CleanUp(key=base, number=pull.number, entries=list(map(_identity, chosen)), declined=declined))
     return say("sweep", "cleaned_up", pull=pull, flaws=chosen, more=more)

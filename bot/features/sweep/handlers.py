@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot import commands, exclusions
 from bot.context.invocation import Invocation
 from bot.context.repo import Declined, Repo
-from bot.events import Reconcile
+from bot.events import Reconcile, SweepDue
 from bot.exclusions import Plan
 from bot.features.disable import answers
 from bot.features.sweep import batch, clean_up, rounds
@@ -36,13 +36,27 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Sweep) -> M
     )
 
 
-def on_reconcile(repo: Repo, _event: Reconcile) -> None:
-    base, week = repo.ref.default_branch, repo.now().toordinal() // 7
+def _week(repo: Repo) -> int:
+    return repo.now().toordinal() // 7
+
+
+def _is_due(repo: Repo) -> bool:
     if not repo.config.sweep.weekly or repo.config.dry_run or not run_budget.is_left(repo):
+        return False
+    last = repo.records.get(Weekly, repo.ref.default_branch)
+    is_done = last and last.week == _week(repo)
+    return not is_done and not any(own.opened_at > repo.days_ago(7) for own in rounds.sweeps(repo))
+
+
+def on_reconcile(repo: Repo, _event: Reconcile) -> None:
+    if _is_due(repo):
+        repo.later(SweepDue(repo=repo.ref))
+
+
+def on_due(repo: Repo, _event: SweepDue) -> None:
+    if not _is_due(repo):
         return
-    last = repo.records.get(Weekly, base)
-    if (last and last.week == week) or any(own.opened_at > repo.days_ago(7) for own in rounds.sweeps(repo)):
-        return
+    base, week = repo.ref.default_branch, _week(repo)
     try:
         _sweep(repo, base, (), (), repo.config.sweep.batch, PullContext(f"sweep-{week}", say("sweep", "weekly")))
     except Declined as declined:
@@ -59,9 +73,11 @@ def _sweep(
         if not earlier.done and rounds.is_open(repo, earlier):
             raise Declined(say("sweep", "still_running", sweep=earlier))
     flaws = exclusions.audit(repo.tree(base), repo.config.own_rules, files)
-    cleaned = clean_up.propose(repo, base, flaws, asked, context.why)
+    if not repo.config.dry_run and not run_budget.is_left(repo):
+        return paragraphs(_no_budget(repo), clean_up.propose(repo, base, flaws, asked, context.why))
     dead = {flaw.entry for flaw in flaws if flaw.kind in clean_up.KINDS}
     chosen = batch.choose(repo, base, asked, files, size, dead)
+    cleaned = clean_up.propose(repo, base, flaws, asked, context.why)
     if not chosen.items:
         nothing = say("sweep", "nothing", batch=chosen, base=base, platforms=asked)
         if not cleaned:
@@ -70,14 +86,19 @@ def _sweep(
     return paragraphs(_open(repo, base, chosen, files, context), cleaned)
 
 
+def _no_budget(repo: Repo) -> Markdown:
+    return say("sweep", "no_budget", runs=repo.config.reenable.runs_per_day)
+
+
 def _open(repo: Repo, base: str, chosen: batch.Batch, files: Sequence[str], context: PullContext) -> Markdown:
     request, needed = batch.request_for(repo, base, chosen.items, files), rounds.passes_needed(repo)
     if not isinstance(plan := plan_edits(repo, request), Plan):
         return say("sweep", "cannot_open", refusal=plan)
     if repo.config.dry_run:
         return say("sweep", "dry_run", batch=chosen, diff=answers.diff(plan))
+    repo.take_turn()
     if not run_budget.spend(repo):
-        return say("sweep", "no_budget", runs=repo.config.reenable.runs_per_day)
+        return _no_budget(repo)
     tree = repo.tree(base)
     as_draft = trial_pulls.runs_drafts(repo, tree, tree.paths().select(f"{WORKFLOW_FOLDER}*"))
     why = Markdown(f"{context.why} {say('sweep', 'why')}")
