@@ -25,7 +25,7 @@ class RecentWrites(Record):
 class WriteBudget:
     def __init__(self, database: Database, settings: Settings, now: Callable[[], datetime]) -> None:
         self._records, self._clock = Records(database, now=now), now
-        self._limits = Limits.at_pace(settings.writes_per_minute, settings.writes_per_hour)
+        self.limits = Limits.at_pace(settings.writes_per_minute, settings.writes_per_hour)
 
     def _now(self) -> float:
         return self._clock().timestamp()
@@ -39,11 +39,11 @@ class WriteBudget:
 
         def add(stored: RecentWrites) -> RecentWrites | None:
             times = write_budget.recent(stored.times, now := self._now())
-            is_full = self._limits.wait(times, now, job.reserve)
+            is_full = self.limits.wait(times, now, job.reserve)
             return None if is_full else stored.model_copy(update={"times": [*times, now]})
 
         while not self._records.change(RecentWrites(key=str(installation_id)), add):
-            while wait := self._limits.wait(self._times(installation_id), self._now(), job.reserve):
+            while wait := self.limits.wait(self._times(installation_id), self._now(), job.reserve):
                 if wait > MINUTE or not job.may_sleep:
                     self.check(installation_id)
                 time.sleep(min(wait, CHECK_SECONDS))
@@ -52,8 +52,8 @@ class WriteBudget:
     def check(self, installation_id: int) -> None:
         """Raise `Deferred` if this job may not write now."""
         times, now, reserve = self._times(installation_id), self._now(), attempt.current().reserve
-        if self._limits.wait(times, now, reserve):
-            raise attempt.Deferred(SPENT, self._limits.wait(times, now, reserve, WRITES_OF_A_JOB))
+        if self.limits.wait(times, now, reserve):
+            raise attempt.Deferred(SPENT, self.limits.wait(times, now, reserve, WRITES_OF_A_JOB))
 
     def gap_between_updates(self, installation_id: int) -> timedelta:
-        return timedelta(seconds=self._limits.gap_between_updates(self._times(installation_id), self._now()))
+        return timedelta(seconds=self.limits.gap_between_updates(self._times(installation_id), self._now()))

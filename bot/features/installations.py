@@ -5,7 +5,7 @@ from bot.config import ConfigError
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.context.runtime import Later, Runtime
-from bot.events import InstallationChanged, Installed, Pushed, Reconcile, RepoEvent, RepoRef, RepositoryChanged
+from bot.events import InstallationChanged, Installed, Pushed, Reconcile, RepoRef, RepositoryChanged
 from bot.github import Rejected
 from bot.github.repository import Repository
 from bot.model.record import Retention
@@ -61,14 +61,16 @@ def look_up(runtime: Runtime, ref: RepoRef) -> RepoRef | None:
     return None if found.get("archived") else ref
 
 
-def current(runtime: Runtime, event: RepoEvent, later: Later) -> RepoRef | None:
-    ref = event.repo
+def current(runtime: Runtime, ref: RepoRef, *, recheck: bool) -> RepoRef | None:
     known = Repositories(runtime.database).get(ref.id)
-    if known is None and not isinstance(event, Installed):  # this webhook has overtaken the installation's
-        later(Installed(repo=ref), 0)
     if known is None and ref.default_branch:
         Repositories(runtime.database).save(known := ref)
-    return look_up(runtime, ref) if isinstance(event, Reconcile | Installed) or known != ref else ref
+    return look_up(runtime, ref) if recheck or known != ref else ref
+
+
+def has_had_first_read(runtime: Runtime, repo_id: int) -> bool:
+    """A repository can be known without one: its webhook may come first, or its config may turn the bot off."""
+    return runtime.records(repo_id).get(FirstRead, FirstRead().key) is not None
 
 
 def note_first_read(repo: Repo, _event: Installed) -> None:
@@ -76,8 +78,7 @@ def note_first_read(repo: Repo, _event: Installed) -> None:
 
 
 def ask_for_first_read(repo: Repo, _event: Reconcile) -> None:
-    """A repository has had none if the bot was turned off there, or its config was broken, when it was installed."""
-    if not repo.records.get(FirstRead, FirstRead().key):
+    if not has_had_first_read(repo.runtime, repo.ref.id):
         repo.later(Installed(repo=repo.ref))
 
 

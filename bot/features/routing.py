@@ -134,7 +134,9 @@ ABOUT_THE_APP: dict[type[Event], Callable[[Runtime, Any, Later], None]] = {
 def handle(runtime: Runtime, event: Event, later: Later) -> None:
     if about_the_app := ABOUT_THE_APP.get(type(event)):
         about_the_app(runtime, event, later)
-    elif isinstance(event, RepoEvent) and (ref := installations.current(runtime, event, later)):
+        return
+    recheck = isinstance(event, events.Reconcile | events.Installed)
+    if isinstance(event, RepoEvent) and (ref := installations.current(runtime, event.repo, recheck=recheck)):
         repo = Repo(runtime, ref, later)
         with repo.ahead:  # waits for the job's prefetches, so that none outlives it
             _handle_in(repo, event)

@@ -7,6 +7,7 @@ import structlog
 
 from bot.context.runtime import Runtime
 from bot.events import Installed, RepoRef
+from bot.features.installations import has_had_first_read
 from bot.github import Rejected, Suspended
 from bot.jobs.deliveries import catch_up
 from bot.jobs.job import Job
@@ -52,7 +53,7 @@ def find_repositories(runtime: Runtime, jobs: Queue) -> None:
         for found in (found for found in listed if not found.get("archived")):
             ref = RepoRef.model_validate(found | {"installation_id": installation["id"]})
             reachable.add(ref.id)
-            if repositories.get(ref.id) is None:
+            if not has_had_first_read(runtime, ref.id):
                 jobs.submit(Job(f"installed-{ref.id}", Installed(repo=ref))).result()
             if ref != known.get(ref.id):
                 repositories.save(ref)

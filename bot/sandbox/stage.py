@@ -83,6 +83,12 @@ class Stage:
             time.sleep(0.02)
         raise TimeoutError(f"the bot is still busy after {SETTLE_SECONDS} seconds")
 
+    def skip(self, **span: float) -> None:
+        """Move the clock, and run the jobs that were put off until then."""
+        self.clock.advance(**span)
+        self.server.jobs.bring_forward(timedelta(**span).total_seconds())
+        self.settle(retries=True)
+
     def wait(self, repo: Repository, **span: float) -> None:
         """Move the clock, and reconcile the repository as the schedule would."""
         self.settle()
