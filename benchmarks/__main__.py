@@ -4,7 +4,19 @@ import argparse
 import subprocess
 import sys
 
-NAMES = ("latency", "webhook", "budget", "history", "scan", "inventory", "simulation", "limits", "faults")
+NAMES = (
+    "latency",
+    "webhook",
+    "budget",
+    "bad_day",
+    "idle",
+    "history",
+    "scan",
+    "inventory",
+    "simulation",
+    "limits",
+    "faults",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

@@ -63,9 +63,8 @@ def main(count: int) -> None:
                 left = len(jobs.backlog())
     # The schedule went on in the idle minute, which so holds a sixtieth of the hour's jobs on average.
     print(f"An hour's checks and chores, run at once: {working:.1f} s of CPU")
-    print(
-        f"{IDLE_SECONDS} s of idling with {ran} scheduled jobs: {idling:.2f} s, or {idling * 3600 / IDLE_SECONDS:.0f} s an hour"
-    )
+    hourly = idling * 3600 / IDLE_SECONDS
+    print(f"{IDLE_SECONDS} s of idling with {ran} scheduled jobs: {idling:.2f} s, or {hourly:.0f} s an hour")
     usual, now = statistics.median(quiet), statistics.median(busy)
     print(f"/help with {left} jobs still waiting: {now:.3f} s against {usual:.3f} s, {now / usual:.1f} times")
 

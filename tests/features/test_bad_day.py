@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from bot.events import Reconcile
+from bot.features import summary
 from bot.jobs import waiting
 from bot.jobs.job import Job
 from bot.policy.write_budget import Limits
@@ -122,9 +123,9 @@ def test_with_few_writes_left_logs_are_read_commands_are_answered_and_updates_ar
     assert sum(run.failed for run in history.test_runs_at(pull.head_sha)) == 3 and not widgets.summary(pull)
     assert "I opened" in widgets.say(pull, "/disable gfx942")
     widgets.stage.skip(hours=2)
-    assert all(arch in widgets.summary(pull).body for arch in ("gfx90a", "gfx942", "gfx950"))
-    writes = [request for request in widgets.github.requests[first:] if "disablebot:summary" in str(request.body)]
-    assert len(writes) == 1
+    writes = [request.body["body"] for request in widgets.github.requests[first:] if summary.MARK in str(request.body)]
+    assert all(arch in writes[0] for arch in ("gfx90a", "gfx942", "gfx950"))
+    assert len(writes) == 2 and f"/issues/{widgets.repo.issues[0].number}" in writes[1]  # A known issue is added.
 
 
 def test_a_summary_is_left_alone_for_a_while_once_the_budget_is_in_demand(widgets, budget):

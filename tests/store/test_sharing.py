@@ -27,13 +27,13 @@ def test_workers_share_one_budget_and_leave_the_reserve(database):
 
     def write_all(_worker):
         budget = WriteBudget(database, Settings.model_construct(), lambda: noon)
-        with attempt.working_for(Background()):
-            for written in itertools.count():
-                try:
-                    budget.spend(installation)
-                except attempt.Deferred as deferred:
-                    assert deferred.seconds == 60
-                    return written
+        written = 0
+        with attempt.working_for(Background()), pytest.raises(attempt.Deferred) as deferred:
+            while written < 100:
+                budget.spend(installation)
+                written += 1
+        assert deferred.value.seconds == 60
+        return written
 
     with ThreadPoolExecutor(3) as pool:
         assert sum(pool.map(write_all, range(3))) == 64
