@@ -128,7 +128,7 @@ class JobFailed(RepoEvent):
     queue = "log"
 
     job: Job
-    tries: int = 0  # This counts retries for a log that was not ready.
+    tries: int = 0  # Earlier releases counted retries for a late log here.
 
 
 class RunFinished(RepoEvent):
@@ -136,6 +136,7 @@ class RunFinished(RepoEvent):
     queue = "log"
 
     run: Run
+    tries: int = 0  # This counts retries for artifacts.
 
 
 class CheckFinished(RepoEvent):
@@ -178,6 +179,21 @@ class InstallationChanged(Event):
 
 
 # The events below come from the bot itself.
+
+
+class LogDue(RepoEvent):
+    """A job's log is to be read, or tried again."""
+
+    kind = "log_due"
+    queue = "read"
+
+    provider: str
+    job: str
+    sha: str
+    pull: int = 0
+    branch: str = ""
+    tries: int = 0
+    quiet: bool = False  # The job is from before the installation, so its results are not announced.
 
 
 class CommitRead(RepoEvent):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from bot import platforms
-from bot.ci import dismissals, merge_queue, origins
+from bot.ci import dismissals, merge_queue, origins, pending
 from bot.ci.ingest import Intake, jobs_of
 from bot.ci.provider import FAILED, FINISHED
 from bot.ci.providers import actions_origins, registry
@@ -27,7 +27,7 @@ class Head:
     test_runs: list[TestRun]
     running: list[str]
     stopped: list[str]  # The jobs that were cancelled, or that wait for a person.
-    unheard: bool  # A successful job has just finished, and is not in history yet.
+    unheard: bool  # A job has finished, but history lacks it or its log so far. An announcement will follow.
     skipped: Sequence[str] = ()
     gates: Sequence[str] = ()  # Those of `running` that are not known to run tests, and may wait for a person.
     queue_sha: str = ""  # The commit on which the merge queue last tested this head.
@@ -67,18 +67,22 @@ class _Survey(NamedTuple):
 
 
 def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool = False, thorough: bool = False) -> Head:
-    """Return the state of CI, after reading any failures whose webhooks were missed.
+    """Return the state of CI, after storing any failures whose webhooks were missed.
+
+    Only a command reads their logs itself. Other callers may be in the write lane, so the read queue does it for them.
 
     If `near` is given, only jobs on those platforms are fetched and read. `quick` does not ask GitHub for commit
     statuses. `thorough` retries unread logs, and fetches successful jobs too.
     """
     origin, sha = origins.of_pull(repo, pull), pull.head_sha
     checks, statuses, fresh, unheard = repo.ahead.take(_survey, repo, pull, tuple(near), quick=quick, thorough=thorough)
-    if fresh:
+    if fresh and repo.interactive:
         Intake(repo, sha, origin).take(fresh)
+    elif fresh:
+        Intake(repo, sha, origin).request(fresh)
     stored = repo.history.jobs_at(sha)
     known = {job.result_id for job in stored if job.source is ResultSource.CHECK}
-    pending = {sha: _pending(checks, statuses)}
+    unfinished = {sha: _pending(checks, statuses)}
     stopped = [check.name for check in checks if check.conclusion in _STOPPED and check.id not in known]
     red: list[Check | Status] = [check for check in checks if check.conclusion in FAILED and not check.is_actions]
     red += [status for status in statuses if status.state in FAILED]
@@ -89,9 +93,12 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool =
         stored, test_runs = stored + repo.history.jobs_at(queue_sha), test_runs + repo.history.test_runs_at(queue_sha)
     if queue_sha and pull.is_open:
         api = repo.github.checks
-        pending[queue_sha] = _pending(api.on_commit(queue_sha), [] if quick else api.statuses(queue_sha))
-    running = [(commit, _name(result)) for commit, results in pending.items() for result in results]
+        unfinished[queue_sha] = _pending(api.on_commit(queue_sha), [] if quick else api.statuses(queue_sha))
+    running = [(commit, _name(result)) for commit, results in unfinished.items() for result in results]
     running += [(sha, name) for name in actions_origins.running_on_base(repo, sha)]
+    waiting = pending.among(repo, stored)
+    unheard |= bool(waiting)
+    stored = [pending.as_shown(job, waiting.get(job.ref)) for job in stored]
     return Head(
         sha,
         # A fork can run CI on any commit, this PR's head too.
@@ -101,7 +108,7 @@ def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool =
         sorted(stopped),
         unheard,
         skipped=[check.name for check in checks if check.conclusion == "skipped"],
-        gates=[_name(result) for results in pending.values() for result in results if _may_be_a_gate(repo, result)],
+        gates=[_name(result) for results in unfinished.values() for result in results if _may_be_a_gate(repo, result)],
         queue_sha=queue_sha,
         pending=running,
     )
@@ -136,7 +143,8 @@ def _survey(repo: Repo, pull: Pull, near: Sequence[Platform], *, quick: bool, th
 
     retry = (Reading.NOT_TRIED, Reading.UNREAD) if thorough else (Reading.NOT_TRIED,)
     fresh = [job for job in stored if job.failed and job.reading in retry]
-    fresh = [job for job in fresh if not near or any(platform.overlaps(job.platform) for platform in near)]
+    if near and not thorough:
+        fresh = [job for job in fresh if any(platform.overlaps(job.platform) for platform in near)]
     for status in statuses:
         if status.state != "pending" and (ResultSource.STATUS, status.id) not in known:
             fresh += jobs_of(repo, registry.for_result(repo, status), status, sha, origin)

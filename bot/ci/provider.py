@@ -40,6 +40,17 @@ class LogNotReady(LogUnreadable):
     """The log may appear shortly, so reading it is retried."""
 
 
+class LogInterrupted(LogNotReady):
+    """A passing fault, such as an outage, got in the way. The log counts as unread only once the retries end."""
+
+
+class LogTooSlow(LogInterrupted):
+    """The download missed its deadline. Each try is costly, so there are few."""
+
+    def __init__(self) -> None:
+        super().__init__(Message("ci", "too_slow"))
+
+
 class LogExpired(LogUnreadable):
     def __init__(self) -> None:
         super().__init__(Message("ci", "expired"))
@@ -141,6 +152,10 @@ class CiProvider(ABC):
     @abstractmethod
     def reports(self, job: CiJob) -> Iterable[Iterator[bytes] | CheckOutput]:
         """Return the job's logs and test reports. Raises `LogNotReady`, `LogExpired` or another `LogUnreadable`."""
+
+    def log_key(self, job: CiJob) -> str:
+        """Jobs with the same key are read one at a time."""
+        return f"{job.provider}:{job.external_id}"
 
     def has_full_log(self, job: CiJob) -> bool:
         """True if the job's reports can name tests that passed. Otherwise a successful job is not read."""

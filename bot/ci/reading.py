@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from bot import failures
-from bot.ci import job_platforms, parsers
-from bot.ci.provider import CheckOutput, LogNotBound, LogNotReady, LogUnreadable
+from bot import deadlines, failures
+from bot.ci import parsers
+from bot.ci.provider import CheckOutput, LogInterrupted, LogNotBound, LogTooSlow, LogUnreadable
 from bot.ci.providers import registry
 from bot.context.repo import Repo
 from bot.failures import Invocation, Kind, Outcome, Report, Result
@@ -14,6 +14,9 @@ from bot.model.invocation import LoggedInvocation
 from bot.platforms import Platform
 from bot.wording import Message
 
+DOWNLOAD = deadlines.Limit(grace=30, most=900)
+AWAITED_DOWNLOAD = deadlines.Limit(grace=10, most=60)
+
 
 def read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple[str, str]] = ()) -> CiJob:
     """Read the job's reports, store the results, and return the updated job. Raises `LogUnreadable`.
@@ -21,21 +24,6 @@ def read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple
     `cases` pairs each test that is known to run in this job with its container. A quiet runner names such a test only
     when it fails, so a pass of the container counts as a pass of the test.
     """
-    if (found := registry.for_job(repo, job).settled(job)) is None:
-        return _read(repo, job, watch, cases)
-    repo.history.add(found := job_platforms.with_configured(repo, found))
-    done = []
-    for real in found:
-        if real.failed or real.name == job.name:
-            try:
-                done.append(_read(repo, real, watch, cases if real.name == job.name else ()))
-            except LogUnreadable as error:
-                done.append(replace(real, reading=Reading.UNREAD, cause=str(error)))
-                repo.history.save(done[-1], ())
-    return done[0] if done else replace(job, failed=False)
-
-
-def _read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tuple[str, str]]) -> CiJob:
     watch = {*watch, *(container for _, container in cases)}
     reports = [_parse(repo, source, watch) for source in registry.for_job(repo, job).reports(job)]
     if not reports:
@@ -52,13 +40,15 @@ def _read(repo: Repo, job: CiJob, watch: Collection[str], cases: Collection[tupl
 
 
 def read_artifacts(repo: Repo, job: CiJob, artifacts: Iterable[Iterator[bytes]], watch: Collection[str]) -> None:
-    """Replace the job's results by those in `artifacts`, if they name a failed test."""
+    """Replace the job's results by those in `artifacts`, if they name a failed test. Raises `LogInterrupted`."""
     reports = []
     for artifact in artifacts:
         try:
             reports.append(_parse(repo, artifact, watch))
+        except LogInterrupted:
+            raise
         except LogUnreadable:
-            continue  # The job stays as its log left it: failed, with no test named.
+            reports.append(Report(Kind.NONE, complete=False))
     if (merged := failures.merge(reports)).failed:
         _store(repo, job, merged)
 
@@ -66,15 +56,26 @@ def read_artifacts(repo: Repo, job: CiJob, artifacts: Iterable[Iterator[bytes]],
 def _parse(repo: Repo, source: Iterator[bytes] | CheckOutput, watch: Collection[str]) -> Report:
     try:
         if not isinstance(source, CheckOutput):
-            return parsers.parse(_not_empty(source), watch, repo.runtime.settings.data_dir, is_awaited=repo.interactive)
+            return _download_and_parse(repo, source, watch)
         report = failures.read_check_output(*source, watch)
     except failures.Unreadable as error:
         raise LogUnreadable(error) from None
     except parsers.ParserDied:
-        raise LogNotReady(Message("ci", "parser_died")) from None
+        raise LogInterrupted(Message("ci", "parser_died")) from None
     if report.kind is Kind.NONE and not report.results:
         raise LogNotBound  # The real log is on the app's own server.
     return replace(report, complete=False)  # A test's absence from a summary proves nothing.
+
+
+def _download_and_parse(repo: Repo, source: Iterator[bytes], watch: Collection[str]) -> Report:
+    """A log may take several requests, which share one deadline."""
+    with deadlines.within(AWAITED_DOWNLOAD if repo.interactive else DOWNLOAD) as deadline:
+        try:
+            return parsers.parse(_not_empty(source), watch, repo.runtime.settings.data_dir, is_awaited=repo.interactive)
+        except LogInterrupted:
+            if deadline.is_missed:
+                raise LogTooSlow from None
+            raise
 
 
 def _not_empty(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -116,5 +117,6 @@ def _store(repo: Repo, job: CiJob, report: Report) -> CiJob:
         failures=len(report.failed),
         passes=report.passed,
     )
-    repo.history.save(job, results)
+    if repo.history.job(job.ref):  # Its provider may have given a better account of it meanwhile.
+        repo.history.save(job, results)
     return job

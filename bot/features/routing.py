@@ -78,6 +78,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.Installed: (installations.note_first_read, inventory.request_refresh, ingest.on_installed),
     events.IssueChanged: (tracking.on_issue, issue_index.on_issue, outages.on_issue),
     events.JobFailed: (ingest.on_job_failed,),
+    events.LogDue: (ingest.on_log_due,),
     events.LookUp: (clues.on_look_up,),
     events.Proposed: (tracking.on_proposed, inventory.on_proposed),
     events.PullChanged: (

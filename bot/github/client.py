@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 
+from bot import deadlines
 from bot.github.errors import RATE_LIMITED, DiffTooLarge, Rejected, Throttled, Unavailable, Untrusted
 from bot.lazy import cached_property
 
@@ -15,6 +16,10 @@ from bot.lazy import cached_property
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 30
 MAX_REDIRECTS = 5
+
+
+class DownloadStalled(Unavailable):
+    """A download fell silent, or missed its deadline."""
 
 
 class Client:
@@ -30,7 +35,8 @@ class Client:
         from bot.github import kit  # A process that only receives webhooks saves 11 MB by never importing this.
 
         try:
-            return self._closing.enter_context(kit.connect(self.api_url, self._app, TIMEOUT_SECONDS))
+            client = self._closing.enter_context(kit.connect(self.api_url, self._app, TIMEOUT_SECONDS))
+            return deadlines.enforced(client)
         except OSError as error:  # Nothing but the trusted certificates is read here.
             raise Untrusted(f"the file in SSL_CERT_FILE cannot be read: {error.strerror}") from None
 
@@ -62,6 +68,8 @@ class Client:
                 if response.is_error:
                     raise Unavailable(f"a download from GitHub answered {response.status_code}")
                 yield from response.iter_bytes(2**20)
+        except httpx.ReadTimeout:
+            raise DownloadStalled("a download from GitHub was too slow") from None
         except httpx.HTTPError as error:
             raise unreachable("a download from GitHub broke off", error) from None
 

@@ -2,11 +2,13 @@
 
 import base64
 import gzip
+import io
 import json
 import socket
 import socketserver
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -48,6 +50,7 @@ class Response:
     body: Content = b""
     content_type: str = "text/plain; charset=utf-8"
     headers: dict[str, str] = field(default_factory=dict)
+    seconds_per_byte: float = 0  # makes the body trickle
 
 
 def json_response(status: int, value: Any, headers: dict[str, str] | None = None) -> Response:
@@ -122,13 +125,21 @@ class _Connection(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command == "HEAD":
             return
-        if isinstance(body, Path):
+        if response.seconds_per_byte:
+            self._trickle(body, response.seconds_per_byte)
+        elif isinstance(body, Path):
             with body.open("rb") as file:
                 self.connection.sendfile(file)
         else:
             self.wfile.write(body)
 
     do_GET = do_HEAD = do_POST = do_PATCH = do_PUT = do_DELETE = _serve
+
+    def _trickle(self, body: bytes | Path, seconds: float) -> None:
+        with body.open("rb") if isinstance(body, Path) else io.BytesIO(body) as file:
+            while byte := file.read(1):
+                self.wfile.write(byte)
+                time.sleep(seconds)
 
     def _body(self) -> bytes:
         if self.headers.get("transfer-encoding") == "chunked":

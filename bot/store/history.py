@@ -45,6 +45,10 @@ def _job(row: sa.Row[Any]) -> CiJob:
     return CiJob(**values | {name: convert(values[name]) for name, convert in _TYPED.items()})
 
 
+def _is(ref: JobRef) -> sa.ColumnElement[bool]:
+    return (ci_jobs.c.provider == ref.provider) & (ci_jobs.c.external_id == ref.id)
+
+
 def trusted_jobs(mass_failure: int) -> sa.ColumnElement[bool]:
     """Return the SQL condition for jobs that are not from a fork, and for which `CiJob.is_unreliable` is false."""
     return ~ci_jobs.c.fork & _reliable_jobs(mass_failure)
@@ -92,10 +96,15 @@ class History:
             if rows:
                 connection.execute(sa.insert(results), rows)
 
+    def set_unread(self, ref: JobRef, cause: str) -> None:
+        """Store why a log cannot be read, unless another reader has succeeded meanwhile."""
+        unread = ci_jobs.c.reading.in_((Reading.NOT_TRIED, Reading.UNREAD))
+        update = sa.update(ci_jobs).where(ci_jobs.c.repo_id == self._repo_id, _is(ref), unread)
+        self._database.execute(update.values(reading=Reading.UNREAD, cause=cause))
+
     def remove(self, ref: JobRef) -> None:
         """Forget a job and its results, because its CI system has since given a better account of it."""
-        same = (ci_jobs.c.repo_id == self._repo_id, ci_jobs.c.provider == ref.provider, ci_jobs.c.external_id == ref.id)
-        self._database.execute(sa.delete(ci_jobs).where(*same))
+        self._database.execute(sa.delete(ci_jobs).where(ci_jobs.c.repo_id == self._repo_id, _is(ref)))
 
     def job_platforms(self) -> list[tuple[str, str]]:
         """Return each job name with each platform that it is stored with."""
@@ -113,6 +122,9 @@ class History:
         query = sa.select(*_JOB_COLUMNS).where(ci_jobs.c.repo_id == self._repo_id, *conditions)
         query = query.order_by(*(column.desc() for column in JOB_ORDER)).limit(most)
         return [_job(row) for row in reversed(self._database.rows(query))]
+
+    def job(self, ref: JobRef) -> CiJob | None:
+        return self._latest(_is(ref))
 
     def jobs_at(self, sha: str) -> list[CiJob]:
         return self._jobs(ci_jobs.c.sha == sha)

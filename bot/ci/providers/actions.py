@@ -16,12 +16,14 @@ from bot.ci.provider import (
     LateRefusal,
     LogExpired,
     LogNotReady,
+    LogTooSlow,
     LogUnreadable,
     RerunOutcome,
 )
 from bot.ci.providers import actions_origins, actions_reruns
 from bot.context.repo import Repo
 from bot.github import Artifact, Check, Job, Pull, Rejected, Run
+from bot.github.client import DownloadStalled
 from bot.github.issues import timestamp
 from bot.model.history import CiJob, JobRef
 from bot.wording import Message
@@ -205,6 +207,8 @@ def _is_report(artifact: Artifact) -> bool:
 def _download(fetch: Callable[[int], Iterator[bytes]], file_id: int) -> Iterator[bytes]:
     try:
         yield from fetch(file_id)
+    except DownloadStalled:
+        raise LogTooSlow from None
     except Rejected as error:
         if error.status == 404:
             raise LogNotReady(Message("ci", "no_log")) from None

@@ -16,8 +16,8 @@ from bot.ci.provider import (
     CiProvider,
     CiResult,
     LogExpired,
+    LogInterrupted,
     LogNotBound,
-    LogNotReady,
     LogUnreadable,
     conclusion_of,
     link_of,
@@ -165,4 +165,4 @@ def is_own_result(job: CiJob) -> bool:
 def _unreadable(error: ServiceError) -> LogUnreadable:
     if error.status == 410:
         return LogExpired()
-    return LogNotReady(error) if error.transient else LogUnreadable(error)
+    return LogInterrupted(error) if error.transient else LogUnreadable(error)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import httpx
 from pydantic import TypeAdapter
 
+from bot import deadlines
 from bot.redaction import redact
 from bot.wording import Message
 
@@ -67,7 +68,7 @@ class Endpoint:
     def client(self) -> Iterator[httpx.Client]:
         try:
             with httpx.Client(auth=self.auth, headers=self.headers, timeout=TIMEOUT) as client:
-                yield client
+                yield deadlines.enforced(client)
         except httpx.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise ServiceError("certificate", service=self.service) from None

@@ -170,6 +170,11 @@ class Jenkins(BoundProvider):
                 unread = replace(other, reading=Reading.UNREAD, cause=str(ServiceError("shared_console")))
                 self.repo.history.save(replace(unread, failures=0, passes=0), ())
 
+    def log_key(self, job: CiJob) -> str:
+        """Reading a build's console changes its other jobs, so only a stage with its own log stands alone."""
+        place = None if _reads(job).isdigit() else self.place(job.url)
+        return place.build if place else super().log_key(job)
+
     def has_full_log(self, job: CiJob) -> bool:
         return super().has_full_log(job) and _reads(job) != _SHARED
 

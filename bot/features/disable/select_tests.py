@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from bot import commands, platforms, testnames
-from bot.ci import head_status
+from bot.ci import head_status, pending
 from bot.ci.ingest import Intake
 from bot.ci.origins import Origin
 from bot.ci.providers import registry
@@ -86,7 +86,8 @@ def _linked_jobs(repo: Repo, invocation: Invocation, url: str) -> list[CiJob]:
         raise Declined(say("disable", "other_fork"))
     if all(job.reading is not Reading.NOT_TRIED for job in jobs):
         return jobs
-    return Intake(repo, jobs[0].sha, Origin.of_job(jobs[0])).take(jobs)
+    jobs = Intake(repo, jobs[0].sha, Origin.of_job(jobs[0])).take(jobs)
+    return [pending.as_shown(job, pending.of(repo, job.ref)) for job in jobs]
 
 
 def _where(run: TestRun, asked: Platform = platforms.ALL) -> Platform:

@@ -31,7 +31,7 @@ class Downloads:
     def _answer(self, request: Request) -> Response | None:
         with self.github.lock:
             fault = take_fault(self.github.faults, request.method, request.path)
-        if fault:
+        if fault and not fault.seconds_per_byte:
             time.sleep(fault.delay)
             return None if fault.drop else _error(fault.status, "InternalError")
         if self.github.down:
@@ -42,7 +42,9 @@ class Downloads:
         if not signed or self.github.now() > signed[0]:
             return _error(403, "AuthenticationFailed")
         _, content, content_type = signed
-        return _error(404, "BlobNotFound") if content is None else Response(200, content, content_type)
+        if content is None:
+            return _error(404, "BlobNotFound")
+        return Response(200, content, content_type, seconds_per_byte=fault.seconds_per_byte if fault else 0)
 
 
 def _error(status: int, code: str) -> Response:

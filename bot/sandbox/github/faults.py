@@ -21,6 +21,7 @@ class Fault:
     headers: dict[str, str]
     delay: float
     drop: bool
+    seconds_per_byte: float = 0  # if set, the answer is the right one, but it trickles
 
 
 def take_fault(faults: list[Fault], method: str, path: str) -> Fault | None:

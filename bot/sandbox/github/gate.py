@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from bot.sandbox.github import api, git_http, pages
@@ -69,6 +69,8 @@ class Gate:
             return json_response(503, Refusal(503, "Service Unavailable").body)
         if not fault:
             return self._serve(request, record)
+        if fault.seconds_per_byte:
+            return replace(self._serve(request, record), seconds_per_byte=fault.seconds_per_byte)
         if fault.after_effect:
             self._serve(request, record)
         time.sleep(fault.delay)

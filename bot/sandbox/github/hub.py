@@ -146,6 +146,13 @@ class GitHub:
             self.faults.append(fault)
         return fault
 
+    def trickle(self, path_regex: str = "^/blobs/", times: int = 1, seconds_per_byte: float = 1.0) -> Fault:
+        """Send the body of the next answers to a GET one byte at a time. A job's log is at `/blobs/logs/ID.txt`."""
+        with self.lock:
+            fault = self.fail("GET", path_regex, times=times)
+            fault.seconds_per_byte = seconds_per_byte
+        return fault
+
     def rate_limit(
         self,
         kind: Literal["primary", "secondary"] = "primary",
