@@ -185,7 +185,7 @@ class LogDue(RepoEvent):
     """A job's log is to be read, or tried again."""
 
     kind = "log_due"
-    queue = "read"
+    queue = "log"
 
     provider: str
     job: str
