@@ -21,10 +21,26 @@ def block(name: str, text: str) -> str:
     return f"{marker(name, _fingerprint(text))}\n{text}\n{marker('end', name)}"
 
 
-def revise(body: str, name: str, text: str) -> str:
-    """Put new text in a block. If a person wrote inside it, that stays, and the new text goes below it."""
+def _blocks(body: str, name: str) -> list[re.Match[str]]:
     pattern = rf"<!-- disablebot:{name} (\w+) -->((?:(?!<!-- disablebot:).)*){re.escape(marker('end', name))}"
-    if not (found := list(re.finditer(pattern, body, re.DOTALL))):
+    return list(re.finditer(pattern, body, re.DOTALL))
+
+
+def text_of(body: str, name: str) -> str | None:
+    """What the block holds, or None if there is none or a person has written inside it."""
+    intact = (found[2] for found in _blocks(body, name)[-1:] if found[1] == _fingerprint(found[2]))
+    return next((text.replace("\r\n", "\n").strip() for text in intact), None)
+
+
+def revise(body: str, name: str, text: str) -> str:
+    """Put new text in a block. If a person wrote inside it, that stays, and the new text goes below it.
+
+    A text that is itself a marker of that name needs no block, and takes the place of the last such marker.
+    """
+    if re.fullmatch(own := rf"<!-- disablebot:{name} \S+ -->", text):
+        old = re.findall(own, body)
+        return body.replace(old[-1], text) if old else f"{body.rstrip()}\n{text}"
+    if not (found := _blocks(body, name)):
         return f"{body.rstrip()}\n\n{block(name, text)}"
     last = found[-1]
     if last[1] == _fingerprint(text):

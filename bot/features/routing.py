@@ -28,6 +28,7 @@ from bot.features.auto_disable import handlers as auto_disable
 from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
 from bot.features.disable import handlers as disable
+from bot.features.rediscovery import search as rediscovery
 from bot.features.reenable import handlers as reenable
 from bot.features.reenable import relapse
 from bot.features.sweep import clean_up, rounds
@@ -109,6 +110,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.RefreshInventory: (inventory.on_refresh, flakes.on_refresh),
     events.Reconcile: (
         installations.ask_for_first_read,
+        rediscovery.on_reconcile,
         job_platforms.correct_history,
         inventory.request_refresh,
         retest.on_results,
@@ -144,6 +146,7 @@ def handle(runtime: Runtime, event: Event, later: Later) -> None:
 
 
 def _handle_in(repo: Repo, event: RepoEvent) -> None:
+    rediscovery.before_first_job(repo, event)
     if always := ALWAYS.get(type(event)):
         always(repo, event)
     try:

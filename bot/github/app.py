@@ -1,5 +1,6 @@
 """The GitHub App, and its installations with their tokens."""
 
+import hashlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -39,7 +40,8 @@ def _says_suspended(error: Rejected) -> bool:
 class App:
     def __init__(self, settings: Settings, seconds: Callable[[], float] = time.time) -> None:
         self.settings, self.seconds = settings, seconds
-        self.client = Client(settings.github_api_url, (settings.app_id, settings.pem()))
+        self.client = Client(settings.github_api_url, (settings.app_id, pem := settings.pem()))
+        self.sealing_key = hashlib.sha512(f"disablebot-request {''.join(pem.split())}".encode()).digest()
         self.token_client = Client(settings.github_api_url)
         self.installations: dict[int, Installation] = {}
         self.before_write: Callable[[int], None] = lambda installation_id: None  # It raises to stop a write.

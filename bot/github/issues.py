@@ -47,6 +47,18 @@ class Issues(Resource):
         found = self.pages("/issues", state=state, since=timestamp(since), sort="updated", direction="desc")
         return map(ListedIssue.model_validate, found)
 
+    def changed_by(self, login: str, since: datetime | None, page: int) -> tuple[list[ListedIssue], bool]:
+        """Return a page of the issues and PRs by `login`, the earliest change first, and whether another follows."""
+        query = {"creator": login, "state": "all", "sort": "updated", "direction": "asc", "per_page": 100, "page": page}
+        answer = self.installation.send(
+            "GET", f"{self.root}/issues", params=query | ({"since": timestamp(since)} if since else {})
+        )
+        return [ListedIssue.model_validate(item) for item in answer.json()], "next" in answer.links
+
+    def listed(self, number: int) -> ListedIssue | None:
+        """Return a PR as the lists of issues give it."""
+        return ListedIssue.model_validate(found) if (found := self.find(f"/issues/{number}")) else None
+
     def search(self, phrase: str) -> list[Issue]:
         """Return open issues that may contain the phrase, but none of the bot's reports. Punctuation is ignored."""
         words = phrase.replace('"', " ").replace("\\", " ")[:200]

@@ -13,9 +13,17 @@ _READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequest
 _TO_DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
 
 
+class DatedPull(Pull):
+    created_at: datetime
+    closed_at: datetime | None = None
+
+
 class Pulls(Resource):
     def one(self, number: int) -> Pull:
         return Pull.model_validate(self.get(f"/pulls/{number}"))
+
+    def dated(self, number: int) -> DatedPull:
+        return DatedPull.model_validate(self.get(f"/pulls/{number}"))
 
     def from_branch(self, branch: str, owner: str = "", state: str = "all") -> list[Pull]:
         head = f"{owner or self.full_name.partition('/')[0]}:{branch}"

@@ -13,7 +13,7 @@ from bot.model.history import TestRun, grouped, in_order
 from bot.model.invocation import LoggedInvocation
 from bot.platforms import Platform
 from bot.policy import evidence, reach
-from bot.pulls import body, brevity, results_table, template, ticket_fields, titles
+from bot.pulls import body, brevity, results_table, seal, template, ticket_fields, titles
 from bot.wording import Markdown, Message, code, escape, link, say
 
 MAX_COUNTED_TESTS = 30
@@ -124,6 +124,7 @@ def tracker_line(tracker: str, repo: Repo | None = None) -> Markdown:
 def describe(
     repo: Repo, request: ChangeRequest, plan: Plan, applied: Sequence[AppliedChange], context: PullContext
 ) -> Description:
+    sealed = seal.Sealed(request=request, applied=list(applied), origin=context.origin)
     request = request.with_targets(change.target for change in applied)
     observed, is_disable = repo.of(request.observed), request.action == "disable"
     histories, days = _counted(observed, request.targets, context.origin) if is_disable else ({}, 0)
@@ -160,6 +161,8 @@ def describe(
     blocks |= body.blocks(facts, budget.body - taken)
     blocks |= {"why": why} if why else {}  # a refresh leaves the first words as they are
     text = laid_out({name: markers.block(name, text) for name, text in blocks.items()})
+    blocks["request"] = seal.written(repo.runtime.app.sealing_key, repo.ref.id, sealed)
+    text = _paragraphs(text.rstrip(), blocks["request"])
     return Description(context.title or titles.title_for(repo, plan, platforms, values), text, blocks)
 
 
