@@ -10,7 +10,7 @@ from bot import markers
 from bot.features.rediscovery import search
 from bot.model.disable import State
 from bot.sandbox.sample import CMAKE, gtest_log
-from bot.store import Activity, tables
+from bot.store import Activity, Repositories, tables
 from tests.features.test_other_repositories import failing_bump, pair  # noqa: F401
 from tests.tools import ROOT
 
@@ -222,6 +222,12 @@ def test_a_disable_for_another_repository_is_found_with_its_sender(pair):  # noq
     before, seen = essence(library), visible(rock, library)
     restore(rock)
     restore(library)
+    database = rock.stage.server.runtime.database
+    ref = Repositories(database).get(rock.repo.id)
+    database.execute(sa.delete(tables.repositories).where(tables.repositories.c.id == ref.id))
+    library.wait(minutes=1)
+    assert not stored(library)
+    Repositories(database).save(ref)
     library.wait(hours=1)
     assert before and essence(library) == before and visible(rock, library) == seen
 

@@ -84,8 +84,8 @@ def _with_definitions(repo: Repo, request: ChangeRequest, applied: Sequence[Appl
     return [own.model_copy(update={"defined": plan.exists(repo, request, own.target)}) for own in applied]
 
 
-def adopt(repo: Repo, pull: DatedPull, *, is_patient: bool) -> Disable | None:
-    """Returns None if the PR is no disable, or one that is over. Unless `is_patient`, it does with less."""
+def adopt(repo: Repo, pull: DatedPull, *, may_wait: bool, may_blame: bool) -> Disable | None:
+    """Returns None if the PR is no disable, or one that is over. Raises `SenderUnknown` only if it `may_wait`."""
     sealed, key = sealed_in(repo, pull.body), texts.key_of(pull.body)
     if not (named := _BRANCH.match(pull.head_branch)):
         _keep_enable(repo, pull, sealed, key)
@@ -99,13 +99,13 @@ def adopt(repo: Repo, pull: DatedPull, *, is_patient: bool) -> Disable | None:
         if is_backport:  # it may as well re-enable tests
             return None
         raise NotUnderstood
-    disable = _proposed(repo, pull, found, is_patient=is_patient)
+    disable = _proposed(repo, pull, found, may_wait=may_wait)
     if is_backport:
         disable = _as_backport(repo, disable, repo.github.pulls.one(int(named[1])))
     elif is_usable and not edits.is_named_after(found.request):
         disable = disable.model_copy(update={"last_command": _AMENDED})
     if pull.merged_at:
-        return _adopt_merged(edits, disable.merged(pull.merged_at, repo.config.reenable.after_days), is_patient)
+        return _adopt_merged(edits, disable.merged(pull.merged_at, repo.config.reenable.after_days), may_blame)
     if not pull.is_open:  # kept so that the bot does not propose again what a person has turned down
         is_withdrawn = comments.find(repo, pull.number, markers.marker("withdrawn"))
         repo.save_disable((disable.withdrawn if is_withdrawn else disable.closed)(pull.closed_at or repo.now()))
@@ -125,7 +125,7 @@ def _keep_enable(repo: Repo, pull: Pull, sealed: Sealed | None, key: str) -> Non
         repo.records.put(record)
 
 
-def _proposed(repo: Repo, pull: DatedPull, found: Sealed, *, is_patient: bool) -> Disable:
+def _proposed(repo: Repo, pull: DatedPull, found: Sealed, *, may_wait: bool) -> Disable:
     key, request = texts.key_of(pull.body), found.request
     disable = Disable(
         number=pull.number,
@@ -141,7 +141,7 @@ def _proposed(repo: Repo, pull: DatedPull, found: Sealed, *, is_patient: bool) -
     )
     if repo.can_reach(request.observed):
         return disable
-    if is_patient and not Repositories(repo.runtime.database).get(request.observed.repo_id):
+    if may_wait and not Repositories(repo.runtime.database).get(request.observed.repo_id):
         raise SenderUnknown
     return disable.cut_off()
 
@@ -168,7 +168,7 @@ def _with_command(repo: Repo, disable: Disable, pull: Pull) -> Disable:
     return disable
 
 
-def _adopt_merged(edits: Edits, disable: Disable, may_ask_for_blame: bool) -> Disable | None:
+def _adopt_merged(edits: Edits, disable: Disable, may_blame: bool) -> Disable | None:
     repo, request = edits.repo, disable.request.retargeted(edits.pull.base_branch)
     disable = disable.model_copy(update={"request": request})
     if (shown := trackers.look_up(repo, disable)).ended_at:
@@ -187,8 +187,7 @@ def _adopt_merged(edits: Edits, disable: Disable, may_ask_for_blame: bool) -> Di
     ended = [
         change
         for change in disable.applied
-        if edits.has_ended(request, change)
-        or (may_ask_for_blame and not shown.row and edits.was_written_anew(request, change))
+        if edits.has_ended(request, change) or (may_blame and not shown.row and edits.was_written_anew(request, change))
     ]
     if ended != disable.applied:
         disable = disable.reenabled(ended, repo.now())

@@ -35,9 +35,9 @@ from bot.store import DATABASE_TROUBLE, Database
 from bot.store.records import UnreadableRecord
 from bot.wording import say
 
-PATIENT_ATTEMPTS = 3  # after these, a PR goes behind the others, and is read without what may be holding it up
+PATIENT_ATTEMPTS = 3  # after these, a PR goes behind the others, and is judged without blame, which may time out
 MAX_ATTEMPTS = 24
-SENDER_SECONDS = 60  # the wait for the list of repositories to be made again
+SENDER_WAIT = timedelta(minutes=10)  # for the list of repositories to be made again
 
 _ABOUT_DISABLES = (Commented, CommitRead, IssueChanged, Proposed, PullChanged, Pushed, ReadElsewhere)
 _PASSING = (Unavailable, Suspended, *DATABASE_TROUBLE)  # these say nothing about one PR, and end the job
@@ -54,7 +54,8 @@ class Lead(Stored):
     number: int
     trial_of: int = 0
     is_open: bool = True
-    attempts: int = 0
+    attempts: int = 0  # that failed
+    waits_until: datetime | None = None  # for the repository in which its tests failed
 
 
 class Search(Record):
@@ -157,15 +158,18 @@ def _follow_leads(repo: Repo, search: Search) -> bool:
     for lead in sorted(search.leads, key=lambda own: (own.attempts // PATIENT_ATTEMPTS, own.trial_of > 0, own.number)):
         if lead.trial_of and any(other.number == lead.trial_of for other in search.leads):
             continue
-        lead.attempts += 1
         try:
             has_found |= lead.number not in unreadable and _follow(repo, lead)
             search.leads.remove(lead)
         except _PASSING:
+            lead.attempts += 1
             raise
         except adoption.SenderUnknown:
-            repo.later(Reconcile(repo=repo.ref), SENDER_SECONDS)
+            if not any(other.waits_until for other in search.leads):
+                repo.later(Reconcile(repo=repo.ref), SENDER_WAIT.total_seconds())
+            lead.waits_until = lead.waits_until or repo.now() + SENDER_WAIT
         except Exception as error:  # one PR must not keep the others from being found
+            lead.attempts += 1
             is_final = isinstance(error, adoption.NotUnderstood) or lead.attempts >= MAX_ATTEMPTS
             log.warning("a PR of the bot's is not followed", pull=lead.number, final=is_final, cause=repr(error))
             text = say("rediscovery", "not_understood" if is_final else "not_read", number=lead.number)
@@ -195,7 +199,8 @@ def _follow(repo: Repo, lead: Lead) -> bool:
         return _tell(repo, "trial_note", trials.rejoin(repo, pull, key) if key and is_new else [])
     if stored:
         return _tell(repo, "updated_note", filter(None, [adoption.update(repo, stored, pull)]))
-    found = adoption.adopt(repo, pull, is_patient=lead.attempts <= PATIENT_ATTEMPTS)
+    may_wait = not lead.waits_until or repo.now() < lead.waits_until
+    found = adoption.adopt(repo, pull, may_wait=may_wait, may_blame=lead.attempts < PATIENT_ATTEMPTS)
     return _tell(repo, "found_note", filter(None, [found]))
 
 
