@@ -259,3 +259,11 @@ def test_the_search_lists_only_the_bots_own_and_goes_on_where_it_was_stopped(wid
     assert list(stored(widgets)) == [pull.number]
     assert rest[0] == begun[-1] and len(begun) + len(rest) <= 7
     assert {query["creator"] for query in (*begun, *rest)} == {github.app.login}
+
+
+def test_a_list_that_keeps_failing_does_not_stop_the_hourly_check(widgets):
+    disable(widgets, "Rope.Rotate on gfx942")
+    widgets.wait(hours=1)
+    widgets.github.fail("GET", "/issues$", 502, times=100)
+    widgets.wait(days=31)
+    assert widgets.opened[-1].title.startswith("Enable Rope.Rotate")

@@ -6,6 +6,7 @@ backup, and an empty one to the beginning, with nobody having to say that either
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
@@ -44,8 +45,16 @@ _PASSING = (Unavailable, Suspended, *DATABASE_TROUBLE)  # these say nothing abou
 
 log = structlog.get_logger()
 
-# When this process last finished a search of each repository.
-_searched: WeakKeyDictionary[Database, dict[int, datetime]] = WeakKeyDictionary()
+
+@dataclass
+class _Progress:
+    """How this process has fared with a repository."""
+
+    finished_at: datetime | None = None
+    failures: int = 0
+
+
+_searched: WeakKeyDictionary[Database, dict[int, _Progress]] = WeakKeyDictionary()
 
 
 class Lead(Stored):
@@ -68,14 +77,26 @@ class Search(Record):
     finished_at: datetime | None = None
 
 
+def _progress(repo: Repo) -> _Progress:
+    return _searched.setdefault(repo.runtime.database, {}).setdefault(repo.ref.id, _Progress())
+
+
 def on_reconcile(repo: Repo, event: RepoEvent) -> None:
-    searched, search = _searched.setdefault(repo.runtime.database, {}), _stored(repo)
-    may_be_restored = repo.ref.id not in searched or (search.finished_at or repo.now()) < searched[repo.ref.id]
-    if search.finished_at and may_be_restored:
-        _tell(repo, "updated_note", trackers.catch_up(repo, search.finished_at))
-    _list(repo, search)
-    has_found = _follow_leads(repo, search)
-    search.finished_at = searched[repo.ref.id] = repo.now()
+    progress, search = _progress(repo), _stored(repo)
+    may_be_restored = not progress.finished_at or not search.finished_at or search.finished_at < progress.finished_at
+    try:
+        if search.finished_at and may_be_restored:
+            _tell(repo, "updated_note", trackers.catch_up(repo, search.finished_at))
+        _list(repo, search)
+        has_found = _follow_leads(repo, search)
+    except Unavailable as error:
+        # Other work waits for the first search, but a list that GitHub keeps failing on must not stop it for good.
+        progress.failures += 1
+        if may_be_restored and progress.failures <= PATIENT_ATTEMPTS:
+            raise
+        log.warning("the search for disables broke off, and goes on at the next check", cause=str(error))
+        return
+    search.finished_at = progress.finished_at = repo.now()
     repo.records.put(search)
     if has_found and not isinstance(event, Reconcile):
         repo.later(Reconcile(repo=repo.ref))
@@ -86,7 +107,11 @@ def before_first_job(repo: Repo, event: RepoEvent) -> None:
 
     Where a person is waiting, only the PR that they are on is looked at.
     """
-    if not isinstance(event, _ABOUT_DISABLES) or repo.ref.id in _searched.get(repo.runtime.database, ()):
+    if (
+        not isinstance(event, _ABOUT_DISABLES)
+        or _progress(repo).finished_at
+        or _progress(repo).failures > PATIENT_ATTEMPTS
+    ):
         return
     try:
         if isinstance(event, Commented):
@@ -95,11 +120,14 @@ def before_first_job(repo: Repo, event: RepoEvent) -> None:
         elif isinstance(event, PullChanged):
             if event.action in ("closed", "reopened", "edited") and event.head_branch.startswith(BRANCH_PREFIX):
                 _follow_one(repo, event.number)
-        elif repo.config.enabled:
+        elif repo.config.enabled and (
+            repo.config.automatic.enabled or repo.disables.live()
+        ):  # else nothing can go wrong
             on_reconcile(repo, event)
     except _PASSING:
         raise
     except Exception as error:  # the job has its own work to do, and the hourly search reports what is wrong
+        _progress(repo).failures += 1
         log.info("the search for disables is put off", cause=repr(error))
 
 
