@@ -4,6 +4,7 @@ import json
 import re
 from datetime import timedelta
 
+import pytest
 import sqlalchemy as sa
 
 from bot import markers
@@ -11,6 +12,7 @@ from bot.features.rediscovery import search
 from bot.model.disable import State
 from bot.sandbox.sample import CMAKE, gtest_log
 from bot.store import Activity, Repositories, tables
+from tests.exclusions.marked_samples import LIT
 from tests.features.test_other_repositories import failing_bump, pair  # noqa: F401
 from tests.tools import ROOT
 
@@ -267,3 +269,34 @@ def test_a_list_that_keeps_failing_does_not_stop_the_hourly_check(widgets):
     widgets.github.fail("GET", "/issues$", 502, times=100)
     widgets.wait(days=31)
     assert widgets.opened[-1].title.startswith("Enable Rope.Rotate")
+
+
+def test_a_disable_on_a_deleted_branch_is_not_taken_for_the_default_branchs(widgets):
+    widgets.repo.create_branch("release/7.0")
+    on_main = disable(widgets, "Rope.Rotate on gfx942")
+    disable(widgets, "Rope.Rotate on gfx942", on=widgets.pull(base="release/7.0"))
+    widgets.stage.settle()
+    widgets.repo.delete_branch("release/7.0")
+    restore(widgets)
+    widgets.wait(hours=1)
+    assert list(stored(widgets)) == [on_main.number]
+
+
+PYTEST = {"tests/test_a.py": "import pytest\nimport torch\n\n\ndef test_x():\n    pass\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "words", "keeps_text"),
+    [(PYTEST, "tests/test_a.py::test_x on rocm", False), (LIT, "Basic/spins.cpp on cuda --xfail", True)],
+    ids=["pytest, with no text", "lit"],
+)
+def test_a_pull_whose_hidden_request_is_unreadable_is_recovered_from_its_commit(project, files, words, keeps_text):
+    widgets = project(files | {"CMakeLists.txt": None})
+    pull = disable(widgets, words)
+    before = stored(widgets)[pull.number]
+    pull.edit(body=re.sub(SEAL, "", pull.body) if keeps_text else "Gone.")
+    restore(widgets)
+    widgets.wait(hours=1)
+    found = stored(widgets)[pull.number]
+    assert (found.applied, found.request.xfail, found.due_at) == (before.applied, before.request.xfail, before.due_at)
+    assert len(widgets.repo.issues) == 1

@@ -174,7 +174,8 @@ def _adopt_merged(edits: Edits, disable: Disable, may_blame: bool) -> Disable | 
     if (shown := trackers.look_up(repo, disable)).ended_at:
         return None
     if not repo.has_branch(request.edited.branch):  # it was deleted, or is today's default branch
-        if disable.cause == "backport":
+        on_default = repo.disables.edited_on(repo.ref.default_branch)
+        if disable.cause == "backport" or any(own.is_about(disable.applied_request.tests) for own in on_default):
             return None
         disable = disable.branch_renamed(request.edited.branch, repo.ref.default_branch)
     sender, observed = repo.of(disable.request.observed), disable.request.observed.branch

@@ -65,8 +65,8 @@ class Edits:
         paths = cherry_pick.changed_paths(repo.clone.git, self._first.parents[0], self._first.sha)
         if len(paths) > MAX_FILES:
             return None
-        found = exclusions.exclusions_changed(before, repo.clone.tree_at(self._first.sha), paths, rules)
-        added = found.added if found else ()
+        after = repo.clone.tree_at(self._first.sha)
+        added = self._added(before, after, paths)
         holds_only_lists = any(rule.base == base.branch for rule in rules)
         request = ChangeRequest(
             action="disable",
@@ -76,14 +76,29 @@ class Edits:
             reason=next((entry.reason for entry in added), ""),
             tracker=next((entry.tracker for entry in added if entry.tracker.startswith("http")), ""),
         )
-        asked = self._planned_again(request.with_targets(texts.first_release_targets(self.pull.body)))
-        subjects = {change.subject for change in asked}
-        others = grouped((entry for entry in added if entry.test not in subjects), lambda entry: entry.test)
         for xfail in (False, True):
             request = request.model_copy(update={"xfail": xfail})
-            if applied := self.proven(request, [*asked, *map(_change_of, others.values())]):
+            asked = self._planned_again(request.with_targets(texts.targets_of(self.pull.body)))
+            subjects = [change.subject for change in asked]  # a file may spell them in its own way
+            named = {entry.test for entry in exclusions.list_exclusions(after, subjects, (), rules)} if asked else ()
+            unnamed = (entry for entry in added if entry.test not in named)
+            others = map(_change_of, grouped(unnamed, lambda entry: entry.test).values())
+            if applied := [*asked, *self.proven(request, list(others))]:
                 return Sealed(request=request.with_targets(change.target for change in applied), applied=applied)
         return None
+
+    def _added(self, before: Tree, after: Tree, paths: Sequence[str]) -> Sequence[Exclusion]:
+        rules = self.repo.config.own_rules
+        if found := exclusions.exclusions_changed(before, after, paths, rules):
+            return found.added
+        # The commit changed something else too, as when a skip needs an import.
+        old, new = (
+            exclusions.list_exclusions(tree, rules=rules, files=files) if files else []
+            for tree in (before, after)
+            for files in [[path for path in paths if path in tree.paths()]]
+        )
+        had = {(entry.test, entry.file, entry.platforms) for entry in old}
+        return [entry for entry in new if (entry.test, entry.file, entry.platforms) not in had]
 
     def _planned_again(self, request: ChangeRequest) -> list[AppliedChange]:
         """An entry may be wider than what was asked, and a trial must run the test where it had failed."""

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from bot import markers
 from bot.model.disable import Cause, Disable, Target
 
+MAX_TARGETS = 50
+
 _DAY = r"(\d{4}-\d\d-\d\d)"
 _CAUSES: dict[str, Cause] = {"flaky": "flaky", "relapse": "flaky", "broken": "broken", "backport": "backport"}
 
@@ -59,11 +61,16 @@ def tracker_of(body: str) -> str:
     return next((found[1] for form in forms if (found := re.search(form, text))), "")
 
 
-def first_release_targets(body: str) -> list[Target]:
-    """The tests as they were asked for, which the first release listed at the top."""
-    listed = re.search(r"(?m)^Switch off:\n\n((?:- .+\n)+)", body.replace("\r\n", "\n"))
-    items = re.findall(r"(?m)^- `([^`]+)` on (.+)", listed[1]) if listed else []
-    return [Target(test=test, on=re.findall(r"`([\w+.:-]+)`", on) or ["all"]) for test, on in items[:50]]
+def targets_of(body: str) -> list[Target]:
+    """The tests as they were asked for, as far as the top of the body names them."""
+    first_release = re.search(r"(?m)^Switch off:\n\n((?:- .+\n)+)", body.replace("\r\n", "\n"))
+    text = first_release[1] if first_release else markers.text_of(body, "targets") or ""
+    names = r"`[^`\n]{1,1000}`(?:(?:, | and )`[^`\n]{1,1000}`){0,20}"
+    return [
+        Target(test=test, on=re.findall(r"`([\w+.:-]+)`", on) or ["all"])
+        for tests, on in dict.fromkeys(re.findall(rf"({names}) on ({names}|every platform)", text))
+        for test in re.findall("`(.+?)`", tests)
+    ][:MAX_TARGETS]
 
 
 def _day(text: str) -> datetime | None:
