@@ -19,6 +19,8 @@ def eventually(condition, seconds=60):
 
 
 class Serve:
+    program = ("-m", "bot")
+
     def __init__(self, github, directory, *arguments, **settings):
         directory.mkdir(parents=True, exist_ok=True)
         self.directory, self.arguments, self.process = directory, arguments, None
@@ -49,7 +51,7 @@ class Serve:
 
     def spawn(self):
         with (self.directory / "log").open("a") as log:
-            command = [sys.executable, "-m", "bot", "serve", *self.arguments]
+            command = [sys.executable, *self.program, "serve", *self.arguments]
             self.process = subprocess.Popen(command, env=self.environment, cwd=self.directory, stdout=log, stderr=log)
 
     def start(self):

@@ -100,6 +100,30 @@ def test_a_frozen_worker_writes_nothing_more_once_its_job_is_taken_over(github, 
         assert (len(answers(pull)), len(pull.repo.pulls)) == (1, 2)
 
 
+def test_a_frozen_worker_does_not_push_a_merged_backports_branch_again(github, pull, tmp_path):
+    with postgres() as database, ExitStack() as running:
+        settings = {"database_url": database.url, "worker_timeout_seconds": 3}
+        frozen, stopped = running.enter_context(serve(github, tmp_path, **settings)), threading.Event()
+
+        def freeze_just_before_the_push(request):
+            if "/rules/branches/disablebot" in request.path and not stopped.is_set():
+                frozen.process.send_signal(signal.SIGSTOP)
+                stopped.set()
+
+        github.after_request = freeze_just_before_the_push
+        pull.repo.create_branch("release/7.0")
+        pull.merge()
+        pull.add_label("cherry-pick-candidate")
+        assert stopped.wait(60)
+        other = running.enter_context(serve(github, tmp_path / "other", **settings))
+        [backport] = eventually(lambda: pull.repo.pulls[1:])
+        backport.merge()
+        eventually(lambda: backport.branch not in pull.repo.branches() and other.is_idle())
+        frozen.process.send_signal(signal.SIGCONT)
+        eventually(lambda: "another worker has taken over" in frozen.log or backport.branch in pull.repo.branches())
+        assert backport.branch not in pull.repo.branches()
+
+
 def test_sigterm_lets_a_running_job_finish(github, pull, tmp_path):
     reached = threading.Event()
 

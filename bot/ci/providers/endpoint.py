@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import httpx
 from pydantic import TypeAdapter
 
-from bot import deadlines
+from bot import attempt, deadlines
 from bot.redaction import redact
 from bot.wording import Message
 
@@ -57,6 +57,12 @@ def joined(logs: Iterable[Iterator[bytes]]) -> Iterator[bytes]:
             yield b"\n"
 
 
+def _fence(request: httpx.Request) -> None:
+    """A restart takes several requests, and the job may be taken over between any two."""
+    if request.method != "GET":
+        attempt.current().before_write()
+
+
 @dataclass(frozen=True)
 class Endpoint:
     service: str
@@ -68,6 +74,7 @@ class Endpoint:
     def client(self) -> Iterator[httpx.Client]:
         try:
             with httpx.Client(auth=self.auth, headers=self.headers, timeout=TIMEOUT) as client:
+                client.event_hooks["request"].append(_fence)
                 yield deadlines.enforced(client)
         except httpx.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):

@@ -1,5 +1,6 @@
 import pytest
 
+from bot import attempt
 from bot.ci.providers.jenkins import Build, JenkinsError, is_within
 from bot.dry_run import UNGUARDED, DryRunRefused, WriteGuard
 from bot.sandbox.jenkins import Jenkins
@@ -80,3 +81,15 @@ def test_a_dry_run_sends_no_restart(jenkins):
     with pytest.raises(DryRunRefused):
         seen_by_the_bot(jenkins, jenkins.add_build("widgets")).restart(WriteGuard(lambda: True))
     assert not jenkins.requests
+
+
+def test_a_job_that_is_taken_over_while_it_fetches_the_crumb_sends_no_restart(jenkins):
+    class TakenOverMeanwhile(attempt.Attempt):
+        def before_write(self):
+            if jenkins.requests:
+                raise attempt.Deferred("another worker has taken over")
+
+    build = seen_by_the_bot(jenkins, jenkins.add_build("widgets/PR-1"))
+    with attempt.working_for(TakenOverMeanwhile()), pytest.raises(attempt.Deferred):
+        build.restart(UNGUARDED)
+    assert len(jenkins.builds) == 1 and jenkins.requests
