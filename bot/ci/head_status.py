@@ -69,7 +69,7 @@ class _Survey(NamedTuple):
 def look(repo: Repo, pull: Pull, near: Sequence[Platform] = (), *, quick: bool = False, thorough: bool = False) -> Head:
     """Return the state of CI, after storing any failures whose webhooks were missed.
 
-    Only a command reads their logs itself. Other callers may be in the write lane, so the read queue does it for them.
+    Only a command reads their logs itself. Other callers may be in the write lane, so the log queue does it for them.
 
     If `near` is given, only jobs on those platforms are fetched and read. `quick` does not ask GitHub for commit
     statuses. `thorough` retries unread logs, and fetches successful jobs too.

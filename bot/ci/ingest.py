@@ -102,7 +102,7 @@ class Intake:
                 self.attempts.make(job)
 
     def request(self, jobs: Sequence[CiJob]) -> None:
-        """Store the jobs, and leave their logs to the read queue."""
+        """Store the jobs, and leave their logs to the log queue."""
         for job in [*self._store(jobs), *self._greens_to_read()]:
             if job.reading is Reading.NOT_TRIED:
                 pending.request(self.repo, job)

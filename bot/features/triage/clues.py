@@ -1,6 +1,6 @@
 """What a PR's summary can add to a verdict: an open issue, the same cause elsewhere, or the suspects on the base.
 
-The summary uses only what is stored. A job in the read queue then asks GitHub for the rest, and has it revised.
+The summary uses only what is stored. A job in the log queue then asks GitHub for the rest, and has it revised.
 """
 
 from collections.abc import Sequence

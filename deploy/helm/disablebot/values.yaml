@@ -12,9 +12,6 @@ caConfigMap: ""
 # Other DISABLEBOT_* settings.
 env:
   DISABLEBOT_CLONE_CACHE_GB: "10"
-  # For two workers, since each keeps its own pace: see docs/deployment.md.
-  DISABLEBOT_WRITES_PER_MINUTE: "20"
-  DISABLEBOT_WRITES_PER_HOUR: "200"
 
 roles:
   web:
