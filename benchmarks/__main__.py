@@ -11,6 +11,7 @@ NAMES = (
     "bad_day",
     "idle",
     "history",
+    "disables",
     "scan",
     "inventory",
     "simulation",

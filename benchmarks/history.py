@@ -3,6 +3,7 @@
 All are one repository's, over 90 days: the larger history has ten times the jobs, the tests and the failures.
 """
 
+import argparse
 import statistics
 import tempfile
 import time
@@ -54,9 +55,12 @@ def measure(stage: Stage, repo: Repository) -> dict[str, float]:
 
     with stage.server.runtime.database.engine.connect() as connection:
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # the filling's cost is not the pages'
-    started = time.perf_counter()
-    stage.wait(repo, hours=1)
-    print(f"the hourly reconciliation, in the background: {time.perf_counter() - started:.1f} s", flush=True)
+    for name, before in (("every test is new", None), ("no test has new results", None), ("one has", branch_run)):
+        if before:
+            before()
+        started = time.process_time()
+        stage.wait(repo, hours=1)
+        print(f"the hourly reconciliation when {name}: {time.process_time() - started:.1f} s of CPU", flush=True)
     home = f"{stage.server.url}/repos/{repo.full_name}"
     actions = {
         "a failed job to its summary": summary,
@@ -77,6 +81,9 @@ def measure(stage: Stage, repo: Repository) -> dict[str, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--millions", type=int, default=10, help="the size of the larger history")
+    millions = parser.parse_args().millions
     logs.configure("error")
     with tempfile.TemporaryDirectory() as folder, Stage(Path(folder)) as stage:
         repo = stage.github.create_repo("bench/history", sample.FILES)
@@ -84,7 +91,7 @@ def main() -> None:
         stage.settle()
         fill(stage, repo.id, 0)
         usual = measure(stage, repo)
-        for part in range(1, 10):
+        for part in range(1, millions):
             fill(stage, repo.id, part)
         for name, seconds in measure(stage, repo).items():
             print(f"{name}: {seconds:.3f} s against {usual[name]:.3f} s, {seconds / usual[name]:.2f} times")

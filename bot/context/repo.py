@@ -54,6 +54,7 @@ class Repo:
         self.disables = runtime.disables(ref.id)
         self.ahead = ReadAhead()
         self.interactive = False  # when a person is waiting, an API request is spent to avoid a git fetch
+        self.is_routine = False  # so it is in the hourly work, where a branch has seldom moved
         self._trees: dict[str, CommitTree] = {}
         self._fetching: dict[str, threading.Lock] = {}
         self._others: dict[int, Repo] = {ref.id: self}
@@ -81,6 +82,7 @@ class Repo:
         if ref.id not in self._others:
             other = self._others[ref.id] = Repo(self.runtime, ref, self._later)
             other.ahead, other.interactive, other._others = self.ahead, self.interactive, self._others
+            other.is_routine = self.is_routine
         return self._others[ref.id]
 
     def of(self, branch: BranchRef) -> "Repo":
@@ -129,7 +131,8 @@ class Repo:
         attempt.current().before_read()
         with self._fetching.setdefault(branch, threading.Lock()):
             if branch not in self._trees:
-                self._trees[branch] = self.clone.tree(branch, self.github.commits.head if self.interactive else None)
+                head_of = self.github.commits.head if self.interactive or self.is_routine else None
+                self._trees[branch] = self.clone.tree(branch, head_of)
             return self._trees[branch]
 
     def forget_tree(self, branch: str) -> None:
@@ -152,8 +155,9 @@ class Repo:
             found = Repository(self.github.installation, name).describe()
             ref = RepoRef.model_validate(found | {"installation_id": self.ref.installation_id}) if found else None
             self.runtime.organisations[name] = time.monotonic(), ref
+        head_of = Repository(self.github.installation, name).commits.head if self.is_routine else None
         try:
-            return self._clone_of(ref).tree(ref.default_branch) if ref else MemoryTree({})
+            return self._clone_of(ref).tree(ref.default_branch, head_of) if ref else MemoryTree({})
         except NoSuchBranch:
             return MemoryTree({})
 

@@ -141,6 +141,7 @@ def handle(runtime: Runtime, event: Event, later: Later) -> None:
     recheck = isinstance(event, events.Reconcile | events.Installed)
     if isinstance(event, RepoEvent) and (ref := installations.current(runtime, event.repo, recheck=recheck)):
         repo = Repo(runtime, ref, later)
+        repo.is_routine = isinstance(event, events.Reconcile | events.RefreshInventory)
         with repo.ahead:  # waits for the job's prefetches, so that none outlives it
             _handle_in(repo, event)
 

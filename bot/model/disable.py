@@ -269,6 +269,13 @@ class Dropped(_Value):
     at: datetime
 
 
+class Lapsed(_Value):
+    """A change that ended while others of its disable stayed in force."""
+
+    change: AppliedChange
+    at: datetime
+
+
 class Arrival(_Value):
     """The first job of the observed repository that ran with an edit which was merged in another one."""
 
@@ -323,6 +330,8 @@ class Disable(_Value):
     in_persons_pull: bool = False  # the edit was committed to a person's own PR, which the bot otherwise leaves alone
     last_command: str = ""  # the idempotency key of the last command that changed the request
     dropped: list[Dropped] = []
+    lapsed: list[Lapsed] = []
+    restored_at: datetime | None = None  # when changes that had ended were last found in force again
     arrival: Arrival | None = None
     is_cut_off: bool = False  # its tests failed in another repository, which is out of reach now
 
@@ -455,12 +464,34 @@ class Disable(_Value):
         if self.state is not State.DISABLED:
             return self
         if remaining := [change for change in self.applied if change not in changes]:
-            rest = self._with(applied=remaining)
+            lapsed = [Lapsed(change=change, at=at) for change in self.applied if change in changes]
+            rest = self._with(applied=remaining, lapsed=[*self.lapsed, *lapsed])
             return rest if rest.on_trial else rest._with(trial=None)
         return self._with(state=State.REENABLED, ended_at=at, trial=None)
 
     def orphaned(self, at: datetime) -> Self:
         return self._with(state=State.ORPHANED, ended_at=at, trial=None) if self.state is State.DISABLED else self
+
+    def _ended(self) -> list[Lapsed]:
+        if self.state not in (State.REENABLED, State.ORPHANED) or not self.ended_at:
+            return self.lapsed
+        return [*self.lapsed, *(Lapsed(change=change, at=self.ended_at) for change in self.applied)]
+
+    def ended_since(self, since: datetime) -> list[AppliedChange]:
+        return [lapsed.change for lapsed in self._ended() if lapsed.at >= since]
+
+    def restored(self, changes: Collection[AppliedChange], at: datetime, default_days: float) -> Self:
+        """These changes had ended, and are in force again. A due trial waits anew, or it would undo a revert."""
+        if not (back := [lapsed.change for lapsed in self._ended() if lapsed.change in changes]):
+            return self
+        return self._with(
+            state=State.DISABLED,
+            applied=[*self.applied, *back] if self.state is State.DISABLED else back,
+            lapsed=[lapsed for lapsed in self._ended() if lapsed.change not in changes],
+            ended_at=None,
+            restored_at=at,
+            due_at=at + self.wait(default_days) if self.due_at and self.due_at <= at else self.due_at,
+        )
 
     def branch_renamed(self, old: str, new: str, repo_id: int | None = None) -> Self:
         """The branch is in the edited repository, unless `repo_id` says otherwise."""
@@ -475,9 +506,8 @@ class Disable(_Value):
         """The repository whose CI failed is out of reach, so the disable is followed in the edited one alone."""
         applied = [change._with(target=change.target._with(jobs=[]), defined=False) for change in self.applied]
         trial = self.trial._with(bump=0, bump_url="") if self.trial else None
-        return self._with(
-            request=self.request.without_sender(), applied=applied, origin=0, trial=trial, arrival=None, is_cut_off=True
-        )
+        alone = self._with(request=self.request.without_sender(), applied=applied, lapsed=[], trial=trial)
+        return alone._with(origin=0, arrival=None, is_cut_off=True)
 
     def arrived(self, arrival: Arrival) -> Self:
         return self._with(arrival=arrival)

@@ -4,7 +4,7 @@ from bot import platforms
 from bot.context.repo import Repo
 from bot.exclusions.model import Job
 from bot.failures import Invocation
-from bot.model.disable import ChangeRequest, FailingJob, State
+from bot.model.disable import ChangeRequest, FailingJob
 from bot.model.invocation import LoggedInvocation
 
 
@@ -24,8 +24,7 @@ def for_planner(repo: Repo, job: FailingJob) -> Job:
 
 def _without_disabled_since(repo: Repo, ran: tuple[str, ...]) -> tuple[str, ...]:
     """A log may be older than the bot's own entries, so that their tests ran in it says nothing against a list."""
-    merged = (disable for disable in repo.disables.live() if disable.state is State.DISABLED) if ran else ()
-    disabled = {name for disable in merged if not disable.given_up for name in disable.watched}
+    disabled = repo.disables.disabled_names() if ran else frozenset()
     return tuple(test for test in ran if test not in disabled)
 
 

@@ -8,7 +8,7 @@ from bot.context.repo import Repo
 from bot.exclusions import Change, Edit, Effect, Plan, Refusal, Request, Test, Why
 from bot.exclusions.model import CiRepository, Evidence
 from bot.exclusions.rules import Rule, base_branch
-from bot.git import GitError
+from bot.git import CommitTree, GitError
 from bot.github.permissions import WORKFLOW_FOLDER
 from bot.model.disable import AppliedChange, ChangeRequest, Target
 from bot.model.history import grouped
@@ -60,12 +60,12 @@ def is_in_force(repo: Repo, request: ChangeRequest, change: AppliedChange, tree:
     return entries.in_force(listed, asked, change.platforms)
 
 
-def tree_at_pin(repo: Repo, sha: str) -> Tree | None:
-    """The repository at the commit that a superproject pins, or None if it does not have that commit."""
+def tree_at_pin(repo: Repo, sha: str) -> CommitTree | None:
+    """The repository at a commit, such as one that a superproject pins, or None if it does not have that commit."""
     try:
         return repo.clone.tree_at(sha) if sha else None
     except GitError as error:
-        if "not our ref" in error.stderr:
+        if f"not our ref {sha}" in error.stderr:
             return None
         raise
 

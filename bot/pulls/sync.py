@@ -9,7 +9,7 @@ from bot import markers
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.exclusions import Edit, Plan
-from bot.github import Pull
+from bot.github import Pull, Rejected
 from bot.model.disable import AppliedChange, ChangeRequest
 from bot.model.enable import EnablePull
 from bot.pulls import branches, earlier_bodies
@@ -23,6 +23,14 @@ class Outcome(Enum):
     UPDATED = auto()
     DUPLICATE = auto()  # an earlier request's PR for the same change is still open
     LEFT_ALONE = auto()  # a person has pushed to the PR, or has changed it since it was read
+
+
+class BranchRefused(Rejected):
+    """GitHub did not let the bot force-push to its PR's branch."""
+
+    def __init__(self, error: Rejected, pull: Pull) -> None:
+        super().__init__(error.status, error.message, error.permissions)
+        self.pull = pull
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,10 @@ def remake(repo: Repo, pull: Pull, base: str, edits: Sequence[Edit], text: Descr
         or repo.github.commits.head(pull.head_branch) != pull.head_sha
     ):
         return Outcome.LEFT_ALONE
-    repo.github.commits.move_branch(pull.head_branch, sha)
+    try:
+        repo.github.commits.move_branch(pull.head_branch, sha)
+    except Rejected as error:
+        raise BranchRefused(error, pull) if error.status in (403, 409, 422) else error from None
     _revise(repo, pull.number, text)
     repo.note("done", say("pulls", "refreshed_note", pull=pull), pull.html_url)
     return Outcome.UPDATED

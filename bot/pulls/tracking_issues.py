@@ -8,6 +8,7 @@ from bot import exclusions, markers, testnames
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.github import Issue, Rejected
+from bot.github.closings import closer_of
 from bot.model.disable import ChangeRequest, Disable, State
 from bot.model.record import Record, Retention
 from bot.policy import owners
@@ -157,11 +158,13 @@ def show(repo: Repo, disable: Disable) -> None:
         return
     rows = [standing.of(home, tracked) for tracked in _tracked_by(home, number)]
     table = say("trackers", "states", rows=rows)
-    shown, digest = home.records.get(TrackerDigest, number), markers.digest(table)
+    restorations = [row.disable.restored_at for row in rows if row.disable.restored_at]
+    shown, digest = home.records.get(TrackerDigest, number), markers.digest(table, *restorations)
     if (shown and shown.digest == digest) or not (issue := home.github.issues.one(number)):
         return
     try:
         if issue.author == repo.bot:
+            _reopen_if_restored(home, issue, [row.disable for row in rows])
             is_over = disable.state in (State.REENABLED, State.WITHDRAWN) and not is_needed(home, number)
             closing = {"state": "closed", "state_reason": "completed"} if is_over and issue.is_open else {}
             home.github.issues.update(number, body=markers.revise(issue.body, "states", table), **closing)
@@ -170,6 +173,16 @@ def show(repo: Repo, disable: Disable) -> None:
     except Rejected as error:  # for example, the issue is locked
         home.note("failed", say("trackers", "not_shown", number=number, cause=str(error)), issue.html_url)
     home.records.put(TrackerDigest(key=str(number), digest=digest))
+
+
+def _reopen_if_restored(home: Repo, issue: Issue, tracked: Collection[Disable]) -> None:
+    """The bot undoes only its own closing. A person who closed the issue has decided."""
+    restored = next((own for own in tracked if own.restored_at and own.state is State.DISABLED), None)
+    if restored and not issue.is_open and closer_of(home.github.issues, issue.number) == home.bot:
+        with suppress(Rejected):  # it is locked
+            about = markers.digest(restored.restored_at)
+            comments.say_once(home, issue.number, say("trackers", "restored", disable=restored), "restored", about)
+        home.github.issues.update(issue.number, state="open")
 
 
 def update(repo: Repo, disable: Disable) -> Disable:

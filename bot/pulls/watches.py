@@ -17,6 +17,12 @@ def after_disable(repo: Repo, disable: Disable, ended: Sequence[AppliedChange]) 
         repo.of(disable.request.observed).records.put(watch)
 
 
+def end(repo: Repo, disable: Disable, changes: Sequence[AppliedChange]) -> None:
+    """These changes are in force again, so there is no relapse to watch for."""
+    for watch in _watches(repo, disable.request, changes, repo.now(), disable.url):
+        repo.of(disable.request.observed).records.delete(Watch, watch.key)
+
+
 def after_enable(
     repo: Repo, request: ChangeRequest, changes: Sequence[AppliedChange], listed_at: datetime, url: str
 ) -> None:

@@ -1,14 +1,17 @@
 """One repository's disables. Each row holds a JSON document, and copies of the fields that queries filter on."""
 
 import re
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
 from bot import attempt
-from bot.model.disable import LIVE_STATES, Disable, State
+from bot.model.disable import LIVE_STATES, BranchRef, Disable, State
 from bot.store.database import Database
 from bot.store.documents import Documents
 from bot.store.tables import disables
@@ -16,6 +19,25 @@ from bot.wording import Message
 
 # A row in a state that this release does not know is selected too, so that it gets reported.
 _LIVE = disables.c.state.not_in([state for state in State if state not in LIVE_STATES])
+_NUMBERS_PER_QUERY = 500
+
+
+@lru_cache(maxsize=4096)
+def _parsed(document: str) -> Disable | None:
+    """A disable is immutable, so all jobs can share the value of a document that has not changed."""
+    try:
+        return Disable.model_validate_json(document)
+    except ValidationError:
+        return None
+
+
+def _stamp(document: str) -> int:
+    return zlib.crc32(document.encode())
+
+
+def stamp_of(disable: Disable) -> int:
+    """What `Disables.stamps` gives once this value is stored."""
+    return _stamp(disable.to_json())
 
 
 class Disables:
@@ -24,12 +46,15 @@ class Disables:
     def __init__(self, database: Database, repo_id: int, now: Callable[[], datetime]) -> None:
         self._database, self._repo_id = database, repo_id
         self._documents = Documents(database, disables, now)
+        self._disabled_names: frozenset[str] | None = None
 
     def _rows(self, *conditions: sa.ColumnElement[bool]) -> list[sa.Row[Any]]:
         query = sa.select(disables).where(disables.c.repo_id == self._repo_id, *conditions)
         return self._database.rows(query.order_by(disables.c.number))
 
     def _read(self, row: sa.Row[Any]) -> Disable | None:
+        if not row.unreadable and (known := _parsed(row.document)):
+            return known
         return self._documents.read(Disable, row, Message("store", "unreadable_disables", {"numbers": [row.number]}))
 
     def _where(self, *conditions: sa.ColumnElement[bool]) -> list[Disable]:
@@ -51,6 +76,40 @@ class Disables:
 
     def live(self) -> list[Disable]:
         return self._where(_LIVE)
+
+    def stamps(self) -> dict[int, int]:
+        """A checksum of each disable that is live or was once merged, by its number. No document is parsed."""
+        followed = disables.c.state.not_in([State.CLOSED, State.WITHDRAWN])
+        query = sa.select(disables.c.number, disables.c.document).where(disables.c.repo_id == self._repo_id, followed)
+        return {row[0]: _stamp(row[1]) for row in self._database.rows(query)}
+
+    def numbered(self, numbers: Sequence[int]) -> list[Disable]:
+        parts = (numbers[start : start + _NUMBERS_PER_QUERY] for start in range(0, len(numbers), _NUMBERS_PER_QUERY))
+        return [disable for part in parts for disable in self._where(disables.c.number.in_(part))]
+
+    def proposed(self, observed: BranchRef | None = None) -> list[Disable]:
+        """The disables whose PR is open here: all, or those of tests that failed on that branch."""
+        there = (
+            (disables.c.observed_repo_id == observed.repo_id, disables.c.observed_branch == observed.branch)
+            if observed
+            else ()
+        )
+        return self._where(disables.c.state == State.PROPOSED, *there)
+
+    def on_trial(self) -> list[Disable]:
+        return self._where(disables.c.trial_pull.is_not(None), _LIVE)
+
+    def edited_branches(self) -> set[str]:
+        """The branches that the PRs of live disables target."""
+        query = sa.select(disables.c.edited_branch).where(disables.c.repo_id == self._repo_id, _LIVE).distinct()
+        return {row.edited_branch for row in self._database.rows(query)}
+
+    def disabled_names(self) -> frozenset[str]:
+        """The names in logs of the tests that merged disables stop. They are read once for all plans of a job."""
+        if self._disabled_names is None:
+            merged = (own for own in self._where(disables.c.state == State.DISABLED) if not own.given_up)
+            self._disabled_names = frozenset(name for disable in merged for name in disable.watched)
+        return self._disabled_names
 
     def _observed(self, *conditions: sa.ColumnElement[bool]) -> list[Disable]:
         query = sa.select(disables).where(disables.c.observed_repo_id == self._repo_id, *conditions)
@@ -111,6 +170,8 @@ class Disables:
         return insert.on_conflict_do_update(index_elements=["repo_id", "number"], set_=values)
 
     def _values(self, disable: Disable) -> dict[str, Any]:
+        if disable.state is not State.PROPOSED:
+            self._disabled_names = None
         request = disable.request
         issue = re.search(r"(?i)/issues/(\d{1,9})$", request.tracker)
         return {

@@ -1,6 +1,7 @@
 """Finds the tests of a branch that are flaky or broken, and proposes a disable where the rules allow one."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
 
@@ -12,7 +13,7 @@ from bot.context.repo import Declined, Repo
 from bot.events import CommitRead, Proposed, Reconcile
 from bot.exclusions import Plan, Refusal, Why
 from bot.exclusions.model import Evidence
-from bot.features.auto_disable import deferred, issues, stale
+from bot.features.auto_disable import deferred, examined, issues, stale
 from bot.features.auto_disable.issues import Alarm, Concern
 from bot.git.clone import NoSuchBranch
 from bot.model.disable import ChangeRequest, Disable, State, Target
@@ -22,7 +23,9 @@ from bot.policy.automatic import Finding, Limit
 from bot.pulls import lifecycle, limits, tracking_issues
 from bot.pulls.description import PullContext, history_of
 from bot.pulls.destinations import Place, Router
+from bot.pulls.isolation import Isolation
 from bot.pulls.plan import plan_edits, with_placeholder_tracker
+from bot.store import new_results
 from bot.wording import Markdown, paragraphs, say
 
 TESTS_IN_A_PULL = 20
@@ -42,12 +45,12 @@ def on_results(repo: Repo, event: CommitRead) -> None:
 
 
 def on_reconcile(repo: Repo, _event: Reconcile) -> None:
+    mark = new_results.mark(repo.runtime.database, repo.ref.id, repo.now())
     suspects = _suspects(repo)
-    for branch in {repo.ref.default_branch, *suspects}:
-        try:
-            _examine(repo, branch, suspects.get(branch, {}))
-        except NoSuchBranch:
-            continue
+    with Isolation(repo) as isolation:
+        for branch in sorted({repo.ref.default_branch, *suspects}):
+            with isolation.of(), suppress(NoSuchBranch):
+                _examine_hourly(repo, branch, suspects.get(branch, {}), mark)
 
 
 def _suspects(repo: Repo) -> dict[str, dict[str, datetime]]:
@@ -63,19 +66,56 @@ def _suspects(repo: Repo) -> dict[str, dict[str, datetime]]:
     return {branch: {row.test: last[row.test] for row in own if row.test in last} for branch, own in by_branch.items()}
 
 
-def _examine(repo: Repo, branch: str, tests: Collection[str], unchanged: Collection[str] = ()) -> None:
-    if not repo.config.automatic.enabled or not repo.watches(branch):
+def _is_examined(repo: Repo, branch: str) -> bool:
+    return repo.config.automatic.enabled and repo.watches(branch)
+
+
+def _open_alarms(repo: Repo, branch: str) -> dict[str, Alarm]:
+    return issues.close_fixed(repo, [alarm for alarm in repo.records.all(Alarm) if alarm.branch == branch])
+
+
+def _examine(repo: Repo, branch: str, tests: Collection[str], unchanged: Collection[str]) -> None:
+    if _is_examined(repo, branch):
+        alarms = _open_alarms(repo, branch)
+        with Isolation(repo) as isolation:
+            waiting, _ = _act_on_all(repo, branch, _findings(repo, branch, tests, alarms, set()), alarms, isolation)
+            deferred.show(repo, branch, waiting, unchanged)
+
+
+def _examine_hourly(repo: Repo, branch: str, suspects: Collection[str], mark: new_results.Mark) -> None:
+    if not _is_examined(repo, branch):
         return
-    alarms = issues.close_fixed(repo, [alarm for alarm in repo.records.all(Alarm) if alarm.branch == branch])
-    waiting = []
+    alarms, settled = _open_alarms(repo, branch), set[str]()
+    if not suspects:
+        deferred.show(repo, branch, [], ())
+        return
+    hourly = examined.Pass(repo, branch, mark, alarms.values())
+    tests = hourly.choose(suspects)
+    findings = list(_findings(repo, branch, tests, alarms, settled))
+    hourly.found(settled, {finding.test for finding in findings})
+    with Isolation(repo) as isolation:
+        waiting, failed = _act_on_all(repo, branch, findings, alarms, isolation)
+        deferred.show(repo, branch, waiting, set(suspects) - tests)
+        hourly.finish({finding.test for group, _ in waiting for finding in group}, failed)
+
+
+def _act_on_all(
+    repo: Repo, branch: str, findings: Iterable[Finding], alarms: dict[str, Alarm], isolation: Isolation
+) -> tuple[list[tuple[list[Finding], Limit]], set[str]]:
+    """Returns the groups that a limit has deferred, and the tests at which an error was met."""
+    waiting, failed = [], set()
     latest_jobs = cache(lambda: repo.history.jobs_on(branch, repo.days_ago(2)))
-    for related in automatic.related(_findings(repo, branch, tests, alarms)):
+    for related in automatic.related(findings):
         by_test, limit = list(grouped(related, lambda finding: finding.test).values()), None
         for start in range(0, len(by_test), TESTS_IN_A_PULL):
             group = [finding for own in by_test[start : start + TESTS_IN_A_PULL] for finding in own]
-            if limit := limit or _act(repo, branch, group, alarms, latest_jobs):
-                waiting.append((group, limit))
-    deferred.show(repo, branch, waiting, unchanged)
+            failed |= (tests := {finding.test for finding in group})
+            with isolation.of():
+                with suppress(NoSuchBranch):
+                    if limit := limit or _act(repo, branch, group, alarms, latest_jobs):
+                        waiting.append((group, limit))
+                failed -= tests
+    return waiting, failed
 
 
 def _histories(repo: Repo, tests: Collection[str]) -> Iterator[tuple[str, list[TestRun]]]:
@@ -84,9 +124,12 @@ def _histories(repo: Repo, tests: Collection[str]) -> Iterator[tuple[str, list[T
         yield from repo.history.test_runs_of(ordered[start : start + TESTS_AT_A_TIME], since).items()
 
 
-def _findings(repo: Repo, branch: str, tests: Collection[str], alarms: dict[str, Alarm]) -> Iterator[Finding]:
-    rules = repo.config.automatic
-    disables = repo.disables.observed_on(branch, ended_too=True)
+def _findings(
+    repo: Repo, branch: str, tests: Collection[str], alarms: dict[str, Alarm], settled: set[str]
+) -> Iterator[Finding]:
+    """The tests about which a disable or an alarm has a say are added to `settled`."""
+    rules, alarmed = repo.config.automatic, {alarm.test for alarm in alarms.values()}
+    disables = repo.disables.observed_on(branch, ended_too=True) if tests else []
     jobs = cache(lambda: repo.history.jobs_on(branch, repo.days_ago(rules.flaky_days)))
     for test, runs in _histories(repo, tests):
         names = {test, *(run.container for run in runs)}
@@ -95,14 +138,16 @@ def _findings(repo: Repo, branch: str, tests: Collection[str], alarms: dict[str,
         for platform, here in grouped(runs, lambda run: run.job.platform).items():
             container = next((run.container for run in here if run.container), "")
             own = [disable for disable in disables if disable.covers(test, platform, container)]
-            if any(_is_dealt_with(repo, disable, here) for disable in own):
-                continue
             dropped = [
                 gone
                 for disable in disables
                 for gone in disable.dropped
                 if gone.change.covers(test, platform, container)
             ]
+            if own or dropped or test in alarmed:
+                settled.add(test)
+            if any(_is_dealt_with(repo, disable, here) for disable in own):
+                continue
             if any(gone.at > repo.days_ago(rules.closed_days) for gone in dropped):
                 continue
             alarm = alarms.get(issues.key_of(branch, test, platform))

@@ -12,9 +12,9 @@ from bot.events import BackportDue, PullChanged, Pushed, Reconcile
 from bot.features.backport import apply
 from bot.features.backport.merged_pull import MergedPull
 from bot.features.backport.record import Backport, Outcome
-from bot.git import GitError
-from bot.github import Pull, Unavailable
+from bot.github import Pull, Suspended
 from bot.policy import releases
+from bot.pulls.isolation import Isolation
 from bot.wording import Markdown, say
 
 MARK = markers.marker("backport")
@@ -52,10 +52,12 @@ def on_new_branch(repo: Repo, event: Pushed | Reconcile) -> None:
 
 def on_reconcile(repo: Repo, event: Reconcile) -> None:
     """Catch the merges whose webhook was lost, or that happened while the config was broken."""
-    for backport in repo.records.all(Backport):
-        if backport.awaits_merge and not repo.github.pulls.one(int(backport.key)).is_open:
-            repo.later(BackportDue(repo=repo.ref, number=int(backport.key)))
-    on_new_branch(repo, event)
+    with Isolation(repo) as isolation:
+        for number in [int(backport.key) for backport in repo.records.all(Backport) if backport.awaits_merge]:
+            with isolation.of(number):
+                if not repo.github.pulls.one(number).is_open:
+                    repo.later(BackportDue(repo=repo.ref, number=number))
+        on_new_branch(repo, event)
 
 
 def on_command(repo: Repo, invocation: Invocation, command: commands.Backport) -> Markdown:
@@ -137,7 +139,9 @@ def on_due(repo: Repo, event: BackportDue) -> None:
         if not (old := backport.outcomes.get(target)) or old.stale or not old.is_final:
             try:
                 backport.outcomes[target] = apply.backport_to(repo, source, target)
-            except (GitError, Unavailable) as fault:  # the other branches go on, and a retry does this one
+            except Suspended:
+                raise
+            except Exception as fault:  # the other branches go on, and a retry does this one
                 backport.outcomes[target] = Outcome(kind="retrying")
                 faults.append(fault)
     repo.records.put(backport)

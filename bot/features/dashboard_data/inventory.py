@@ -11,10 +11,13 @@ from bot.context import blame
 from bot.context.repo import Repo
 from bot.events import Installed, Pushed, Reconcile, RefreshInventory
 from bot.exclusions import Exclusion
+from bot.features.dashboard_data.reads import Reads, RecordingTree
+from bot.git import CommitTree
 from bot.git.clone import NoSuchBranch
 from bot.model.blame import Blame
 from bot.model.record import Retention
 from bot.policy import entries
+from bot.pulls.plan import tree_at_pin
 from bot.store import Record
 
 QUICK_SECONDS = 3  # a branch that is read faster than this is read after every push
@@ -22,6 +25,8 @@ PAUSE_FACTOR = 30  # a slower branch is not read again for this many times as lo
 MAX_PAUSE = timedelta(hours=1)
 KEEP_COUNTS = timedelta(days=730)
 MAX_TEXT = 1000
+MAX_ASKED_HEADS = 4
+LIST_AFTER = timedelta(days=1)  # a new release branch whose webhook was lost is found within this time
 BLAME_PAUSE_SECONDS = 120  # between the jobs that fill in the blame of many files
 
 
@@ -45,6 +50,7 @@ class Listing(Record):
     sha: str
     lines: list[Line]
     blames: list[Blame | None] = []
+    reads: Reads | None = None
 
 
 class InventoryState(Record):
@@ -80,6 +86,8 @@ class Policy(Record):
     key: str = "config"
     reenable: bool = Reenable().enabled
     mass_failure: int = Automatic().mass_failure
+    globs: list[str] = []  # of the release branches, as they were at `listed_at`
+    listed_at: datetime | None = None  # when all branches were last listed
 
 
 def request_refresh(repo: Repo, _event: Installed | Reconcile) -> None:
@@ -87,13 +95,13 @@ def request_refresh(repo: Repo, _event: Installed | Reconcile) -> None:
 
 
 def on_push(repo: Repo, event: Pushed) -> None:
-    if not event.settled and (repo.watches(event.branch) or repo.disables.edited_on(event.branch)):
+    if not event.settled and (repo.watches(event.branch) or event.branch in repo.disables.edited_branches()):
         repo.later(RefreshInventory(repo=repo.ref, branch=event.branch))
 
 
 def on_proposed(repo: Repo, _event: object) -> None:
     """A disable may edit a branch that the dashboard has not listed so far."""
-    for branch in {disable.request.edited.branch for disable in repo.disables.live()}:
+    for branch in repo.disables.edited_branches():
         if not repo.records.get(InventoryState, branch):
             repo.later(RefreshInventory(repo=repo.ref, branch=branch))
 
@@ -101,19 +109,36 @@ def on_proposed(repo: Repo, _event: object) -> None:
 def on_refresh(repo: Repo, event: RefreshInventory) -> None:
     if not repo.runtime.settings.dashboard:
         return
-    repo.records.put(Policy(reenable=repo.config.reenable.enabled, mass_failure=repo.config.automatic.mass_failure))
+    stored = repo.records.get(Policy, "config")
+    policy = (stored or Policy()).model_copy(
+        update={"reenable": repo.config.reenable.enabled, "mass_failure": repo.config.automatic.mass_failure}
+    )
+    if policy != stored:
+        repo.records.put(policy)
     if event.branch:
         _refresh(repo, event.branch)
         _add_blame(repo, event.branch)
         return
-    followed = {disable.request.edited.branch for disable in repo.disables.live()}
-    heads = {name: sha for name, sha in repo.clone.branches().items() if repo.watches(name) or name in followed}
-    for state in repo.records.all(InventoryState):
+    states = repo.records.all(InventoryState)
+    heads = _heads(repo, policy, [state.key for state in states])
+    for state in states:
         if state.key not in heads:
             _forget(repo, state.key)
     for branch in sorted(heads, key=lambda name: name != repo.ref.default_branch):
         _refresh(repo, branch, heads[branch])
         _add_blame(repo, branch)
+
+
+def _heads(repo: Repo, policy: Policy, known: Iterable[str]) -> dict[str, str]:
+    """The branches to show. To list all takes git and a connection of its own, so a few are asked for by name."""
+    followed, globs = repo.disables.edited_branches(), list(repo.config.release_branches)
+    names = {repo.ref.default_branch, *followed, *filter(repo.watches, known)}
+    is_listed = policy.globs == globs and policy.listed_at and repo.now() - policy.listed_at < LIST_AFTER
+    if len(names) <= MAX_ASKED_HEADS and (is_listed or not globs):
+        return {name: sha for name in names if (sha := repo.github.commits.head(name))}
+    heads = {name: sha for name, sha in repo.clone.branches().items() if repo.watches(name) or name in followed}
+    repo.records.put(policy.model_copy(update={"globs": globs, "listed_at": repo.now()}))
+    return heads
 
 
 def _forget(repo: Repo, branch: str) -> None:
@@ -140,9 +165,11 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
         if state.behind:
             repo.records.put(state.model_copy(update={"behind": False}))
         return
+    if state and state.rules == rules and _carry_over(repo, state, tree):
+        return
     if state and state.seconds > QUICK_SECONDS:  # pause now, so that a push starts no second read
         repo.records.put(state.model_copy(update={"read_at": now, "behind": False}))
-    found = exclusions.list_exclusions(tree, rules=repo.config.own_rules)
+    found = exclusions.list_exclusions(recording := RecordingTree(tree), rules=repo.config.own_rules)
     if (latest := repo.records.get(InventoryState, branch)) and latest.read_at > now:
         return  # a job that began later has overtaken this one
     before = repo.records.get(Listing, branch)
@@ -152,8 +179,23 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
         {line.test for line in lines if entries.is_certain(map(platforms.from_stored, line.platforms))}
     )
     seconds = time.monotonic() - started
-    repo.records.put(Listing(key=branch, sha=tree.sha, lines=lines))
+    repo.records.put(Listing(key=branch, sha=tree.sha, lines=lines, reads=recording.reads))
     repo.records.put(InventoryState(key=branch, sha=tree.sha, rules=rules, read_at=now, seconds=seconds, counts=counts))
+
+
+def _carry_over(repo: Repo, state: InventoryState, tree: CommitTree) -> bool:
+    """Keep the listing, with its blame, for a commit that has changed nothing that it was made from."""
+    listing = repo.records.get(Listing, state.key)
+    if not listing or not listing.reads or listing.sha != state.sha or not (older := tree_at_pin(repo, state.sha)):
+        return False
+    if not listing.reads.are_untouched(older, tree):
+        return False
+    if repo.records.get(InventoryState, state.key) == state:  # or another job has overtaken this one
+        counts = state.counts | {repo.now().date(): state.count}
+        repo.records.put(listing.model_copy(update={"sha": tree.sha}))
+        repo.records.put(state.model_copy(update={"sha": tree.sha, "behind": False, "counts": counts}))
+        return True
+    return False
 
 
 def _add_blame(repo: Repo, branch: str) -> None:

@@ -1,5 +1,7 @@
 """Opens a trial PR for the disables that are due together."""
 
+from datetime import timedelta
+
 from bot import markers
 from bot.context.repo import Repo
 from bot.exclusions import Plan, Refusal
@@ -9,25 +11,39 @@ from bot.model.disable import Disable, State, TrialPull
 from bot.policy import trials
 from bot.pulls import branches, lifecycle, run_budget, tracking_issues, trial_bumps, trial_members, trial_pulls
 from bot.pulls.description import PullContext
+from bot.pulls.isolation import Isolation
 from bot.wording import say
 
+RETRY_AFTER = timedelta(days=1)
 
-def start_due(repo: Repo) -> None:
-    running = {disable.trial.number for disable in repo.disables.live() if disable.trial and not disable.trial.done}
+
+def start_due(repo: Repo, isolation: Isolation) -> None:
+    running = {own.trial.number for own in repo.disables.on_trial() if own.trial and not own.trial.done}
     room, taken = max(1, repo.config.automatic.max_open) - len(running), set[int]()
-    for disable in repo.disables.due(repo.now()):
-        if room <= 0:
-            return
+    for disable in repo.disables.due(repo.now()) if room > 0 else ():
         if disable.pinned or disable.number in taken:
             continue
-        if isinstance(plan := trial_members.plan_of(repo, [disable]), Refusal):
-            text = say("reenable", "cannot_start", refusal=plan)
-            tracking_issues.tell(repo, disable, text, "no-probe", disable.number)
-            tracking_issues.update(repo, disable.trial_failed(repo.now(), repo.config.reenable.after_days))
-        elif run_budget.spend(repo):
-            members, plan = _with_company(repo, disable, plan)
-            _open(repo, members, plan)
-            room, taken = room - 1, taken | {member.number for member in members}
+        if room <= 0 or not run_budget.is_left(repo):
+            return
+        with isolation.of(disable.number):
+            if members := _start(repo, disable):
+                room, taken = room - 1, taken | {member.number for member in members}
+        if disable.number in isolation.stuck and (stuck := repo.disables.get(disable.number)) and not stuck.trial:
+            # Each attempt spends a run of the day's budget, which the others need.
+            repo.save_disable(stuck.made_due(repo.now() + RETRY_AFTER))
+
+
+def _start(repo: Repo, disable: Disable) -> list[Disable]:
+    """Returns the members of the new trial, if one could be opened."""
+    if isinstance(plan := trial_members.plan_of(repo, [disable]), Refusal):
+        text = say("reenable", "cannot_start", refusal=plan)
+        tracking_issues.tell(repo, disable, text, "no-probe", disable.number)
+        tracking_issues.update(repo, disable.trial_failed(repo.now(), repo.config.reenable.after_days))
+    elif run_budget.spend(repo):
+        members, plan = _with_company(repo, disable, plan)
+        _open(repo, members, plan)
+        return members
+    return []
 
 
 def _with_company(repo: Repo, first: Disable, alone: Plan) -> tuple[list[Disable], Plan]:

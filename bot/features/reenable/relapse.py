@@ -5,6 +5,7 @@ find the PR, and never open a second one.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -26,6 +27,7 @@ from bot.policy import relapses
 from bot.policy.automatic import Limit
 from bot.pulls import lifecycle, limits, tracking_issues, watches
 from bot.pulls.description import PullContext
+from bot.pulls.isolation import Isolation
 from bot.pulls.plan import is_in_force, tree_at_pin
 from bot.store import Repositories
 from bot.wording import Markdown, paragraphs, say
@@ -70,21 +72,19 @@ def _examine(repo: Repo, watched: Sequence[Watch]) -> None:
     if not watched:
         return
     rules, since = repo.config.automatic, min(watch.since for watch in watched) - NOTICE_LAG
-    failed = repo.history.failed_tests(since, rules.mass_failure)
+    failed = {(row.test, row.container) for row in repo.history.failed_tests(since, rules.mass_failure) if row.branch}
     # `/enable` may have ended one of the bot's disables, whose watch knows more and so goes first.
     ordered = sorted(watched, key=lambda watch: (not watch.was_followed, watch.since))
     handled: set[TestRun] = set()
-    for same in grouped(ordered, lambda watch: watch.url).values():
-        names = {row.test for row in failed if row.branch for watch in same if watch.is_about(row.test, row.container)}
-        runs = [run for own in repo.history.test_runs_of(names, since).values() for run in own]
-        if not runs or not (receiver := _receiver(repo, same[0].request)):
-            continue
-        try:
-            if found := list(_relapses(repo, receiver, same, runs, handled)):
-                handled |= {run for relapse in found for run in relapse.failures}
-                _act(repo, receiver, found)
-        except NoSuchBranch:
-            continue
+    with Isolation(repo) as isolation:
+        for same in grouped(ordered, lambda watch: watch.url).values():
+            names = {test for test, container in failed for watch in same if watch.is_about(test, container)}
+            runs = [run for own in repo.history.test_runs_of(names, since).values() for run in own]
+            with isolation.of(), suppress(NoSuchBranch):
+                receiver = _receiver(repo, same[0].request) if runs else None
+                if receiver and (found := list(_relapses(repo, receiver, same, runs, handled))):
+                    handled |= {run for relapse in found for run in relapse.failures}
+                    _act(repo, receiver, found)
 
 
 def _receiver(repo: Repo, request: ChangeRequest) -> Repo | None:
