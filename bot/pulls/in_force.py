@@ -13,9 +13,9 @@ from bot.pulls.plan import planner_test, rules_for, trees_with_tests
 from bot.tree import Tree
 
 
-def _vocabulary_of(tree: Tree, path: str) -> touches.Vocabulary:
+def _vocabulary_of(content: bytes) -> touches.Vocabulary:
     vocabulary = touches.Vocabulary()
-    vocabulary.add((tree.read(path) or b"").decode(errors="replace"))
+    vocabulary.add(content.decode(errors="replace"))
     return vocabulary
 
 
@@ -45,7 +45,7 @@ class Readings:
         """False only if no entry is about the test, and the files that the change would edit do not name it."""
         survey, names = self._survey(tree, rules_for(self._repo, request)), {change.subject, *change.watched}
         words = [touches.words_of(name) for name in names]
-        if any(self._vocabulary(tree, file).may_name(words) for file in change.files):
+        if any(self._vocabulary(tree.read(file) or b"").may_name(words) for file in change.files):
             return True
         return any(survey.exclusions(name, change.target.platforms, expected_failures=True) for name in names)
 

@@ -81,7 +81,7 @@ class Disables:
         """A checksum of each disable that is live or was once merged, by its number. No document is parsed."""
         followed = disables.c.state.not_in([State.CLOSED, State.WITHDRAWN])
         query = sa.select(disables.c.number, disables.c.document).where(disables.c.repo_id == self._repo_id, followed)
-        return {row[0]: _stamp(row[1]) for row in self._database.rows(query)}
+        return {row.number: _stamp(row.document) for row in self._database.rows(query)}
 
     def numbered(self, numbers: Sequence[int]) -> list[Disable]:
         parts = (numbers[start : start + _NUMBERS_PER_QUERY] for start in range(0, len(numbers), _NUMBERS_PER_QUERY))

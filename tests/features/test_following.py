@@ -236,12 +236,12 @@ def test_the_hourly_pass_reads_only_the_histories_with_new_results(widgets, monk
 
 def test_the_dashboards_listing_is_made_again_only_if_a_push_can_change_it(project, monkeypatch):
     widgets = project({"NEWS": "old\n", "gpu_test.cpp": "TEST(Gpu, Copy) {}\n"})
-    widgets.wait(hours=1)
+    push(widgets, {"NEWS": "the bot now knows the repository\n"})
     made, dated = [], inventory.dated
     monkeypatch.setattr(inventory, "dated", lambda *arguments: made.append(1) or dated(*arguments))
     records = widgets.stage.server.runtime.records(widgets.repo.id)
     for files, tests, times in (
-        ({"NEWS": "new\n"}, {"Legacy.Tiles"}, 0),
+        ({"NEWS": "SKIP this TEST\n"}, {"Legacy.Tiles"}, 0),
         ({"gpu_test.cpp": "TEST(Gpu, Copy) { GTEST_SKIP(); }\n"}, {"Legacy.Tiles", "Gpu.Copy"}, 1),
         ({"gpu_test.cpp": None}, {"Legacy.Tiles"}, 2),
     ):
