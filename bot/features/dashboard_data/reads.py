@@ -5,7 +5,7 @@ from collections.abc import Collection
 from bot.git import CommitTree
 from bot.model.record import Stored
 from bot.pulls.footprints import MAX_SEARCHED_FILES, storable
-from bot.tree import Paths, Tree
+from bot.tree import Paths
 
 
 def _kind(path: str) -> str:
@@ -29,8 +29,8 @@ class Reads(Stored):
 
 
 class RecordingTree:
-    def __init__(self, tree: Tree) -> None:
-        self._tree, self._paths = tree, set[str]()
+    def __init__(self, tree: CommitTree) -> None:
+        self.sha, self._tree, self._paths = tree.sha, tree, set[str]()
         self._literals: dict[str, set[str]] = {}
 
     @property
