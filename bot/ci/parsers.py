@@ -15,6 +15,7 @@ from typing import IO, Any
 from pydantic import BaseModel
 
 from bot.failures import Report, Unreadable
+from bot.failures.model import SAMPLE
 from bot.failures.scanning import ARCHIVES, scan_file
 
 SMALL_BYTES = 128 * 2**10  # Up to this size, a log takes a few milliseconds, and is parsed in the server itself.
@@ -108,7 +109,9 @@ _BACKGROUND = Pool(min(MAX_CHILDREN, max(1, _CORES - 1)), BACKGROUND_NICENESS)  
 _COMMANDS = Pool(min(MAX_CHILDREN, max(2, _CORES)), 0)
 
 
-def parse(chunks: Iterable[bytes], watch: Collection[str], folder: Path, *, is_awaited: bool = False) -> Report:
+def parse(
+    chunks: Iterable[bytes], watch: Collection[str], folder: Path, *, sample: int = SAMPLE, is_awaited: bool = False
+) -> Report:
     """Download a log into a nameless file in `folder`, and read it. Raises `Unreadable` or `ParserDied`.
 
     The download comes first, so that a slow one occupies no child. `is_awaited` says that a person is waiting: such
@@ -120,7 +123,7 @@ def parse(chunks: Iterable[bytes], watch: Collection[str], folder: Path, *, is_a
             if file.tell() > MAX_BYTES:
                 break
         size = file.tell()
-        options: dict[str, Any] = {"watch": list(watch), "is_cut": size > MAX_BYTES}
+        options: dict[str, Any] = {"watch": list(watch), "is_cut": size > MAX_BYTES, "sample": sample}
         file.seek(0)
         is_small = size <= SMALL_BYTES and not file.read(4).startswith(ARCHIVES)
         if is_small:

@@ -9,6 +9,7 @@ from bot.ci.provider import CheckOutput, LogInterrupted, LogNotBound, LogTooSlow
 from bot.ci.providers import registry
 from bot.context.repo import Repo
 from bot.failures import Invocation, Kind, Outcome, Report, Result
+from bot.failures.model import SAMPLE
 from bot.model.history import BY_CONTAINER, CiJob, Reading
 from bot.model.invocation import LoggedInvocation
 from bot.platforms import Platform
@@ -69,9 +70,11 @@ def _parse(repo: Repo, source: Iterator[bytes] | CheckOutput, watch: Collection[
 
 def _download_and_parse(repo: Repo, source: Iterator[bytes], watch: Collection[str]) -> Report:
     """A log may take several requests, which share one deadline."""
+    # A job whose failures count against their tests is never stored as a sample.
+    sample, folder = max(SAMPLE, repo.config.automatic.mass_failure), repo.runtime.settings.data_dir
     with deadlines.within(AWAITED_DOWNLOAD if repo.interactive else DOWNLOAD) as deadline:
         try:
-            return parsers.parse(_not_empty(source), watch, repo.runtime.settings.data_dir, is_awaited=repo.interactive)
+            return parsers.parse(_not_empty(source), watch, folder, sample=sample, is_awaited=repo.interactive)
         except LogInterrupted:
             if deadline.is_missed:
                 raise LogTooSlow from None
@@ -114,7 +117,7 @@ def _store(repo: Repo, job: CiJob, report: Report) -> CiJob:
         reading=Reading.READ if report.complete else Reading.PARTLY,
         kind=kind,
         cause=cause,
-        failures=len(report.failed),
+        failures=report.failures,
         passes=report.passed,
     )
     if repo.history.job(job.ref):  # Its provider may have given a better account of it meanwhile.

@@ -1,7 +1,7 @@
 """Collects each test's outcome in one log or report, across retries and inside containers."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -9,15 +9,17 @@ from bot.failures import sampling, victims
 from bot.failures.evidence import Evidence
 from bot.failures.merging import one_per_test
 from bot.failures.model import FAILURES, Invocation, Kind, Outcome, Report, Result
-from bot.failures.watch import watching
+from bot.failures.watch import among, watching
 
-MAX_TESTS = 20_000
+MAX_TESTS = 50_000
+MAX_DESCRIBED = 500  # Later failures get no excerpt and no signature, unless they are watched.
 MAX_EXCERPTS = 5_000
 MAX_CONTAINERS = 50_000
 MAX_NAME = 1_000
 MAX_SECONDS = 60  # This is CPU time. Anyone who opens a PR can write a log that is slow to read.
 MAX_DESCRIPTIONS = 10  # A test's failure is described at most this often in search of a signature.
 MASS_FAILURE_AFTER_HANG = 3
+_NOTHING = Evidence()
 
 
 @dataclass(slots=True)
@@ -27,6 +29,7 @@ class Entry:
     evidence: Evidence
     retried: bool = False  # True if the runner called it a retry, and not just a later pass of the same name.
     descriptions: int = 0
+    is_described: bool = False  # False if the allowance had run out when it first failed.
     process: object = None  # The `Collector.process` in which it first failed.
     passes_before: int = 0
     variant: str = ""  # What tells it apart from other tests of the same name, such as a lit suite or a binary.
@@ -38,6 +41,7 @@ class Allowance:
 
     tests: int = MAX_TESTS
     excerpts: int = MAX_EXCERPTS
+    described: int = MAX_DESCRIBED
     containers: int = MAX_CONTAINERS
     deadline: float = field(default_factory=lambda: time.thread_time() + MAX_SECONDS)
     exceeded: bool = False
@@ -108,11 +112,17 @@ class Collector:
         entry.outcome, entry.variant = Outcome.FAILED, variant or entry.variant
         if entry.process is None:
             entry.process, entry.passes_before = self.process, self.passed
+            entry.is_described = self.allowance.described > 0 or test in self.watch
+            self.allowance.described -= 1
+        if callable(shown) and not entry.is_described:
+            return
         entry.descriptions += callable(shown)
         if not entry.evidence.signature and not (callable(shown) and entry.descriptions > MAX_DESCRIPTIONS):
             evidence = shown if isinstance(shown, Evidence) else shown()
             if evidence.signature or not entry.evidence.excerpt:
-                self.allowance.excerpts -= not entry.evidence.excerpt
+                # Only its description tells a victim from a failure, so victims must not use up the allowance.
+                self.allowance.described += bool(evidence.sticky and not entry.evidence.sticky)
+                self.allowance.excerpts -= bool(evidence.excerpt and not entry.evidence.excerpt)
                 entry.evidence = evidence if self.allowance.excerpts >= 0 else replace(evidence, excerpt="")
 
     def fail_unnamed(self, shown: Evidence | Callable[[], Evidence]) -> None:
@@ -159,6 +169,19 @@ class Collector:
         if test in self.watch and (entry := self._entry(test, runner)):
             entry.outcome = Outcome.PASSED
 
+    def first_known(self, tests: Sequence[str], others: Iterable[Collection[str]]) -> int | None:
+        """Return the index of the first test that is watched, has a result or output, or is among `others`."""
+        known = among(self.watch, tests)
+        groups: list[Collection[str]] = [self.entries, self.inner, *others]
+        for names in filter(None, groups):
+            known.update(filter(names.__contains__, tests))
+        return next(at for at, test in enumerate(tests) if test in known) if known else None
+
+    def count_passes(self, tests: Sequence[str]) -> None:
+        """Do what `succeed` would do for each of these tests, of which none may be known."""
+        self.passed += len(tests)
+        self.allowance.passes.add_all(tests)
+
     def skip(self, test: str, runner: str, signature: str = "") -> None:
         if test in self.inner and not self.has_failed(test):
             self.inner[test].forget(Outcome.PASSED, Outcome.FAILED)
@@ -177,8 +200,9 @@ class Collector:
         found = list(self._resolved("", unexplained=red and kind is Kind.NONE))
         passed = self._all_passed()
         failures = [evidence for result, evidence in found if result.outcome is Outcome.FAILED]
-        if failures and all(evidence.machine for evidence in failures) and len(failures) >= passed:
-            kind, cause = Kind.INFRA, failures[0].machine
+        judged = [each for each in failures if each != _NOTHING] if self.allowance.described < 0 else failures
+        if judged and all(evidence.machine for evidence in judged) and len(failures) >= passed:
+            kind, cause = Kind.INFRA, judged[0].machine
             found = [each for each in found if each[0].outcome is not Outcome.FAILED]
         elif failures:
             hang = next((evidence for evidence in failures if evidence.fault == "GPU hang"), None)
@@ -211,7 +235,7 @@ class Collector:
                 self.allowance.exceeded = True
                 return None
             self.allowance.tests -= 1
-            self.entries[test] = Entry(runner, Outcome.SKIPPED, Evidence())
+            self.entries[test] = Entry(runner, Outcome.SKIPPED, _NOTHING)
         return self.entries[test]
 
     def _fold(self, container: str) -> None:

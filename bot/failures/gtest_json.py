@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import ijson  # type: ignore[import-untyped]
@@ -48,7 +49,7 @@ def _record(tests: list[Any], collector: Collector) -> None:
             continue
         name = f"{test['classname']}.{test['name']}"
         if test.get("failures"):
-            collector.fail(name, "gtest", _evidence(test["failures"]))
+            collector.fail(name, "gtest", partial(_evidence, test["failures"]))
         elif test.get("status") == "RUN" and test.get("result", "COMPLETED") == "COMPLETED":
             collector.succeed(name, "gtest")
         else:

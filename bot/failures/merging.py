@@ -32,7 +32,7 @@ def merge(reports: Iterable[Report]) -> Report:
         if container != result.test
     }
     deciding = min(parts, key=_precedence, default=Report(Kind.NONE))
-    return Report(
+    merged = Report(
         kind=deciding.kind,
         results=tuple(result for result in results if (result.test, result.outcome) not in explained),
         passed=sum(part.passed for part in parts),
@@ -42,6 +42,9 @@ def merge(reports: Iterable[Report]) -> Report:
         red=any(part.red for part in parts),
         invocation=_invocation(parts, results),
     )
+    # The parts may have left out the same tests, so only the largest count is sure.
+    counted = max((part.failures for part in parts if part.unlisted), default=0)
+    return replace(merged, unlisted=max(0, counted - len(merged.failed)))
 
 
 def _invocation(parts: list[Report], results: tuple[Result, ...]) -> Invocation:

@@ -8,6 +8,7 @@ from enum import StrEnum
 MAX_COMMANDS = 192_000
 MAX_ENVIRONMENT = 32_000
 MAX_FILTERS = 256_000
+SAMPLE = 200  # Of a job's failures that nobody watches, this many are stored.
 
 
 class Unreadable(ValueError):
@@ -77,11 +78,16 @@ class Report:
     complete: bool = True  # False if a limit cut the reading short.
     red: bool = False  # True if the log shows any failure, even of a kind that we do not recognise.
     invocation: Invocation = Invocation()
+    unlisted: int = 0  # The number of failed tests that a sample leaves out of `results`.
 
     @property
     def failed(self) -> list[str]:
         """The tests that failed by themselves, and not as victims of an earlier test's GPU fault."""
         return [result.test for result in self.results if result.outcome is Outcome.FAILED and not result.victim_of]
+
+    @property
+    def failures(self) -> int:
+        return len(self.failed) + self.unlisted
 
     @property
     def flaky(self) -> list[str]:

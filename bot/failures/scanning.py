@@ -7,13 +7,13 @@ from functools import partial
 from itertools import chain
 from typing import IO
 
-from bot.failures import archives
-from bot.failures.collector import Allowance, Collector
+from bot.failures import archives, sampling
+from bot.failures.collector import MAX_DESCRIBED, Allowance, Collector
 from bot.failures.console import read_log
 from bot.failures.gtest_json import read_gtest_json
 from bot.failures.junit import read_junit
 from bot.failures.merging import merge
-from bot.failures.model import Kind, Report, Unreadable
+from bot.failures.model import SAMPLE, Kind, Report, Unreadable
 
 HEAD = 8192
 MAX_NESTING = 3
@@ -37,11 +37,13 @@ def scan(chunks: Iterable[bytes], watch: Collection[str] = ()) -> Report:
     return _read(meter.packed(chunks), Collector(watch), meter, 0)
 
 
-def scan_file(file: IO[bytes], watch: Collection[str], *, is_cut: bool = False) -> Report:
-    """Read a download, as `scan` does. `is_cut` says that the file holds only the start of it."""
+def scan_file(file: IO[bytes], watch: Collection[str], *, is_cut: bool = False, sample: int = SAMPLE) -> Report:
+    """Read a download, and keep a `sample` of its failures. `is_cut` says that the file holds only its start."""
     file.seek(0)
-    meter, collector = archives.Meter(), Collector(watch, Allowance(is_cut=is_cut, exceeded=is_cut))
-    return _read(meter.packed(iter(partial(file.read, archives.MIB), b"")), collector, meter, 0)
+    allowance = Allowance(described=max(MAX_DESCRIBED, 2 * sample), is_cut=is_cut, exceeded=is_cut)
+    meter = archives.Meter()
+    report = _read(meter.packed(iter(partial(file.read, archives.MIB), b"")), Collector(watch, allowance), meter, 0)
+    return sampling.of_failures(report, watch, sample)
 
 
 def _read(chunks: Iterator[bytes], collector: Collector, meter: archives.Meter, depth: int) -> Report:

@@ -17,6 +17,15 @@ class _WithParts(frozenset[str]):
         return super().__contains__(test) or any(part in str(test) for part in self.parts)
 
 
+def among(watch: frozenset[str], tests: Collection[str]) -> set[str]:
+    """Return the watched ones of these tests, at less cost than asking about each."""
+    found = set(watch.intersection(tests)) if watch else set()
+    if isinstance(watch, _WithParts):
+        text = "\n".join(tests)
+        found.update(test for part in watch.parts if part in text for test in tests if part in test)
+    return found
+
+
 def watching(watched: Collection[str]) -> frozenset[str]:
     """A plain set where that will do, since it is asked about every test of a log."""
     if isinstance(watched, _WithParts):

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from bot import platforms
 from bot.failures.evidence import EXPECTED_FAILURE, UNEXPECTED_PASS
-from bot.failures.model import FAILURES, Kind, Outcome
+from bot.failures.model import FAILURES, SAMPLE, Kind, Outcome
 from bot.platforms import Platform
 
 T = TypeVar("T")
@@ -110,6 +110,11 @@ class CiJob:
     def run(self) -> JobRef:
         """The run that the job belongs to. A job that has none is its own run."""
         return JobRef(self.provider, self.run_id or self.external_id)
+
+    @property
+    def may_lack_failures(self) -> bool:
+        """True if tests may have failed that history does not name: it has a part of the log, or only a sample."""
+        return self.failed and (self.reading is Reading.PARTLY or self.failures > SAMPLE)
 
     def is_unreliable(self, mass_failure: int) -> bool:
         """True if the job's failures probably come from the infrastructure or the build, and not from its tests."""

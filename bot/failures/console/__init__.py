@@ -25,6 +25,7 @@ from bot.failures.console.meson import Meson
 from bot.failures.console.nextest import Nextest
 from bot.failures.console.pytest import Pytest
 from bot.failures.console.scope import Ending, Reader, Scope
+from bot.failures.console.stretches import Stretches
 from bot.failures.console.unittest import Unittest
 from bot.failures.model import Report
 
@@ -32,6 +33,7 @@ READERS: tuple[type[Reader], ...] = (
     *(GoogleTest, GtestParallel, CTest, Bazel, Lit, Meson, Catch2, Doctest, CaseXml, Boost),
     *(Pytest, Unittest, FileRunners, Cargo, Nextest),
 )
+CUES = (*(reader.CUES for reader in READERS), Job.CUES, devices.CUES, InvocationReader.CUES)
 _JOB, _DEVICES, _INVOCATION = range(len(READERS), len(READERS) + 3)
 _BYTES_BETWEEN_CLOCKS = 4096
 _ANNOTATIONS = ("##[error]", "##[warning]")  # Actions and Azure put these before a runner's lines that look alarming.
@@ -39,7 +41,7 @@ _ANNOTATIONS = ("##[error]", "##[warning]")  # Actions and Azure put these befor
 
 @cache
 def _sieve() -> Sieve:
-    return Sieve([*(reader.CUES for reader in READERS), Job.CUES, devices.CUES, InvocationReader.CUES])
+    return Sieve(CUES)
 
 
 def read_log(chunks: Iterable[bytes], collector: Collector) -> Report:
@@ -55,7 +57,7 @@ def read_into(collector: Collector, chunks: Iterable[bytes]) -> tuple[Job, tuple
     job = Job(root)
     shown = InvocationReader(root)
     present: dict[str, None] = {}
-    timed_at = 0
+    stretches, timed_at = Stretches(READERS, CUES), 0
     for line, groups in _sieve().lines(chain([b"\n"], chunks)):  # Some cues begin with the end of the line before.
         if line.start >= timed_at:
             timed_at = line.start + _BYTES_BETWEEN_CLOCKS
@@ -83,4 +85,6 @@ def read_into(collector: Collector, chunks: Iterable[bytes]) -> tuple[Job, tuple
                 present |= dict.fromkeys(devices.named_in(line.text))
             else:
                 scope.reader(READERS[group]).read(line)
+        if scope.last_success == line.start:
+            stretches.count_after(line, scope, groups)
     return job, tuple(present), shown

@@ -3,7 +3,7 @@
 import re
 
 from bot.failures.console.lines import Line
-from bot.failures.console.scope import Reader, Scope
+from bot.failures.console.scope import Passes, Reader, Scope
 from bot.failures.evidence import describe
 
 LABEL = r"(?:@@?[\w.~+-]*)?//[^\s:]*:[^\s:]+"
@@ -13,6 +13,16 @@ SUMMARY = re.compile(
 PROGRESS = re.compile(rf"(FAIL|FAILED|TIMEOUT|FLAKY|PASS): ({LABEL})(?: \(|$)")
 _OUTPUT = re.compile(rf"={{20}} Test output for ({LABEL})")
 _RULE = "=" * 80
+
+_PLAIN = r"(?:@@?[\w.~+-]{0,100}+|)//[\w/.+-]{0,400}+:[\w/.+-]{1,400}+"
+_PASSES = Passes(
+    passed=rf"{_PLAIN} {{1,200}}+PASSED in [\d.]{{1,20}}+s",
+    test=rf"<noise><line>{_PLAIN} {{1,200}}+(?:\(cached\) |)PASSED in [\d.]{{1,20}}+s<end>",
+    passed_name=r"<line>(\S++) ++PASSED",
+    example="//a:b PASSED in 0.1s",
+    skipped_name=r"<line>(\S++) ++\(cached\) PASSED",
+    skip_word="(",
+)
 
 
 def _ends_output(text: str) -> object:
@@ -30,6 +40,7 @@ class Bazel(Reader):
         *("PASSED", "FAILED", "FAIL: ", "PASS: ", "TIMEOUT", "FLAKY", "SKIPPED", "NO STATUS"),
         *(" Test output for ", "=====\n", "=====\r", "Streamed test output"),
     )
+    PASSES = (_PASSES,)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)

@@ -1,10 +1,11 @@
 """`cargo test`. A test is named by its path in its crate, as in `copy::wide`."""
 
 import re
+from collections.abc import Collection, Sequence
 
 from bot.failures.console.lines import Line
 from bot.failures.console.running import Running
-from bot.failures.console.scope import MAX_STREAMS, Ending, Reader, Scope
+from bot.failures.console.scope import MAX_STREAMS, Ending, Passes, Reader, Scope
 from bot.failures.evidence import TIMED_OUT, Evidence, describe, describe_as, excerpt
 
 _NAME = r"\S+\.(?:rs|md) - .*?\(line \d+\)|[\w#]+(?:::[^\s:]+)*"
@@ -18,6 +19,15 @@ _DIED = re.compile(r" *process didn't exit successfully: .*\((?:signal: (\d+)|ex
 _PANIC = re.compile(r"\s*thread '.*?' (?:\(\d+\) )?panicked at (.*)")
 _OVERFLOW = re.compile(r"thread '(\S+::\S+)' (?:\(\d+\) )?has overflowed its stack")
 _SIGKILL = "9"
+
+_PLAIN = r"\w{1,200}+(?:::\w{1,200}+){0,12}+"
+_PASSES = Passes(
+    passed=rf"test {_PLAIN} \.\.\. ok",
+    test=rf"<line>test {_PLAIN} \.\.\. (?:ok|ignored)<end>",  # Noise could make the next line look like unittest's.
+    passed_name=r"test (\S++) \.\.\. ok",
+    example="test a::b ... ok",
+    skipped_name=r"test (\S++) \.\.\. ignored",
+)
 
 
 def evidence_of(lines: list[str]) -> Evidence:
@@ -33,6 +43,7 @@ class Cargo(Reader):
         *(" ... ", " ...\n", " ...\r", " stdout ----", "failures:", "test result: ", "has been running for over"),
         *("     Running ", "Running\x1b", "Doc-tests", "process didn't exit successfully", "has overflowed its stack"),
     )
+    PASSES = (_PASSES,)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -75,6 +86,12 @@ class Cargo(Reader):
             self.collector.fail(test, "cargo", Evidence(excerpt([text, line.text]), TIMED_OUT), self._binary)
         self._running, self._slow, self._passes = None, {}, 0
         self._shows_failures = False
+
+    def is_idle(self) -> bool:
+        return not self._running
+
+    def remembered(self) -> Sequence[Collection[str]]:
+        return [self._slow]
 
     def _read_result(self, test: str, status: str, line: Line) -> None:
         self._end_noisy(line)

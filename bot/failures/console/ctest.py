@@ -3,7 +3,7 @@
 import re
 
 from bot.failures.console.lines import Line
-from bot.failures.console.scope import MAX_STREAMS, Ending, Reader, Scope
+from bot.failures.console.scope import MAX_STREAMS, Ending, Passes, Reader, Scope
 from bot.failures.evidence import TIMED_OUT, Evidence, describe, excerpt
 
 _START = re.compile(r"\s*Start +(\d+): (.+)")
@@ -18,9 +18,27 @@ _LISTED_SKIP = re.compile(r"\s*\d+ - (.+) \((?:Disabled|Skipped|Not Run)\)")
 _TOTAL = re.compile(r"\d+% tests passed")
 _NEVER_RAN = ("***Not Run", "***Skipped")
 
+_PLAIN = r"\w[\w/.:,<>=+-]{0,900}+"
+_PASSES = Passes(
+    passed=rf" {{0,6}}+\d{{1,7}}+/\d{{1,7}}+ Test {{1,5}}+#\d{{1,7}}+: {_PLAIN} "
+    r"\.{1,900}+   Passed [ \d.]{1,20} sec",
+    test=rf"<line>(?:<passed>| {{1,20}}+Start {{1,7}}+\d{{1,7}}+: {_PLAIN})<end>",
+    passed_name=r"#\d++: (\S+)",
+    example="    Start 1: a\n1/2 Test #1: a ....   Passed\nTest  # Test   # Test    # Test     #",
+    skip_example="the longest name ... ",
+)
+_NUMBERED = re.compile(r"t ++(#?)(\d++): (\S+)", re.ASCII)  # This follows `Start` or `Test`.
+
 
 def _ends_output(text: str) -> object:
     return _START.match(text) or RESULT.match(text) or _TOTAL.match(text) or text.startswith("##[")
+
+
+def _last_start(text: str, number: str) -> int:
+    at = text.rindex(f" {number}: ")
+    while not text[max(0, at - 12) : at].rstrip().endswith("Start"):  # The prefix of a stream looks the same.
+        at = text.rindex(f" {number}: ", 0, at)
+    return at
 
 
 class CTest(Reader):
@@ -28,6 +46,7 @@ class CTest(Reader):
         *(" Start ", "Test #", "Test  #", "Test   #", "Test    #", "Test     #", "MemCheck ", "% tests passed"),
         *(f"({status}" for status in (*_FAILURES, "Disabled)", "Skipped)", "Not Run)")),
     )
+    PASSES = (_PASSES,)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -50,6 +69,21 @@ class CTest(Reader):
             (test,) = self.scope.stream_names.values()
             self.collector.fail(test, "ctest", lambda: Evidence(excerpt([*line.previous(10), line.text]), TIMED_OUT))
         self.scope.stream_names.clear()
+
+    def is_idle(self) -> bool:
+        return not self.scope.streams
+
+    def note_stretch(self, passes: int, text: str, position: int) -> None:
+        """With -j, tests that began before the stretch end in it, and others are still running after it."""
+        started, names = self._started, self.scope.stream_names
+        for is_result, number, test in _NUMBERED.findall(text):
+            if is_result:
+                started.pop(number, None)
+                names.pop(number, None)
+            elif len(started) < MAX_STREAMS:
+                started[number], names[number] = -1, test
+        for number in [number for number, at in started.items() if at < 0]:
+            started[number] = position + text.rfind("\n", 0, _last_start(text, number)) + 1
 
     def _end(self, number: str, test: str, status: str, line: Line) -> None:
         started = self._started.pop(number, line.start)

@@ -1,10 +1,11 @@
 """googletest, and absltest, which imitates it."""
 
 import re
+from collections.abc import Collection, Sequence
 
 from bot.failures.console.lines import REACH, Line
 from bot.failures.console.running import Running
-from bot.failures.console.scope import Ending, Reader, Scope
+from bot.failures.console.scope import Ending, Passes, Reader, Scope
 from bot.failures.evidence import FAULT_CUES, Evidence, describe
 
 MAX_RUNNING = 64  # Processes that share one console interleave their tests.
@@ -19,12 +20,26 @@ _BANNER = re.compile(r"\[==========\] (?:(Running) \d+ test|\d+ tests? from \d+ 
 _TOTAL = re.compile(r"\[ +PASSED +\] (\d{1,9}) tests?\.")
 _QUOTED = ("# |", "E  ", "[  DEATH   ]", "> ")
 
+_PLAIN = r"[\w/]{1,400}+\.[\w/]{1,500}+"
+_COLOUR = r"(?:\x1b\[[\d;]{0,8}m|)"
+_PASSES = Passes(
+    passed=rf"{_COLOUR}\[       OK \] {_COLOUR}{_PLAIN} \(\d{{1,9}} ms\)",
+    test=rf"<noise><line>{_COLOUR}\[ RUN      \] {_COLOUR}(?P<name>{_PLAIN})<end><noise><line>{_COLOUR}"
+    rf"\[(?:       OK \] |  SKIPPED \] (?![^\n]*DISABLED_)){_COLOUR}(?P=name) \(\d{{1,9}}+ ms\)<end>",
+    passed_name=rf" OK \] {_COLOUR}(\S+)",
+    example="[ RUN      ] A.B\n[       OK ] A.B (1 ms)\n",
+    skipped_name=rf"SKIPPED \] {_COLOUR}(\S+)",
+    skip_word="SKIPPED",
+    skip_example="[  SKIPPED ] A.B (1 ms)\n",
+)
+
 
 class GoogleTest(Reader):
     CUES = (
         *("[ RUN ", " OK ]", "[  FAILED ", "[ FAILED ", "SKIPPED ]", "[ DISABLED ]", "[  PASSED ", "[ PASSED "),
         *("[==========]", "Repeating all tests", *FAULT_CUES),
     )
+    PASSES = (_PASSES,)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -62,6 +77,12 @@ class GoogleTest(Reader):
         for running in self._running.values():
             if running.is_to_blame(ending):
                 self._died(running, line, ending)
+
+    def is_idle(self) -> bool:
+        return len(self._running) < MAX_RUNNING
+
+    def remembered(self) -> Sequence[Collection[str]]:
+        return self._running, self._failed
 
     def _start(self, test: str, line: Line) -> None:
         earlier = self._running.pop(test, None)

@@ -7,6 +7,7 @@ from itertools import islice
 import hyperscan
 
 BLOCK = 1 << 20
+FIRST_STEP = 1 << 9
 REACH = 1 << 16  # A line gives access to this many bytes before and after it.
 HALF_LINE = 1 << 12  # Of a longer line, only this many bytes on each side of a cue are read.
 
@@ -44,17 +45,22 @@ def cleaned(message: str) -> list[str]:
 class Line:
     """One line, and a view of its neighbours. Positions count bytes from the start of the log."""
 
-    __slots__ = ("_buffer", "_offset", "end", "prefix", "start", "text")
+    __slots__ = ("_buffer", "_offset", "end", "prefix", "skip_to", "start", "text")
 
     def __init__(self, buffer: bytes, offset: int, start: int, end: int) -> None:
         self._buffer, self._offset = buffer, offset
         self.start, self.end = offset + start, offset + end
         self.text = clean(buffer[start:end].decode(errors="replace"))
         self.prefix = ""  # The prefix on each line of its stream, such as CTest's `12: `.
+        self.skip_to = 0  # If this is set, the lines from here up to that position are left out.
 
     def raw(self, start: int, end: int) -> bytes:
         start, end = max(start, self.start - REACH, 0), min(end, self.end + REACH)
         return self._buffer[start - self._offset : max(start, end) - self._offset]
+
+    def onward(self, size: int) -> bytes:
+        """Return at most `size` bytes from the start of this line, as far as they have arrived."""
+        return self._buffer[self.start - self._offset : self.start - self._offset + size]
 
     def whole(self) -> str | None:
         """Return the text of a line that may be longer than `HALF_LINE`, or None if it is longer than `REACH` too."""
@@ -102,46 +108,68 @@ class Sieve:
         cues = [(number, cue) for number, group in enumerate(groups) for cue in dict.fromkeys(group)]
         # Block mode also builds an automaton for tiny inputs, which takes 0.1 seconds and 45 MB for this many cues.
         self._database = hyperscan.Database(mode=hyperscan.HS_MODE_VECTORED)
+        # Compiling takes several times as long if cues share an id.
         self._database.compile(
-            expressions=[cue.encode() for _, cue in cues], ids=[number for number, _ in cues], flags=0, literal=True
+            expressions=[cue.encode() for _, cue in cues], ids=list(range(len(cues))), flags=0, literal=True
         )
+        self._groups = [number for number, _ in cues]
         self._longest = max(len(cue) for _, cue in cues)
 
     def lines(self, chunks: Iterable[bytes]) -> Iterator[tuple[Line, list[int]]]:
         """Yield each line that has a cue, with the groups of its cues. An empty line with no groups marks the end."""
         scratch = hyperscan.Scratch(self._database)  # Calls run in several threads, so each needs its own.
         margin = REACH + 2 * HALF_LINE
-        buffer, offset, searched, read = b"", 0, 0, 0
+        buffer, offset, searched, read, step = b"", 0, 0, 0, FIRST_STEP
         for block in _blocks(chunks):
             dropped = max(0, searched - margin)
             buffer = buffer[dropped:] + block
             offset, searched, read = offset + dropped, searched - dropped, max(0, read - dropped)
             limit = max(searched, len(buffer) - margin) if block else len(buffer)
-            hits = self._hits(buffer, searched, limit + HALF_LINE + 1, scratch)
-            start = end = 0
-            groups: list[int] = []
-            for at, group in hits:
-                if at >= read:
-                    if at >= limit:
+            while searched < limit:
+                # Each hit costs a call, so little is searched at a time while lines are being left out.
+                until, step = min(limit, searched + step), min(BLOCK, 2 * step)
+                for line, groups in self._lines_in(buffer, offset, range(searched, until), read, scratch):
+                    yield line, groups
+                    read = line.end - offset + 1
+                    if line.skip_to:
+                        until = read = line.skip_to - offset
+                        step = FIRST_STEP
                         break
-                    if groups:
-                        yield Line(buffer, offset, start, end), groups
-                    start, end = _bounds(buffer, at, read)
-                    read, groups = end + 1, [group]
-                elif groups and group not in groups:
-                    groups.append(group)
-            if groups:
-                yield Line(buffer, offset, start, end), groups
-            searched = limit
+                searched = until
         yield Line(buffer, offset, len(buffer), len(buffer)), []
+
+    def first(self, data: bytes, start: int, end: int) -> int | None:
+        """Return the position of the last byte of the first cue in this part of `data`."""
+        hits = self._hits(data[start:end], 0, end - start, hyperscan.Scratch(self._database))
+        return start + hits[0][0] if hits else None
+
+    def _lines_in(
+        self, buffer: bytes, offset: int, part: range, read: int, scratch: hyperscan.Scratch
+    ) -> Iterator[tuple[Line, list[int]]]:
+        """Yield the lines whose first cue is in `part` of the buffer, and not before `read`."""
+        last = buffer.find(b"\n", part.stop, part.stop + HALF_LINE)
+        start = end = 0
+        groups: list[int] = []
+        for at, group in self._hits(buffer, part.start, (part.stop + HALF_LINE if last < 0 else last) + 1, scratch):
+            if at >= read:
+                if at >= part.stop:
+                    break
+                if groups:
+                    yield Line(buffer, offset, start, end), groups
+                start, end = _bounds(buffer, at, read)
+                read, groups = end + 1, [group]
+            elif groups and group not in groups:
+                groups.append(group)
+        if groups:
+            yield Line(buffer, offset, start, end), groups
 
     def _hits(self, buffer: bytes, start: int, end: int, scratch: hyperscan.Scratch) -> list[tuple[int, int]]:
         """Return the position of each cue's last byte, and the cue's group."""
         start = max(0, start - self._longest)
         hits: list[tuple[int, int]] = []
 
-        def note(group: int, _start: int, after: int, _flags: int, _context: object) -> None:
-            hits.append((start + after - 1, group))
+        def note(cue: int, _start: int, after: int, _flags: int, _context: object) -> None:
+            hits.append((start + after - 1, self._groups[cue]))
 
         # The type stubs omit the list of buffers that vectored mode takes.
         self._database.scan([buffer[start:end]], match_event_handler=note, scratch=scratch)  # type: ignore[type-var]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.failures.collector import Collector
 from bot.failures.console.lines import Line
-from bot.failures.console.scope import Reader, Scope
+from bot.failures.console.scope import Passes, Reader, Scope
 from bot.failures.evidence import EXPECTED_FAILURE, TIMED_OUT, Evidence, describe, signature
 
 FAILURES = ("FAIL", "XPASS", "UNRESOLVED", "TIMEOUT")
@@ -35,6 +35,16 @@ LISTED = re.compile(rf"\s*{_SUITE}(.+)")
 _TOTAL = re.compile(r" +(?:Passed|Expected Passes) *: +(\d{1,9})(?: \(|$)")
 _RULE = "*" * 20
 
+_PLAIN = r"(?:[\w.-]{1,100}+ :: ){1,3}+[\w/.+-]{1,900}+ \(\d{1,9}+ of \d{1,9}+\)"
+_NAME = r"(?:\S++ :: )++(\S+)"
+_PASSES = Passes(
+    passed=f"PASS: {_PLAIN}",
+    test=f"<noise><line>(?:PASS|UNSUPPORTED): {_PLAIN}<end>",
+    passed_name=f"PASS: {_NAME}",
+    example="PASS: suite :: a.c (1 of 2)",
+    skipped_name=f"UNSUPPORTED: {_NAME}",
+)
+
 
 def _ends_output(text: str) -> object:
     return text == _RULE or RESULT.match(text) or _HEADING.match(text)
@@ -52,6 +62,7 @@ def _evidence(status: str, line: Line, is_result: bool) -> Evidence:
 
 class Lit(Reader):
     CUES = (" :: ", " Tests (", "  Passed", "Expected Passes", "*****\n", "*****\r")
+    PASSES = (_PASSES,)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)

@@ -1,10 +1,11 @@
 """`meson test`. A test has the name that `meson test` takes, without its project and suites."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from bot.failures.console.lines import Line
-from bot.failures.console.scope import MAX_STREAMS, Ending, Reader, Scope
+from bot.failures.console.scope import MAX_STREAMS, Ending, Passes, Reader, Scope
 from bot.failures.evidence import TIMED_OUT, Evidence, describe, excerpt
 
 FAILURES = ("FAIL", "ERROR", "TIMEOUT", "UNEXPECTEDPASS")
@@ -20,6 +21,15 @@ def name_of(printed: str) -> str:
     return (qualifier and printed[qualifier.end() :]) or printed
 
 
+_PASSES = Passes(
+    passed=r" {0,6}+\d{1,7}+/\d{1,7}+ [\w:+.-]{1,400}+(?: [/-] [\w:+.-]{1,400}+|) {1,400}+OK {4,40}+\d{1,9}+\.\d\ds",
+    test="<noise><line><passed><end>",
+    passed_name=r"/\d++ (\S++(?: [/-] \S++|)) ++OK    ",
+    example="1/2 a OK      0.01s",
+    names=lambda found: list(map(name_of, found)),
+)
+
+
 def _ends_output(text: str) -> object:
     return RESULT.match(text) or text.startswith(("Summary of Failures:", "Ok:  ", "##["))
 
@@ -29,6 +39,7 @@ class Meson(Reader):
         *(f"{status}{after}" for status in _STATUSES for after in ("    ", "\x1b")),
         *("UNEXPECTEDPASS ", "RUNNING", "Summary of Failures:", "Ok:  "),
     )
+    PASSES = (_PASSES,)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -52,6 +63,9 @@ class Meson(Reader):
             self._running[test] = None
         inner = self.collector.inside(test) if status in (*FAILURES, None) else self.collector.apart()
         self.scope.open_block(test, inner, lambda later: _ends_output(later.text))
+
+    def remembered(self) -> Sequence[Collection[str]]:
+        return [self._running]
 
     def finish(self, line: Line, ending: Ending) -> None:
         if ending is Ending.TIMED_OUT and len(self._running) == 1:

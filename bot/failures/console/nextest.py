@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.failures.console.cargo import evidence_of
 from bot.failures.console.lines import Line
-from bot.failures.console.scope import Reader
+from bot.failures.console.scope import Passes, Reader
 from bot.failures.evidence import TIMED_OUT, Evidence
 
 _TIMEOUTS = ("TIMEOUT", "TMT")
@@ -21,6 +21,13 @@ RESULT = re.compile(
 )
 _SUMMARY = re.compile(r" *Summary \[[ \d.]+s\] .*?(\d{1,9}) passed")
 
+_PLAIN_PASSES = Passes(
+    passed=r" {0,12}+PASS \[[ \d.]{8,12}+s\] (?:\([ \d/]{1,20}+\) |)[\w:/-]{1,200}+ [\w:]{1,900}+",
+    test="<noise><line><passed><end>",
+    passed_name=r"PASS \[[^\]]++\] (?:\([^)]++\) |)\S++ (\S+)",
+    example="PASS [   0.004s] a b",
+)
+
 
 def _ends_output(text: str) -> object:
     return RESULT.match(text) or _SUMMARY.match(text) or text.startswith(("error: test run failed", "##["))
@@ -31,8 +38,7 @@ class Nextest(Reader):
         *(f"{status}{after}" for status in (*FAILURES, *_PASSES, "SKIP", "Summary") for after in (" [", "\x1b")),
         *("FLAKY ", "test run failed"),
     )
-
-    _passes = 0
+    PASSES = (_PLAIN_PASSES,)
 
     def read(self, line: Line) -> None:
         if result := RESULT.match(line.text):

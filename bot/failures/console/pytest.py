@@ -1,15 +1,18 @@
 """pytest, with xdist, rerunfailures, subtests, and PyTorch's retries in a new process."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from bot.failures.collector import MAX_EXCERPTS, Collector
+from bot.failures.collector import MAX_DESCRIBED, MAX_EXCERPTS, Collector
 from bot.failures.console import pytest_progress
 from bot.failures.console.lines import REACH, Line
 from bot.failures.console.running import Running
-from bot.failures.console.scope import Ending, Reader, Scope
+from bot.failures.console.scope import Ending, Passes, Reader, Scope
 from bot.failures.evidence import FAULT_CUES, Evidence, describe
+from bot.failures.victims import sticky_fault
 
 _WORDS = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUBFAIL(?:ED)?"
 _NODE = re.compile(r"[^\s:\[\]'\"]+\.\w+::[^\s\[]+|[^\s:\[\]'\"]+\.py(?= - |$)")
@@ -26,6 +29,28 @@ _FRAME = re.compile(r'\s*File "(.+\.py)", line \d+,? in (test\w*)')
 _CONSISTENT = re.compile(r"FAILED CONSISTENTLY: (.+)")
 _RETRY = re.compile(
     r"(?i)\bre-?(?:try|trying|run|running)\b|\battempt\b| --(?:lf|last-failed)\b|run-last-failure: rerun"
+)
+
+_PLAIN = r"\w[\w/.-]{0,300}\.py(?:::\w{1,200}+){1,4}+(?:\[[\w.,:=+()<>/-]{0,500}+\]|)"
+_SHARE = r"(?: {1,200}+\[[ \d%/]{1,20}+\]|)"
+_SECONDS = r"(?: \[[\d.]{1,20}+s\]|)"  # PyTorch
+_WORKER = r"\[gw\d{1,3}+\] \[[ \d%/]{1,20}+\] "
+_PASSES = Passes(
+    passed=rf"{_PLAIN} PASSED{_SECONDS}{_SHARE}",
+    test=rf"<noise><line>{_PLAIN} (?:PASSED{_SECONDS}|SKIPPED{_SECONDS}(?: \([\w .,-]{{0,200}}+\)|)){_SHARE}<end>",
+    passed_name=r"<line>(\S++) PASSED",
+    example="a.py::b PASSED",
+    skipped_name=r"<line>(\S++) SKIPPED",
+    skip_word="SKIPPED",
+    skip_example="a.py::b SKIPPED",
+)
+_XDIST_PASSES = Passes(
+    passed=rf"{_WORKER}PASSED {_PLAIN} ?",
+    test=rf"(?:<noise><line>{_PLAIN} ?<end>){{0,8}}<noise><line>{_WORKER}(?:PASSED|SKIPPED) {_PLAIN} ?<end>",
+    passed_name=r"\] PASSED (\S++)",
+    example="a.py::b \n[gw0] [  1%] PASSED a.py::b",
+    skipped_name=r"\] SKIPPED (\S++)",
+    skip_example="[gw0] [  1%] SKIPPED a.py::b",
 )
 
 
@@ -71,6 +96,7 @@ class Pytest(Reader):
         *(" passed", " failed", " error in ", " errors in ", " skipped", " deselected", " collected in ", " ran in "),
         *(" xfailed", " xpassed", "___ ", "_\n", "_\r", "_\x1b", "in new process", "Fatal Python error", *FAULT_CUES),
     )
+    PASSES = (_PASSES, _XDIST_PASSES)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -85,7 +111,7 @@ class Pytest(Reader):
         self._rerun: set[str] = set()
         self._sections: dict[str, list[_Section]] = {}
         self._section_count = self._passes = 0
-        self._parallel = False
+        self._parallel = self._lost_sections = False
         self._start, self._mark = 0, self.collector.mark
         self._progress: list[str] = []
         self._in_order: list[_Section] = []  # The sections under FAILURES.
@@ -125,6 +151,12 @@ class Pytest(Reader):
         self._claim_sections()
         self.collector.start_process()
         self._reset()
+
+    def is_idle(self) -> bool:
+        return not self._running and "summary" not in self._part
+
+    def remembered(self) -> Sequence[Collection[str]]:
+        return self._failed, self._rerun
 
     def _read_progress(self, node: str, rest: str, line: Line) -> None:
         if status := _STATUS.search(rest) or re.match(rf"(?: <- \S+)? ({_WORDS})\b", rest):
@@ -194,10 +226,17 @@ class Pytest(Reader):
             lines = line.following(_ends_section)
             file = next((place[1] for place in map(_PLACE.match, lines) if place), "")
             title = re.sub(r"^([\w.]+) [(\[].*", r"\1", title)  # Drop a subtest's parameters.
-            section = _Section(file, describe([line.text, *lines]), inner)
+            is_described = self._section_count <= MAX_DESCRIBED or sticky_fault(lines) or title in self._watched_titles
+            section = _Section(file, describe([line.text, *lines]) if is_described else Evidence(), inner)
             self._sections.setdefault(title, []).append(section)
             if self._part == "FAILURES":
                 self._in_order.append(section)
+        elif not self._failed:  # So far only the sections have named the failures.
+            self._lost_sections = True
+
+    @cached_property
+    def _watched_titles(self) -> set[str]:
+        return set(map(_title, self.collector.watch))
 
     def _claim_section(self, node: str) -> None:
         sections = self._sections.get(_title(node))
@@ -210,6 +249,7 @@ class Pytest(Reader):
                 self.collector.inside(node).absorb(section.inner)
 
     def _claim_sections(self) -> None:
+        self.collector.allowance.exceeded |= self._lost_sections and not self._failed
         for node in self._failed:
             self._claim_section(node)
         named = {*map(_title, self._failed), *(node.partition("::")[0] for node in self._failed)}

@@ -1,9 +1,9 @@
 """Assigns each line to the job itself, or to a container: a test that runs other tests."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from bot.failures.collector import Collector
 from bot.failures.console.lines import Line
@@ -23,10 +23,29 @@ class Ending(Enum):
     STOPPED = auto()  # The job was cancelled or killed, or its machine was lost.
 
 
+class Passes(NamedTuple):
+    """The plainest way in which a runner prints tests that pass, so that `stretches` can count them.
+
+    These are regular expressions. `test` may use `<line>` and `<end>` for the start and the end of a line, `<noise>`
+    for a few lines that have no cue, and `<passed>`.
+    """
+
+    passed: str  # The line that says that a test passed.
+    test: str  # All lines of one test that passed or was skipped.
+    passed_name: str  # Finds the name in such a line, and nowhere else. It may use `<line>`.
+    example: str  # It holds each cue that a pass has, and no other. Other readers must do nothing on such lines.
+    skipped_name: str = ""
+    skip_word: str = ""  # Text without this has no skip, which saves a search.
+    skip_example: str = ""  # It holds the further cues that a skip may have.
+    names: Callable[[list[Any]], list[str]] = list  # Turns what `passed_name` finds into the names of the tests.
+
+
 class Reader:
     """Reads one runner's output in one scope. It is shown only the lines that hold one of its cues."""
 
     CUES: ClassVar[tuple[str, ...]]
+    PASSES: ClassVar[tuple[Passes, ...]] = ()
+    _passes = 0  # The passes that were named since the runner's last totals.
 
     def __init__(self, scope: "Scope") -> None:
         self.scope, self.collector = scope, scope.collector
@@ -36,6 +55,18 @@ class Reader:
 
     def finish(self, line: Line, ending: Ending) -> None:
         """No more output will come from the processes seen so far."""
+
+    def is_idle(self) -> bool:
+        """False while the reader is in a state in which a line of `PASSES` could mean something else."""
+        return True
+
+    def remembered(self) -> Sequence[Collection[str]]:
+        """Return the tests whose pass would be more to this reader than one to count."""
+        return ()
+
+    def note_stretch(self, passes: int, text: str, position: int) -> None:
+        """These lines are left out. The collector is told of their passes separately."""
+        self._passes += passes
 
 
 class Scope:
@@ -53,6 +84,9 @@ class Scope:
 
     def reader(self, kind: type[Reader]) -> Reader:
         return self._readers.get(kind) or self._readers.setdefault(kind, kind(self))
+
+    def is_idle(self, kind: type[Reader]) -> bool:
+        return kind in self._readers and self._readers[kind].is_idle()
 
     def route(self, line: Line) -> "Scope":
         """Return the scope that the line belongs to, and strip its stream's prefix from the line."""

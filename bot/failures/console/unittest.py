@@ -1,10 +1,11 @@
 """Python's unittest. A test is named as `python -m unittest` takes it: module.Class.method."""
 
 import re
+from itertools import starmap
 
 from bot.failures.console.lines import Line
 from bot.failures.console.running import Running
-from bot.failures.console.scope import Ending, Reader, Scope
+from bot.failures.console.scope import Ending, Passes, Reader, Scope
 from bot.failures.evidence import FAULT_CUES, Evidence, describe
 
 TEST = r"([\w.]+) \((\w+(?:\.\w+)*)\)"
@@ -24,8 +25,19 @@ def dotted(method: str, owner: str) -> str:
     return owner if method in _FIXTURES or owner.endswith(f".{method}") else f"{owner}.{method}"
 
 
+_PLAIN = r"test\w{0,400}+ \(\w{1,200}+(?:\.\w{1,200}+){1,12}+\)"
+_PASSES = Passes(
+    passed=rf"{_PLAIN} \.\.\. ok",
+    test="<noise><line><passed><end>",
+    passed_name=r"(test\w*+) \(([\w.]++)\) \.\.\. ok",
+    example="test_a (b.C) ... ok",
+    names=lambda found: list(starmap(dotted, found)),
+)
+
+
 class Unittest(Reader):
     CUES = (" ... ", " ...\n", " ...\r", "FAIL", "ERROR", "UNEXPECTED SUCCESS", "Ran ", *FAULT_CUES)
+    PASSES = (_PASSES,)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -50,6 +62,9 @@ class Unittest(Reader):
         self._end_noisy(line)
         if self._running and self._running.is_to_blame(ending):
             self.collector.fail(self._running.test, "unittest", self._running.death(line, ending))
+
+    def is_idle(self) -> bool:
+        return not self._running
 
     @staticmethod
     def _started(line: Line) -> str:

@@ -38,7 +38,9 @@ def choose(repo: Repo, invocation: Invocation, command: commands.Disable) -> Cho
         runs = [run for run in repo.history.test_runs_at(jobs[0].sha) if run.job in jobs]
         failed = [run for run in runs if run.failed]
         command = questions.with_doubt_settled(invocation.repo, invocation.base, command, (), failed)
-        return named(command, runs) if command.tests else _failing(command, jobs, runs, certain=True)
+        if command.tests:
+            return _with_doubt(named(command, runs), command, jobs)
+        return _failing(command, jobs, runs, certain=True)
     if invocation.pull is None:
         command = questions.with_doubt_settled(repo, invocation.base, command, (), ())
         command = command if command.tests else replace(command, tests=tests_in_issue(repo, invocation))
@@ -48,10 +50,24 @@ def choose(repo: Repo, invocation: Invocation, command: commands.Disable) -> Cho
     failed = [run for run in head.test_runs if run.failed and _may_be_meant(command, run)]
     command = questions.with_doubt_settled(repo, invocation.base, command, head.jobs, failed)
     if command.tests:
-        return named(command, head.test_runs, _recent(repo, command.tests))
+        return _with_doubt(named(command, head.test_runs, _recent(repo, command.tests)), command, head.failed)
     if not any(run.failed and evidence.is_on(command.platforms or [platforms.ALL], run.job) for run in head.test_runs):
         head = head_status.look(repo, invocation.pull, command.platforms, thorough=True)
     return _failing(command, head.attempts, head.test_runs, latest=head.jobs, running=head.running)
+
+
+def _with_doubt(chosen: Chosen, command: commands.Disable, jobs: Sequence[CiJob]) -> Chosen:
+    """Say so if a named test may have failed in a job without the bot knowing."""
+    there = [job for job in jobs if job.may_lack_failures and evidence.is_on(command.platforms or [platforms.ALL], job)]
+    unsure = [
+        job
+        for job in there
+        if not all(
+            any(run.job == job and _is_failure_of(test, command, run) for run in chosen.failures)
+            for test in command.tests
+        )
+    ]
+    return replace(chosen, remarks=[say("disable", "not_whole", jobs=unsure)]) if unsure else chosen
 
 
 def tests_in_issue(repo: Repo, invocation: Invocation) -> tuple[Test, ...]:
@@ -169,10 +185,18 @@ def _failing(
     # A job whose failures are on another platform than was asked for has named its tests.
     silent = [job for job in there if not any(run.job == job for run, _ in pairs)]
     silent = [job for job in silent if job.kind is Kind.INFRA or not job.failures]
+    used = [*(job for job in there if job not in silent), *(run.job for run, _ in pairs)]
+    partial_jobs = [job for job in dict.fromkeys(used) if job.may_lack_failures]
     if not pairs:
+        facts = {"silent": silent, "elsewhere": red, "running": running, "partial": partial_jobs}
+        raise Declined(say("disable", "no_failures", platforms=command.platforms, **facts))
+    if len(tests := list(dict.fromkeys(run.test for run, _ in pairs))) > MAX_UNNAMED_TESTS:
+        at_least = _fewest_failures(pairs, usable) if partial_jobs else 0
         raise Declined(
-            say("disable", "no_failures", platforms=command.platforms, silent=silent, elsewhere=red, running=running)
+            say("disable", "too_many", tests=tests, most=MAX_UNNAMED_TESTS, at_least=at_least, partial=partial_jobs)
         )
+    if partial_jobs:
+        remarks.append(say("disable", "not_whole", jobs=partial_jobs))
     if silent:
         remarks.append(say("disable", "left_out", jobs=silent))
     for run in dict.fromkeys(run for run, _ in pairs):
@@ -181,10 +205,15 @@ def _failing(
     return Chosen(_targets(pairs), list(dict.fromkeys(run for run, _ in pairs)), remarks)
 
 
+def _fewest_failures(pairs: Sequence[tuple[TestRun, Platform]], failed: Sequence[TestRun]) -> int:
+    """A job's own count applies only if none of its stored failures was on another platform than was asked for."""
+    chosen = {run for run, _ in pairs}
+    whole = {run.job for run in chosen} - {run.job for run in failed if run not in chosen}
+    return max([len({run.test for run in chosen}), *(job.failures for job in whole)])
+
+
 def _targets(pairs: Sequence[tuple[TestRun, Platform]]) -> list[Target]:
     by_test = grouped(pairs, lambda pair: (pair[0].test, pair[0].container))
-    if len(tests := list(dict.fromkeys(test for test, _ in by_test))) > MAX_UNNAMED_TESTS:
-        raise Declined(say("disable", "too_many", tests=tests, most=MAX_UNNAMED_TESTS))
     targets = []
     for (test, container), own in by_test.items():
         where = platforms.widest(platform for _, platform in own)
