@@ -12,6 +12,7 @@ import sys
 import tempfile
 import zipfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 MB = 1_000_000
@@ -47,7 +48,7 @@ def all_test_lines(path, megabytes):
             test = "".join(f"{stamp}{line}\n" for line in passed.split("\n"))
             block = "".join(test.format(n=n) for n in range(10**5, 10**5 + MB // len(test.format(n=10**5))))
             name = f"{megabytes} MB of {runner}{'' if stamp else ', no times'}"
-            against_grep(name, path, block.encode(), megabytes, 2, found_by)
+            against_grep(name, path, block.encode(), megabytes, 3, found_by)
 
 
 def many_failures(path, count=30_000):
@@ -98,12 +99,18 @@ def show(name, seconds, memory, output, note=""):
     print(f"{name:32}{seconds:7.2f} s {memory:4.0f} MB  {note}{output}", flush=True)
 
 
+@cache
+def start_up():
+    return min(measure([*SCAN, "-"], [FAILURE])[0] for _ in range(5))
+
+
 def against_grep(name, path, block, megabytes, rounds, found_by=r"\[ RUN "):
     with path.open("wb") as file:
         file.writelines([block] * megabytes + [FAILURE])
     grep = min(measure(["grep", "-cE", f"FAILED|FAIL:|error:|{found_by}", path])[0] for _ in range(3))
     scan = min(measure([*SCAN, path]) for _ in range(rounds))
-    show(name, *scan, note=f"{scan[0] / grep:.1f} x grep's {grep:.2f} s; ")
+    ratios = f"{scan[0] / grep:.1f} x grep's {grep:.3f} s, {(scan[0] - start_up()) / grep:.1f} x after start-up; "
+    show(name, *scan, note=ratios)
 
 
 def main():
@@ -115,7 +122,6 @@ def main():
         against_grep(f"{size} MB, a test in 200 lines", path, megabyte(200), size, 3)
         show(f"{size * 10} MB of it, piped", *measure([*SCAN, "-"], [megabyte(200)] * size * 10 + [FAILURE]))
         all_test_lines(path, size // 10)
-        many_failures(path)
         show("a 100 MB line", *measure([*SCAN, "-"], [b"x" * MB] * 100 + [FAILURE]))
         show("100 MB of binary noise", *measure([*SCAN, "-"], [random.Random(0).randbytes(MB)] * 100))
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("log", "w") as member:
@@ -124,6 +130,7 @@ def main():
         entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
         bomb = f'<?xml version="1.0"?><!DOCTYPE t [<!ENTITY e0 "x">{entities}]><testsuite>&e9;</testsuite>'
         show("an XML entity bomb", *measure([*SCAN, "-"], [bomb.encode()]))
+        many_failures(path)  # This comes last, since a child starts with its parent's peak memory.
 
 
 if __name__ == "__main__":

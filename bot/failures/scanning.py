@@ -10,8 +10,6 @@ from typing import IO
 from bot.failures import archives, sampling
 from bot.failures.collector import MAX_DESCRIBED, Allowance, Collector
 from bot.failures.console import read_log
-from bot.failures.gtest_json import read_gtest_json
-from bot.failures.junit import read_junit
 from bot.failures.merging import merge
 from bot.failures.model import SAMPLE, Kind, Report, Unreadable
 
@@ -62,8 +60,12 @@ def _read(chunks: Iterator[bytes], collector: Collector, meter: archives.Meter, 
         return _read(map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace")), collector, meter, depth)
     text = head.removeprefix(codecs.BOM_UTF8)
     if _JUNIT.match(text):
+        from bot.failures.junit import read_junit  # Most inputs are logs, which need no XML or JSON library.
+
         return read_junit(chunks, collector)
     if _GTEST_JSON.match(text):
+        from bot.failures.gtest_json import read_gtest_json
+
         return read_gtest_json(chunks, collector)
     if len(head.translate(None, _CONTROLS)) < 0.97 * len(head) or head.count(0) > 0.3 * len(head):
         raise _NotText("This is binary data. Give a text log, JUnit XML, googletest JSON, or a gzip or zip of them.")

@@ -2,8 +2,6 @@
 
 import re
 
-from bot import platforms
-
 CUES = (
     *("  Name:  ", "gcnArchName", "TARGET_GRAPHICS_VERSION", "GFX Version", "Device ID ", ":gpu]", "Architecture"),
     *("  NVIDIA ", "  Tesla ", "(UUID: GPU-", "CUDA Capability"),
@@ -27,4 +25,8 @@ def named_in(line: str) -> list[str]:
     names = [found[1] for report in _REPORTS if (found := report.match(line))]
     if capability := _CAPABILITY.match(line):
         names.append(f"sm_{capability[1]}{capability[2]}")
+    if not names:
+        return []
+    from bot import platforms  # It is slow to import, and most logs name no GPU.
+
     return [platform.gpu for name in names for platform in platforms.lookup(name) if platform.gpu]

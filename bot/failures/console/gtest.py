@@ -21,17 +21,19 @@ _TOTAL = re.compile(r"\[ +PASSED +\] (\d{1,9}) tests?\.")
 _QUOTED = ("# |", "E  ", "[  DEATH   ]", "> ")
 
 _PLAIN = r"[\w/]{1,400}+\.[\w/]{1,500}+"
-_COLOUR = r"(?:\x1b\[[\d;]{0,8}m|)"
-_PASSES = Passes(
-    passed=rf"{_COLOUR}\[       OK \] {_COLOUR}{_PLAIN} \(\d{{1,9}} ms\)",
-    test=rf"<noise><line>{_COLOUR}\[ RUN      \] {_COLOUR}(?P<name>{_PLAIN})<end><noise><line>{_COLOUR}"
-    rf"\[(?:       OK \] |  SKIPPED \] (?![^\n]*DISABLED_)){_COLOUR}(?P=name) \(\d{{1,9}}+ ms\)<end>",
-    passed_name=rf" OK \] {_COLOUR}(\S+)",
-    example="[ RUN      ] A.B\n[       OK ] A.B (1 ms)\n",
-    skipped_name=rf"SKIPPED \] {_COLOUR}(\S+)",
-    skip_word="SKIPPED",
-    skip_example="[  SKIPPED ] A.B (1 ms)\n",
-)
+
+
+def _passes(colour: str) -> Passes:
+    return Passes(
+        passed=rf"{colour}\[       OK \] {colour}{_PLAIN} \(\d{{1,9}} ms\)",
+        test=rf"<noise><line>{colour}\[ RUN      \] {colour}(?P<name>{_PLAIN})<end><noise><line>{colour}"
+        rf"\[(?:       OK \] |  SKIPPED \] (?![^\n]*DISABLED_)){colour}(?P=name) \(\d{{1,9}}+ ms\)<end>",
+        passed_name=rf" OK \] {colour}(\S++)",
+        example="[ RUN      ] A.B\n[       OK ] A.B (1 ms)\n",
+        skipped_name=rf"SKIPPED \] {colour}(\S+)",
+        skip_word="SKIPPED",
+        skip_example="[  SKIPPED ] A.B (1 ms)\n",
+    )
 
 
 class GoogleTest(Reader):
@@ -39,7 +41,7 @@ class GoogleTest(Reader):
         *("[ RUN ", " OK ]", "[  FAILED ", "[ FAILED ", "SKIPPED ]", "[ DISABLED ]", "[  PASSED ", "[ PASSED "),
         *("[==========]", "Repeating all tests", *FAULT_CUES),
     )
-    PASSES = (_PASSES,)
+    PASSES = (_passes(""), _passes(r"\x1b\[[\d;]{0,8}+m"))
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)

@@ -46,7 +46,7 @@ _PASSES = Passes(
 )
 _XDIST_PASSES = Passes(
     passed=rf"{_WORKER}PASSED {_PLAIN} ?",
-    test=rf"(?:<noise><line>{_PLAIN} ?<end>){{0,8}}<noise><line>{_WORKER}(?:PASSED|SKIPPED) {_PLAIN} ?<end>",
+    test=rf"<noise><line>(?:{_WORKER}(?:PASSED|SKIPPED) |){_PLAIN} ?<end>",
     passed_name=r"\] PASSED (\S++)",
     example="a.py::b \n[gw0] [  1%] PASSED a.py::b",
     skipped_name=r"\] SKIPPED (\S++)",

@@ -27,7 +27,7 @@ class Passes(NamedTuple):
     """The plainest way in which a runner prints tests that pass, so that `stretches` can count them.
 
     These are regular expressions. `test` may use `<line>` and `<end>` for the start and the end of a line, `<noise>`
-    for a few lines that have no cue, and `<passed>`.
+    for a few lines that have no cue, `<passed>`, and a group called `name`.
     """
 
     passed: str  # The line that says that a test passed.

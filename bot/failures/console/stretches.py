@@ -48,7 +48,10 @@ class _Shape:
         own = "|".join(re.escape(cue) for group in cues for cue in group if cue in self._examples[1])
         noise = rf"(?:(?![^\n]{{0,500}}?(?:{own}))[^\r\n]{{0,500}}+\r?\n){{0,{MAX_NOISE}}}?"
         parts = {"<line>": f"{_STAMP}(?P=stream)", "<end>": r"\r?\n", "<noise>": noise, "<passed>": passes.passed}
-        test = re.sub("|".join(parts), lambda part: parts[part[0]], passes.test)
+        # Most tests print nothing, and a pattern that does not allow for that is faster.
+        silent = passes.test.replace("<noise>", "").replace("<name>", "<silent>").replace("=name)", "=silent)")
+        either = f"{silent}|{passes.test}" if "<noise>" in passes.test else silent
+        test = re.sub("|".join(parts), lambda part: parts[part[0]], either)
         first = rf"{_STAMP}(?P<stream>(?:\d{{1,7}}: )*+){passes.passed}\r?\n"
         self.stretch = _compiled(rf"{first}(?P<tests>(?>{test})*)")
         line = rf"\n{_STAMP}(?:\d++: )*+"
