@@ -9,6 +9,7 @@ from bot.ci.claims import claim
 from bot.ci.provider import LogInterrupted, LogUnreadable
 from bot.ci.providers import registry
 from bot.context.repo import Repo
+from bot.events import LogDue
 from bot.model.history import CiJob, JobRef, Reading
 
 WAIT_SECONDS = 3  # This is how long another thread's download is waited for.
@@ -24,18 +25,18 @@ class Attempts:
         self._started = time.monotonic()
         self._ended: list[JobRef] = []
 
-    def make(self, job: CiJob, *, is_due: bool = False) -> CiJob:
-        """Return the job as it now is. `is_due` says that this is the try for which its `PendingLog` waits."""
+    def make(self, job: CiJob, *, due: LogDue | None = None) -> CiJob:
+        """Return the job as it now is. `due` is the event for which its `PendingLog` waits, if this is that try."""
         repo, provider = self._repo, registry.for_job(self._repo, job)
         log = pending.of(repo, job.ref)
         if repo.interactive and (pending.was_just_slow(repo, log) or self._is_late()):
             pending.request(repo, job)
             return job
-        if log and log.cause and job.reading is Reading.NOT_TRIED and not (is_due or repo.interactive):
+        if log and log.cause and job.reading is Reading.NOT_TRIED and not (due or repo.interactive):
             return job
         with claim((repo.ref.id, provider.log_key(job)), WAIT_SECONDS) as is_ours:
             if not is_ours and not repo.interactive:  # A command does not wait for a download that may have stalled.
-                if is_due:
+                if due:
                     pending.queue(repo, job, pending.of(repo, job.ref), WAIT_SECONDS, quiet=self._quiet)
                 else:
                     pending.request(repo, job, WAIT_SECONDS, quiet=self._quiet)
@@ -44,7 +45,7 @@ class Attempts:
             if not stored or stored.reading not in WANTED:
                 self.end(job.ref)
                 return stored or replace(job, failed=False)
-            if stored.reading is Reading.NOT_TRIED and not repo.interactive and self._has_failed_since(log, job):
+            if stored.reading is Reading.NOT_TRIED and not repo.interactive and self._has_failed_since(due or log, job):
                 return stored
             try:
                 if (found := provider.settled(stored)) is None:
@@ -69,7 +70,8 @@ class Attempts:
     def _is_late(self) -> bool:
         return time.monotonic() - self._started > COMMAND_SECONDS
 
-    def _has_failed_since(self, before: pending.PendingLog | None, job: CiJob) -> bool:
+    def _has_failed_since(self, before: LogDue | pending.PendingLog | None, job: CiJob) -> bool:
+        """True if another thread has made a try meanwhile, and so has queued the next."""
         now = pending.of(self._repo, job.ref)
         return bool(now and now.tries > (before.tries if before else 0))
 

@@ -226,7 +226,7 @@ def on_log_due(repo: Repo, event: LogDue) -> None:
     origin = Origin.of_job(job) if job else Origin(key=event.sha, pull=event.pull, branch=event.branch)
     intake = Intake(repo, origin.key, origin, quiet=event.quiet)
     if job and job.reading in WANTED:
-        after = intake.attempts.make(job, is_due=True)
+        after = intake.attempts.make(job, due=event)
         now = pending.of(repo, ref)
         if after == job and now and log and now.cause == log.cause and repo.history.job(ref):
             intake.attempts.close()  # There is nothing new to announce.

@@ -9,6 +9,8 @@ from bot import failures
 from bot.failures.collector import Collector
 from bot.failures.console import CUES, READERS, lines, stretches
 from bot.failures.watch import any_name_with
+from tests.failures.runners import python, run, write
+from tests.tools import require
 
 # For each runner: a test's name, its pass, and what else may be said of it. `{n}` is its number.
 RUNNERS = {
@@ -175,6 +177,28 @@ def test_nearly_all_of_a_plain_log_is_only_counted(runner, stamp, monkeypatch):
     fast, slow, counted = both_ways(monkeypatch, log, [facts[700]["name"]])
     assert fast == slow and counted > 2300
     assert (fast.passed, fast.failed, len(fast.results)) == (2499, [facts[-1]["name"]], 2)
+
+
+def real_log(runner, folder):
+    """Return what the runner itself prints for 40 passes."""
+    numbers = range(40)
+    methods = "".join(f"    def test_{n}(self): pass\n" for n in numbers)
+    files = {
+        "test_a.py": f"import unittest\nclass TestA(unittest.TestCase):\n{methods}",
+        "CTestTestfile.cmake": "".join(f"add_test(case_{n} true)\n" for n in numbers),
+        "lit.cfg.py": "import lit.formats\nconfig.name, config.suffixes = 'demo', ['.t']\n"
+        "config.test_format = lit.formats.ShTest()\n",
+    }
+    write(folder, files | {f"{n}.t": "RUN: true\n" for n in numbers})
+    if runner.startswith(("ctest", "lit")):
+        return run(require(runner.split()[0]), *runner.split()[1:], cwd=folder)
+    return python("-m", *runner.split(), cwd=folder)
+
+
+@pytest.mark.parametrize("runner", ["pytest -v", "unittest -v", "ctest", "ctest -j3", "lit -v ."])
+def test_the_passes_of_real_runners_are_counted(runner, monkeypatch, tmp_path):
+    fast, slow, counted = both_ways(monkeypatch, real_log(runner, tmp_path), ())
+    assert fast == slow and fast.passed == 40 and counted > 20
 
 
 def test_real_logs_are_read_alike(monkeypatch):

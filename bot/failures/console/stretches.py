@@ -108,7 +108,7 @@ class Stretches:
             end = _whole_tests(shape, text, start, cue)
         names = passes.names(shape.passed.findall(text, start - 1, end))
         stops = []
-        has_skips = passes.skipped_name and passes.skip_word in text
+        has_skips = for_skips and passes.skipped_name and passes.skip_word in text
         skipped = shape.skipped.findall(text, start - 1, end) if has_skips else []
         for pattern, own in ((shape.passed, names), (shape.skipped, skipped)):
             if (known := scope.collector.first_known(own, reader.remembered())) is not None:
