@@ -19,7 +19,7 @@ from bot.store import DATABASE_TROUBLE
 from bot.wording import Markdown, say
 
 MAX_TOLD = 5  # in one job; an error that hits every PR must not bring a flood of comments
-MAX_PASSING = 3  # so many failures of git or the disk are an outage, which the others would only wait for too
+MAX_PASSING = 3  # so many failures of GitHub, git or the disk are an outage, which the others would meet too
 
 log = structlog.get_logger()
 
@@ -45,11 +45,11 @@ class Isolation:
         """Surrounds the work on one PR, which is told once. Without a number, only the activity log is."""
         try:
             yield
-        except (Unavailable, Suspended, *DATABASE_TROUBLE):
+        except (Suspended, *DATABASE_TROUBLE):
             raise
-        except (GitError, OSError) as error:
+        except (Unavailable, GitError, OSError) as error:
             self._passing.append(error)
-            if len(self._passing) >= MAX_PASSING:
+            if len(self._passing) >= MAX_PASSING or (isinstance(error, Unavailable) and error.retry_after):
                 raise
         except Exception as error:
             self.stuck.add(number)

@@ -8,6 +8,7 @@ from bot.features.dashboard_data import flakes, inventory
 from bot.jobs.runner import FailedJob
 from bot.model.disable import State
 from bot.model.watch import Watch
+from bot.pulls import isolation
 from bot.sandbox.github.rulesets import add_ruleset
 from bot.sandbox.sample import CMAKE, SOURCE, gtest_log
 from bot.tree import MAX_FILE_BYTES
@@ -110,16 +111,26 @@ def test_only_what_a_push_touches_is_checked_and_each_disable_has_a_daily_turn(w
     assert stored(widgets, waiting).state is State.CLOSED
 
 
-def test_a_stopped_reconciliation_goes_on_where_it_was_and_one_disable_holds_up_no_other(widgets, checked):
+def test_a_stopped_reconciliation_goes_on_where_it_was_and_one_disable_holds_up_no_other(widgets, checked, monkeypatch):
     first, stopped, last = propose(widgets, "Rope.Rotate", "Pool.Trim", "Scan.Prefix")
     checked.clear()
     widgets.github.fail("GET", f"{widgets.repo.full_name}/pulls/{stopped.number}$", 502, times=1000)
-    for _ in range(2):
-        widgets.wait(hours=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(isolation, "MAX_PASSING", 1)
+        for _ in range(2):
+            widgets.wait(hours=1)
     assert checked == [first.number, last.number]
     widgets.github.faults.clear()
     widgets.wait(hours=1)
     assert checked == [first.number, last.number, stopped.number]
+
+
+def test_an_error_of_githubs_for_one_pull_lets_the_same_job_check_the_others(widgets, checked):
+    failing, other = propose(widgets, "Rope.Rotate", "Pool.Trim")
+    checked.clear()
+    widgets.github.fail("GET", f"{widgets.repo.full_name}/pulls/{failing.number}$", 502, times=1000)
+    widgets.wait(hours=1)
+    assert checked == [other.number] and not failing.comments
 
 
 def test_a_refused_force_push_is_told_once_on_its_pull_and_the_others_go_on(widgets):

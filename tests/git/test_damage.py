@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.cli import main
 from bot.git import CommitTree, Git, GitError, cherry_pick
 from bot.git.clone import Clone
 from bot.git.damage import Damaged
@@ -148,3 +149,14 @@ def test_a_persons_partial_clone_that_is_offline_says_what_it_left_out(origin, t
         shell(tmp_path, change)
         caplog.clear()
         assert CommitTree(Git(tmp_path / "own"), "HEAD").read("NOTES") is None and "'NOTES'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("script", "options"),
+    [("echo junk > .git/index", []), ("rm -f .git/objects/$(git rev-parse HEAD:src | sed 's,..,&/,')", ["--rev=HEAD"])],
+)
+def test_the_command_line_says_that_a_checkout_is_damaged(origin, tmp_path, capsys, script, options):
+    shutil.copytree(origin, own := tmp_path / "own")
+    shell(own, script)
+    assert main(["list", "-C", str(own), *options]) == 1
+    assert "the repository is damaged" in capsys.readouterr().err
