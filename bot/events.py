@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from bot.github import Check, Job, Run, Status
 
-# `jobs/worker.py` says how many jobs of each queue and lane run at once.
+# `jobs/slots.py` says how many jobs of each queue and lane run at once.
 QueueName = Literal["command", "write", "summary", "log", "survey", "chore"]
 KINDS: dict[str, type["Event"]] = {}
 SUMMARY_LANES = 3

@@ -12,8 +12,8 @@ from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus, _migration
 
-from bot.events import QueueName
 from bot.jobs.job import Job, Unreadable
+from bot.jobs.slots import stored_name
 from bot.store import Database
 from bot.store.queued_jobs import QueuedJob, QueuedJobs
 
@@ -23,11 +23,6 @@ VERSION = "1"
 _MAX_PER_COMMIT = 500
 
 _Entry = tuple[Job, float, Future[None]]
-
-
-def stored_name(name: QueueName) -> str:
-    """Chores keep the name of the queue that also held logs, so that those which a release left there still run."""
-    return "read" if name == "chore" else name
 
 
 def _options(job: Job, delay: float) -> EnqueueOptions:
@@ -73,7 +68,7 @@ class Queue:
         self.table = QueuedJobs(database)
         self._entries: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()
         self._closed, self._closing = False, threading.Lock()
-        self.on_stored: Callable[[str], None] = lambda queue_name: None
+        self.on_stored: Callable[[], None] = lambda: None
         self._writer = threading.Thread(target=self._write, name="queue-writer", daemon=True)
         self._writer.start()
 
@@ -108,8 +103,7 @@ class Queue:
             return
         for _, _, stored in batch:
             stored.set_result(None)
-        for queue_name in {stored_name(job.event.queue) for job, delay, _ in batch if not delay}:
-            self.on_stored(queue_name)
+        self.on_stored()
 
     def _list(self, *, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
         return self._client.list_workflows(load_input=load_input, load_output=False, **filters)

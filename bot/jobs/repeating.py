@@ -11,17 +11,25 @@ log = structlog.get_logger()
 class Repeating(threading.Thread):
     def __init__(self, name: str, seconds: float, task: Callable[[], None]) -> None:
         super().__init__(name=name, daemon=True)
-        self._seconds, self._task, self._ending = seconds, task, threading.Event()
+        self._seconds, self._task, self._ending = seconds, task, False
+        self._due = threading.Event()
 
     def run(self) -> None:
-        while not self._ending.is_set():
+        while not self._ending:
+            self._due.clear()
             try:
                 self._task()
             except Exception:
                 log.exception("a background task failed, and will run again", task=self.name)
-            self._ending.wait(self._seconds)
+            if not self._ending:
+                self._due.wait(self._seconds)
+
+    def hurry(self) -> None:
+        """Run the task now, or again as soon as it has ended."""
+        self._due.set()
 
     def stop(self) -> None:
-        self._ending.set()
+        self._ending = True
+        self._due.set()
         if self.is_alive():
             self.join(5)

@@ -9,10 +9,10 @@ from typing import Any
 from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as dbos_error
 
-from bot.events import QueueName
-from bot.jobs.queue import VERSION, WORKFLOW, Queue, stored_name
+from bot.jobs.queue import VERSION, WORKFLOW, Queue
 from bot.jobs.recovery import Recovery
 from bot.jobs.repeating import Repeating
+from bot.jobs.slots import SLOTS, ready
 from bot.jobs.waiting import WaitingCommands
 from bot.store import DATABASE_TROUBLE, Database
 
@@ -20,17 +20,6 @@ NAME = "disablebot"
 WATCH_SECONDS = 0.2  # A job that another process has stored starts within this time.
 POLL_SECONDS = 60  # DBOS's own polls cost too much to rely on, so the queues are woken instead.
 RECOVERY_SECONDS = 5
-
-# How many jobs of each queue run at once in a worker, and how many of them in one lane.
-SLOTS: dict[QueueName, dict[str, Any]] = {
-    "command": {"worker_concurrency": 16, "partition_concurrency": 1},
-    "write": {"worker_concurrency": 8, "partition_concurrency": 1},
-    "summary": {"worker_concurrency": 8, "partition_concurrency": 1},
-    # One slot is always left for another installation.
-    "log": {"worker_concurrency": 4, "partition_worker_concurrency": 3},
-    "survey": {"worker_concurrency": 3, "partition_worker_concurrency": 2},
-    "chore": {"worker_concurrency": 3},
-}
 
 
 class Worker:
@@ -50,6 +39,7 @@ class Worker:
         self._running: set[str] = set()
         self._turn = threading.Condition()
         self._name, self._run, self._jobs, self._waiting = name, run, jobs, waiting
+        self._watching = Repeating("watch", WATCH_SECONDS, self._watch)
         DBOS(
             config={
                 "name": NAME,
@@ -74,20 +64,19 @@ class Worker:
 
         DBOS.launch()
         for queue_name, slots in SLOTS.items():
-            DBOS.register_queue(stored_name(queue_name), polling_interval_sec=POLL_SECONDS, **slots)
-        jobs.on_stored = self._wake
+            DBOS.register_queue(queue_name, polling_interval_sec=POLL_SECONDS, **slots.as_options())
+        jobs.on_stored = self._watching.hurry
         jobs.hurry_retries()
         self._recovery = Recovery(database, jobs, name, self._running.copy)
-        self._loops = [
-            Repeating("watch", WATCH_SECONDS, self._watch),
-            Repeating("recovery", RECOVERY_SECONDS, self._look_over),
-        ]
+        self._loops = [self._watching, Repeating("recovery", RECOVERY_SECONDS, self._look_over)]
         for loop in self._loops:
             loop.start()
 
     def _watch(self) -> None:
-        with suppress(*DATABASE_TROUBLE):  # `_look_over` logs an outage, and less often.
-            self._wake(*self._jobs.table.queues_with_work())
+        # `_look_over` logs an outage, and less often. DBOS raises once it has been stopped.
+        with suppress(dbos_error.DBOSException, *DATABASE_TROUBLE):
+            for queue_name in ready(self._jobs.table.lanes(), self._name):
+                DBOS.wake_queue(queue_name)
 
     def _look_over(self) -> None:
         unfinished = self._jobs.table.unfinished()
@@ -111,19 +100,14 @@ class Worker:
                 self._turn.notify_all()
 
     def _wake_after(self, queue_id: str) -> None:
-        """Wake the job's queue once the job is recorded as done. Its lane's next job cannot start before that."""
+        """Look for the next job once this one is recorded as done. Its lane is not free before that."""
         deadline = time.monotonic() + WATCH_SECONDS
-        with suppress(Exception):  # `_watch` starts the next job anyway.
+        with suppress(Exception):  # The next round of `_watch` starts it anyway.
             while time.monotonic() < deadline:
                 time.sleep(0.004)
-                if (job := self._jobs.table.one(queue_id)) and job.status != "PENDING":
-                    self._wake(job.queue)
+                if not (job := self._jobs.table.one(queue_id)) or job.status != "PENDING":
                     break
-
-    def _wake(self, *queue_names: str) -> None:
-        with suppress(dbos_error.DBOSException):  # DBOS has been stopped.
-            for queue_name in queue_names:
-                DBOS.wake_queue(queue_name)
+        self._watching.hurry()
 
     def stop(self, drain_seconds: int) -> None:
         """Take no more jobs, and let running jobs finish. Unfinished jobs resume at the next start."""

@@ -30,6 +30,15 @@ class QueuedJob(NamedTuple):
     due: float
 
 
+class Lane(NamedTuple):
+    """How many of a lane's jobs one worker runs. Without a worker, how many wait for a slot."""
+
+    queue: str
+    name: str | None
+    worker: str | None
+    jobs: int
+
+
 def _job(row: sa.Row[Any]) -> QueuedJob:
     times = (row.created_at, row.started_at_epoch_ms, row.delay_until_epoch_ms)
     created, started, due = ((milliseconds or 0) / 1000 for milliseconds in times)
@@ -60,14 +69,17 @@ class QueuedJobs:
         """The jobs that DBOS marked as failed, which it does only when it cannot use the database."""
         return self._where(_FAILED, also="AND status = 'ERROR'")
 
-    def queues_with_work(self) -> list[str]:
+    def lanes(self) -> list[Lane]:
         """One thread asks this several times a second, so it keeps a connection."""
-        query = f"SELECT DISTINCT queue_name FROM {self._table} WHERE {_IN_FLIGHT} AND status = 'ENQUEUED'"
-        self._watching = self._watching or self._database.engine.connect().execution_options(
-            isolation_level="AUTOCOMMIT"
+        running = "CASE WHEN status = 'PENDING' THEN executor_id END"
+        query = (
+            f"SELECT queue_name, queue_partition_key, {running}, count(*) FROM {self._table} "
+            f"WHERE {_IN_FLIGHT} GROUP BY 1, 2, 3"
         )
+        if not self._watching:
+            self._watching = self._database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
-            return [name for (name,) in self._watching.exec_driver_sql(query)]
+            return [Lane(*row) for row in self._watching.exec_driver_sql(query)]
         except DATABASE_TROUBLE:
             self.close()
             raise

@@ -15,8 +15,9 @@ from starlette.routing import BaseRoute, Route
 from bot.context.runtime import Runtime
 from bot.events import QueueName
 from bot.jobs.chores import LastSuccess
-from bot.jobs.queue import Queue, stored_name
+from bot.jobs.queue import Queue
 from bot.jobs.runner import FailedJob, Runner
+from bot.jobs.slots import stored_name
 from bot.store import DATABASE_TROUBLE, Records
 from bot.web.webhook import WebhookEndpoint
 
