@@ -111,9 +111,9 @@ class Database:
         """An insert that can be told what to do on a conflict."""
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
-    def rows(self, query: sa.Executable) -> list[sa.Row[Any]]:
+    def rows(self, query: sa.Executable, /, **values: object) -> list[sa.Row[Any]]:
         with self.engine.connect() as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query, values))
 
     def execute(self, statement: sa.Executable) -> int:
         with self.engine.begin() as connection:

@@ -3,6 +3,7 @@
 DBOS's own listing binds its filters, so SQLite cannot use the partial indexes and reads eight days of finished jobs.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -17,6 +18,8 @@ _COLUMNS = (
 _IN_FLIGHT = "status IN ('ENQUEUED', 'PENDING')"
 _DELAYED = "status = 'DELAYED'"
 _FAILED = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
+
+_text = cache(sa.text)
 
 
 class QueuedJob(NamedTuple):
@@ -56,7 +59,7 @@ class QueuedJobs:
 
     def _where(self, *choices: str, also: str = "", **values: object) -> list[QueuedJob]:
         each = (f"SELECT {_COLUMNS} FROM {self._table} WHERE {choice} {also}" for choice in choices)
-        return [_job(row) for row in self._database.rows(sa.text(" UNION ALL ".join(each)).bindparams(**values))]
+        return [_job(row) for row in self._database.rows(_text(" UNION ALL ".join(each)), **values)]
 
     def one(self, queue_id: str) -> QueuedJob | None:
         return next(iter(self._where("workflow_uuid = :id", id=queue_id)), None)

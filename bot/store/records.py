@@ -18,6 +18,9 @@ from bot.wording import Message
 
 NO_REPOSITORY = 0
 _IDENTITY = ["repo_id", "kind", "key"]
+# Every job runs these many times, and building a query costs more than running it.
+_ALL = sa.select(records).filter_by(repo_id=sa.bindparam("repo_id"), kind=sa.bindparam("kind")).order_by(records.c.key)
+_ONE = _ALL.filter_by(key=sa.bindparam("key"))
 
 R = TypeVar("R", bound=Record)
 
@@ -45,7 +48,7 @@ class Records:
 
     def get(self, kind: type[R], key: object) -> R | None:
         """None if there is no such record. Raises `UnreadableRecord`."""
-        if not (rows := self._database.rows(sa.select(records).where(self._of(kind), records.c.key == str(key)))):
+        if not (rows := self._database.rows(_ONE, repo_id=self._repo_id, kind=kind.kind, key=str(key))):
             return None
         if (record := self._read(kind, rows[0])) is None:
             raise UnreadableRecord(f"the {kind.kind} record {key} cannot be read")
@@ -60,7 +63,7 @@ class Records:
 
     def all(self, kind: type[R]) -> list[R]:
         """The records of this kind that can be read, ordered by key."""
-        rows = self._database.rows(sa.select(records).where(self._of(kind)).order_by(records.c.key))
+        rows = self._database.rows(_ALL, repo_id=self._repo_id, kind=kind.kind)
         return [record for row in rows if (record := self._read(kind, row))]
 
     def put(self, record: Record, expires_at: datetime | None = None) -> None:
