@@ -9,21 +9,26 @@ import resource
 import statistics
 import tempfile
 import time
+import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from bot import logs, markers
+from bot import logs, markers, platforms
 from bot.context.runtime import Runtime
 from bot.events import CommitRead, Event, Pushed, Reconcile, RepoRef
+from bot.failures.model import Kind, Outcome, Result
 from bot.features import routing
 from bot.model.disable import AppliedChange, BranchRef, ChangeRequest, Disable, FailingJob, Target
+from bot.model.history import CiJob, Reading
 from bot.sandbox import sample
 from bot.sandbox.github import GitHub, Repository
 from bot.sandbox.stage import Clock, settings_for
 from bot.server import Server
 from bot.settings import Settings
+from bot.store import History
 
 ROUNDS = 7
 
@@ -40,6 +45,14 @@ def _handle(runtime: Runtime, event: Event) -> None:
         routing.handle(runtime, waiting.pop(0), lambda later, seconds: None if seconds else waiting.append(later))
 
 
+def _add_results(runtime: Runtime, event: CommitRead) -> None:
+    """A job in which one test fails, for the first time, that no disable is about."""
+    name = uuid.uuid4().hex
+    job = CiJob("actions", name, "test (gfx950)", platforms.from_stored("gfx950"), event.sha, True, runtime.now())
+    job = replace(job, branch=event.branch, reading=Reading.READ, kind=Kind.TEST, failures=1)
+    History(runtime.database, event.repo.id).save(job, [Result(f"Other.{name}", Outcome.FAILED)])
+
+
 def _bot(settings: Settings, pipe: Connection) -> None:
     """The bot has a process of its own, so that the stand-in's work does not count."""
     logs.configure("error")
@@ -51,6 +64,8 @@ def _bot(settings: Settings, pipe: Connection) -> None:
             if isinstance(item, Disable):
                 runtime.disables(item.request.edited.repo_id).save(item)
                 continue
+            if isinstance(item, CommitRead):
+                _add_results(runtime, item)
             clock.advance(hours=isinstance(item, Reconcile))
             _handle(runtime, item)
         pipe.send(_cpu() - started)
@@ -120,7 +135,7 @@ def measure(github: GitHub, clock: Clock, bot: Connection, count: int) -> dict[s
     return {
         "the first reconciliation, which checks them all": run(Reconcile(repo=ref)),
         "a push that touches none of them": median(lambda: push("NEWS")),
-        "CI results of other tests": median(lambda: run(CommitRead(repo=ref, sha=repo.head(), branch="main"))),
+        "a failure of another test": median(lambda: run(CommitRead(repo=ref, sha=uuid.uuid4().hex, branch="main"))),
         "a reconciliation when nothing has changed": median(lambda: run(Reconcile(repo=ref))),
         "a push that touches them all": push("CMakeLists.txt"),
     }
