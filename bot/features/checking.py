@@ -12,7 +12,7 @@ from bot.model.disable import AppliedChange, ChangeRequest, Disable, State
 from bot.policy import touches
 from bot.pulls import lifecycle, open_evidence, tracking_issues, trial_members, watches
 from bot.pulls.in_force import Readings
-from bot.pulls.plan import NOTHING_TO_DO, base_digest, is_in_force, plan_again, plan_edits, trees_with_tests
+from bot.pulls.plan import NOTHING_TO_DO, base_digest, is_in_force, plan_again, plan_undo, trees_with_tests
 from bot.wording import say
 
 
@@ -144,9 +144,7 @@ def _has_ended(repo: Repo, checked: Checked, change: AppliedChange, readings: Re
     if holding := readings.holding(disable.request, change, tree):
         checked.paths.update(entry.file for entry in holding)
         return False
-    # A file that no longer parses lists nothing either, so the planner must confirm that the entry is gone.
-    undo = disable.undo([change])
-    plan = plan_edits(repo, undo.model_copy(update={"files": [file for file in undo.files if file in tree.paths()]}))
+    plan = plan_undo(repo, disable.undo([change]))
     checked.paths.update(edit.path for edit in (plan.edits if isinstance(plan, Plan) else ()))
     return isinstance(plan, Refusal) and plan.why in NOTHING_TO_DO
 

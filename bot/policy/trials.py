@@ -39,7 +39,7 @@ def _series(runs: Sequence[TestRun], jobs: Sequence[CiJob], branch: str, rules: 
         and job.workflow == first.workflow
         and job.platform.overlaps(first.platform)
         and not (job.fork or job.is_unreliable(rules.mass_failure))
-        and (not job.failed or (job.failures and job.order < first.order))
+        and (not job.failed or (job.failures and not job.may_lack_failures and job.order < first.order))
     ]
     # A test may move between shards, so each attempt of a run counts once, and its own result comes first.
     results = [*((job, False) for job in passed), *((run.job, run.failed) for run in runs)]

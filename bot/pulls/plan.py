@@ -238,3 +238,12 @@ def applied_changes(request: ChangeRequest, changes: Sequence[Change]) -> list[A
     ]
     # A plan may report its changes under other names, as when a pattern is expanded.
     return applied or [AppliedChange(target=target, subject=target.test, on=target.on) for target in request.targets]
+
+
+def plan_undo(repo: Repo, undo: ChangeRequest) -> Plan | Refusal:
+    """Plan a revert in those of its files that still exist.
+
+    A file that no longer parses lists no entries either, so only a refusal with nothing to do shows that one is gone.
+    """
+    paths = repo.tree(undo.edited.branch).paths()
+    return plan_edits(repo, undo.with_files(file for file in undo.files if file in paths))

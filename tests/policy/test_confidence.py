@@ -1,5 +1,6 @@
 import math
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from benchmarks import reenabling
 from bot.config.schema import Automatic, Reenable
+from bot.model.history import Reading
 from bot.policy import confidence, trials
 from tests.model.disables import proposed
 from tests.policy.test_rules import START, branch, seen
@@ -61,6 +63,13 @@ def test_green_jobs_whose_logs_were_not_read_count_as_passes():
     history = branch("." * 40 + "F.F.F.FF.F")
     stored, jobs = history[40:], [run.job for run in history]
     assert passes_for(stored) < passes_for(stored, jobs) == passes_for(history) == 20
+
+
+def test_a_red_job_that_was_partly_read_is_no_pass():
+    history = branch("." * 40 + "F.F.F.FF.F")
+    stored, jobs = history[40:], [replace(run.job, failed=True, failures=1) for run in history[:40]]
+    partly = [replace(job, reading=Reading.PARTLY) for job in jobs]
+    assert passes_for(stored, partly) == passes_for(stored) < passes_for(stored, jobs)
 
 
 def test_the_green_jobs_of_other_shards_and_forks_do_not_end_a_streak():

@@ -114,8 +114,7 @@ class Edits:
             return True
         if plan.is_in_force(repo, request, change, tree):
             return False
-        undo = undoing(request, [change])
-        made = plan.plan_edits(repo, undo.with_files(file for file in undo.files if file in tree.paths()))
+        made = plan.plan_undo(repo, undoing(request, [change]))
         return isinstance(made, Refusal) and made.why in plan.NOTHING_TO_DO
 
     def was_defined(self, request: ChangeRequest, target: Target) -> bool:
