@@ -4,6 +4,7 @@ from bot.context import comments
 from bot.context.repo import Repo
 from bot.events import CommitRead, ReadElsewhere, Reconcile
 from bot.pulls import tracking_issues
+from bot.pulls.isolation import Isolation
 from bot.store import Repositories
 from bot.wording import say
 
@@ -18,7 +19,9 @@ def on_results(repo: Repo, event: CommitRead) -> None:
 
 def cut_off_unreachable(repo: Repo, _event: Reconcile) -> None:
     """Go on alone with the disables whose sender the App has left, or may no longer speak of here."""
-    for disable in repo.disables.live():
-        if not repo.can_reach(disable.request.observed):
-            comments.say_once(repo, disable.number, say("other_repositories", "cut_off"), "cut-off")
-            tracking_issues.update(repo, disable.cut_off())
+    with Isolation(repo) as isolation:
+        for disable in repo.disables.live():
+            if not repo.can_reach(disable.request.observed):
+                with isolation.of(disable.number):
+                    comments.say_once(repo, disable.number, say("other_repositories", "cut_off"), "cut-off")
+                    tracking_issues.update(repo, disable.cut_off())

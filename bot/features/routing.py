@@ -35,6 +35,7 @@ from bot.features.sweep import clean_up, rounds
 from bot.features.sweep import handlers as sweep
 from bot.features.triage import clues, handover, issue_index, outages
 from bot.github import Suspended, Unavailable
+from bot.pulls.isolation import MAX_PASSING
 from bot.wording import say
 
 Handler = Callable[[Repo, Any], None]
@@ -154,12 +155,17 @@ def _handle_in(repo: Repo, event: RepoEvent) -> None:
         handlers = WHILE_ENABLED[type(event)] if type(event) in WHILE_ENABLED and repo.config.enabled else ()
     except ConfigError:
         return  # `installations.check_config` reports it
-    faults = []
+    faults: list[Exception] = []
     for handler in handlers:
         try:
             handler(repo, event)
-        except (Unavailable, Suspended):
+        except Suspended:
             raise
+        except Unavailable as error:
+            # GitHub may fail for one PR alone, hour after hour. Any other job is retried whole, and keeps its order.
+            faults.append(error)
+            if error.retry_after or len(faults) >= MAX_PASSING or not isinstance(event, events.Reconcile):
+                raise
         except OutOfReach:
             continue  # the next reconciliation cuts that disable off from its other repository, and says so
         except DryRunRefused as refused:

@@ -1,5 +1,8 @@
 """Checks that a disable works: in its own PR's CI, after the merge, and in the CI of the repository that sent it."""
 
+from collections.abc import Sequence
+from functools import cache
+
 from bot.ci import head_status, merge_queue
 from bot.ci.providers import registry
 from bot.ci.start_times import started_after
@@ -7,10 +10,11 @@ from bot.context import comments
 from bot.context.repo import Repo
 from bot.events import CommitRead, ReadElsewhere
 from bot.github import Pull
-from bot.model.disable import AppliedChange, Arrival, Disable, State
-from bot.model.history import CiJob, family_of, latest_jobs
+from bot.model.disable import AppliedChange, Arrival, BranchRef, Disable, State
+from bot.model.history import CiJob, TestRun, family_of, latest_jobs
 from bot.policy import evidence, ineffective
 from bot.pulls import branches, second_try, tracking_issues
+from bot.pulls.isolation import Isolation
 from bot.pulls.plan import is_in_force, tree_at_pin
 from bot.pulls.proofs import Results
 from bot.tree import Tree
@@ -20,17 +24,24 @@ from bot.wording import say
 def on_results(repo: Repo, event: CommitRead) -> None:
     if event.pull and (disable := repo.disables.get(event.pull)) and disable.is_live and not disable.arrival:
         _check_own_ci(repo, disable, event.sha)
-    for disable in repo.disables.observed_on(event.branch) if event.branch else ():
-        if disable.state is State.DISABLED and not disable.request.edits_other_repository:
-            _report_failure_after_merge(repo, disable, event.sha)
+    failures = [run for run in repo.history.test_runs_at(event.sha) if run.failed] if event.branch else []
+    with Isolation(repo) as isolation:
+        for disable in repo.disables.observed_on(event.branch) if failures else ():
+            if disable.state is State.DISABLED and not disable.request.edits_other_repository:
+                with isolation.of(disable.number):
+                    _report_failure_after_merge(repo, disable, failures)
 
 
 def on_results_elsewhere(repo: Repo, event: ReadElsewhere) -> None:
-    for disable in repo.disables.received_from(event.sender_id):
-        if disable.awaits_arrival:
-            disable = _check_senders_ci(repo, disable, event)
-        if disable.state is State.DISABLED and event.branch == disable.request.observed.branch:
-            _report_failure_after_merge(repo, disable, event.sha)
+    sender = BranchRef(repo_id=event.sender_id, branch=event.branch)
+    runs = cache(lambda: repo.of(sender).history.test_runs_at(event.sha))
+    with Isolation(repo) as isolation:
+        for disable in repo.disables.received_from(event.sender_id):
+            with isolation.of(disable.number):
+                if disable.awaits_arrival:
+                    disable = _check_senders_ci(repo, disable, event)
+                if disable.state is State.DISABLED and event.branch == disable.request.observed.branch:
+                    _report_failure_after_merge(repo, disable, runs())
 
 
 def _check_own_ci(repo: Repo, disable: Disable, sha: str) -> None:
@@ -110,8 +121,8 @@ def _finished_at(sender: Repo, disable: Disable, event: ReadElsewhere) -> Result
     return None if head.unheard or head.running_of(results.awaited()) else results
 
 
-def _report_failure_after_merge(repo: Repo, disable: Disable, sha: str) -> None:
-    for run in repo.of(disable.request.observed).history.test_runs_at(sha):
+def _report_failure_after_merge(repo: Repo, disable: Disable, runs: Sequence[TestRun]) -> None:
+    for run in runs:
         # An expected failure that passes is reported as such, and one that fails leaves its job green.
         is_news = not disable.request.xfail or (run.job.failed and not run.passed_unexpectedly)
         if run.failed and is_news and run.job.branch == disable.request.observed.branch:

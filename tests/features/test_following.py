@@ -133,6 +133,14 @@ def test_an_error_of_githubs_for_one_pull_lets_the_same_job_check_the_others(wid
     assert checked == [other.number] and not failing.comments
 
 
+def test_an_error_of_githubs_for_one_pull_does_not_keep_a_trial_from_opening(widgets):
+    widgets.merged_disable()
+    widgets.say(widgets.pull(), "/disable gfx942 Pool.Trim")
+    widgets.github.fail("GET", f"{widgets.repo.full_name}/pulls/{widgets.opened[1].number}$", 502, times=1000)
+    widgets.wait(days=31)
+    assert [pull.draft for pull in widgets.opened] == [False, False, True]
+
+
 def test_a_refused_force_push_is_told_once_on_its_pull_and_the_others_go_on(widgets):
     refused, other = propose(widgets, "Rope.Rotate", "Pool.Trim")
     add_ruleset(widgets.repo, "non_fast_forward", include=[refused.branch])
