@@ -7,8 +7,8 @@ INSTALLED := .venv/.installed
 demo: $(INSTALLED)  ## Watch the bot work on a built-in sample
 	$(BIN)/disablebot demo $(ARGS)
 
-test: $(INSTALLED)
-	$(BIN)/pytest -q -n auto --dist loadfile $(ARGS)
+test: $(INSTALLED)  ## Without cached bytecode, each server that a test starts would compile the bot again
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -1,4 +1,6 @@
+import gc
 import os
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
@@ -11,6 +13,30 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# The files that take longest start first, so that no worker is left with one of them at the end.
+SLOWEST = ("test_faults", "jobs/", "exclusions/test_laws", "cli/test_rehearse", "web/", "doctor/", "features/")
+
+gc.set_threshold(50_000)  # By default, the collector takes a twentieth of the time.
+
+
+def pytest_xdist_auto_num_workers():
+    """Tests that wait for a server or a retry would otherwise leave a core idle."""
+    if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
+        return None
+    return 2 + (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    def place(item):
+        starts = (rank for rank, start in enumerate(SLOWEST) if item.nodeid.startswith(f"tests/{start}"))
+        return next(starts, len(SLOWEST)), -sizes[item.path]
+
+    if hasattr(config, "workerinput"):
+        sizes = Counter(item.path for item in items)
+        items.sort(key=place)
+    gc.freeze()  # What has been imported stays, and need not be searched for garbage.
 
 
 def pytest_terminal_summary(terminalreporter):

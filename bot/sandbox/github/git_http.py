@@ -52,7 +52,9 @@ def answer(github: GitHub, request: Request) -> Response:
     if endpoint != "info/refs":
         result = repo.storage.git.attempt(*command, ".", stdin=request.body, env=env)
         return Response(200, result.stdout, f"application/x-{service}-result")
-    banner = b"" if "version=2" in protocol and not pushing else _packet(f"# service={service}\n".encode()) + b"0000"
+    if "version=2" in protocol and not pushing:
+        return Response(200, repo.storage.capabilities(), f"application/x-{service}-advertisement")
+    banner = _packet(f"# service={service}\n".encode()) + b"0000"
     refs = repo.storage.run(*command, "--advertise-refs", ".", env=env)
     return Response(200, banner + refs, f"application/x-{service}-advertisement")
 

@@ -84,7 +84,8 @@ class GitHub:
         with self.lock:
             repo = Repository(self, full_name, default_branch, private, has_issues)
             first = repo.write_commit(None, files or {}, "Initial commit", "maintainer")
-            repo.storage.run("update-ref", f"refs/heads/{default_branch}", first)
+            if not repo.storage.set_ref(f"refs/heads/{default_branch}", first):
+                raise ValueError(f"{default_branch} cannot be the name of a branch")
             if installed:
                 repo.install(announce=False)
             return repo

@@ -163,7 +163,7 @@ class Pull(Issue):
         self.record("merged", by)
         self.repo.move_branch(self.base, sha, by)
         self.close(by=by)
-        landed = self.repo.storage.commits(f"{self.base_sha}..{sha}")
+        landed = self.repo.storage.added(self.base_sha, sha)
         self.repo.close_mentioned("\0".join([self.body, *(commit.message for commit in landed)]), self.base, by)
         return sha
 
@@ -210,12 +210,12 @@ class Pull(Issue):
 
     def _follow(self, head: str) -> None:
         storage = self.repo.storage
-        storage.run("update-ref", f"refs/pull/{self.number}/head", head)
+        storage.set_ref(f"refs/pull/{self.number}/head", head)
         self.head_sha: str = head
         self.queue_branch = ""
         self.base_sha = self.repo.head(self.base)
         self.fork_point: str = storage.merge_base(self.base_sha, head) or self.base_sha
-        self.commits: list[Commit] = storage.commits(f"{self.base_sha}..{head}")
+        self.commits: list[Commit] = storage.added(self.base_sha, head)
         self.changed_paths: list[str] = cherry_pick.changed_paths(storage.git, self.fork_point, head)
 
     def _joined(self, method: str, by: str) -> str:

@@ -147,7 +147,7 @@ class Repository:
     @locked
     def move_branch(self, name: str, sha: str, by: str = "maintainer") -> None:
         before = self.storage.ref(f"refs/heads/{name}") or NO_COMMIT
-        if self.storage.attempt("update-ref", f"refs/heads/{name}", sha) is None:
+        if not self.storage.set_ref(f"refs/heads/{name}", sha):
             raise Refusal(422, "Reference update failed")
         if sha != before:
             self.branch_moved(name, before, sha, by)

@@ -1,13 +1,16 @@
 """The bare git repository behind a stand-in repository."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
-from bot.git import Git
+from bot.git import Git, GitError
 from bot.sandbox.github.accounts import user_id
+from bot.sandbox.github.loose import ID, Loose
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ autogc = false
 # The settings of whoever runs the sandbox (signing, diff prefixes) must not change what it serves.
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _COMMIT_FIELDS = "%H%x00%T%x00%P%x00%an%x00%ae%x00%aI%x00%cn%x00%ce%x00%cI%x00%B"
+# git would trim or drop other characters.
+_PLAIN_WORDS = re.compile(r"\w(?:[\w .+@\[\]-]*[\w\]])?", re.ASCII)
+_REMEMBERED_ANSWERS = 256
+_LOOSE_BLOBS = 100  # More go into a pack, as they do when git receives them.
+
+_capabilities: dict[bytes, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,16 @@ class Person:
     @classmethod
     def github(cls, date: datetime) -> "Person":
         return cls("GitHub", "noreply@github.com", date)
+
+    @property
+    def when(self) -> str:
+        """The date as git writes it."""
+        return f"{int(self.date.timestamp())} {self.date.strftime('%z') or '+0000'}"
+
+    def stored(self) -> "Person":
+        """The person as git gives them back: to the second, and with a time zone."""
+        date = datetime.fromtimestamp(int(self.date.timestamp()), self.date.tzinfo or UTC)
+        return Person(self.name, self.email, date)
 
     @property
     def login(self) -> str | None:
@@ -91,6 +110,9 @@ class Storage:
             (directory / name).mkdir(parents=True)
         (directory / "config").write_text(_CONFIG)
         (directory / "HEAD").write_text(f"ref: refs/heads/{default_branch}\n")
+        self._loose = Loose(directory)
+        self._remembered = lru_cache(_REMEMBERED_ANSWERS)(self.run)
+        self._commits: dict[str, Commit] = {}
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         return self.git.run(*args, stdin=stdin, env=_ISOLATED | dict(env or {}))
@@ -102,39 +124,79 @@ class Storage:
         done = self.git.attempt(*args, env=_ISOLATED)
         return None if done.returncode else done.stdout.decode(errors="replace").strip()
 
+    def _about(self, revisions: Sequence[str], *args: str) -> bytes:
+        """Objects never change, so git is asked only once about revisions that are ids. A failure is not kept."""
+        return (self._remembered if all(map(ID.fullmatch, revisions)) else self.run)(*args)
+
+    def _attempt_about(self, revisions: Sequence[str], *args: str) -> str | None:
+        try:
+            return self._about(revisions, *args).decode(errors="replace").strip()
+        except GitError:
+            return None
+
     def borrow(self, git_dir: Path, branches: Mapping[str, str]) -> None:
         """Use another repository's objects in place, without copying or changing them."""
         (self.directory / "objects/info/alternates").write_text(f"{git_dir / 'objects'}\n")
         lines = "".join(f"{sha} refs/heads/{name}\n" for name, sha in sorted(branches.items()))
         (self.directory / "packed-refs").write_bytes(os.fsencode(lines))
 
+    def capabilities(self) -> bytes:
+        """What opens a fetch in version 2 of the protocol. It names no ref, so only the config can change it."""
+        if (config := (self.directory / "config").read_bytes()) not in _capabilities:
+            command = ("upload-pack", "--stateless-rpc", "--advertise-refs", ".")
+            _capabilities[config] = self.run(*command, env={"GIT_PROTOCOL": "version=2"})
+        return _capabilities[config]
+
     def refs(self) -> dict[str, str]:
         lines = self.text("for-each-ref", "--format=%(refname) %(objectname)").split("\n")
         return {name: sha for name, _, sha in (line.partition(" ") for line in lines if line)}
 
     def ref(self, name: str) -> str | None:
+        if (sha := self._loose.ref(name)) is not None:
+            return sha or None
         return self.attempt("show-ref", "--verify", "--hash", "--", name)
 
+    def set_ref(self, name: str, sha: str) -> bool:
+        """False if git refuses the name or the commit."""
+        if sha in self._commits and self._loose.set_ref(name, sha):
+            return True
+        return self.attempt("update-ref", name, sha) is not None
+
     def resolve(self, name: str, kind: str = "commit") -> str | None:
-        return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
+        name = self._loose.branch_called(name) or name
+        if (known := self._commits.get(name)) and kind in ("commit", "tree"):
+            return known.sha if kind == "commit" else known.tree
+        return self._attempt_about([name], "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.attempt("merge-base", "--is-ancestor", older, newer) is not None
+        if (known := self._commits.get(newer)) and older in (newer, *known.parents):
+            return True
+        return self._attempt_about([older, newer], "merge-base", "--is-ancestor", older, newer) is not None
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return self.attempt("merge-base", one, other)
+        if (known := self._commits.get(other)) and one in (other, *known.parents):
+            return one
+        return self._attempt_about([one, other], "merge-base", one, other)
 
     def commits(self, *revisions: str) -> list[Commit]:
         """The commits in these revision ranges, oldest first."""
         output = self.run("log", "-z", "--reverse", f"--format={_COMMIT_FIELDS}", *revisions, "--")
         fields = output.decode(errors="replace").split("\0")
-        return [Commit.parse(fields[start : start + 10]) for start in range(0, len(fields) - 9, 10)]
+        found = [Commit.parse(fields[start : start + 10]) for start in range(0, len(fields) - 9, 10)]
+        self._commits |= {commit.sha: commit for commit in found}
+        return found
+
+    def added(self, before: str, after: str, most: int = -1) -> list[Commit]:
+        """The commits that `after` has and `before` lacks, oldest first."""
+        if (known := self._commits.get(after)) and known.parents == [before]:
+            return [known]
+        return self.commits(f"--max-count={most}", after, "--not", before)
 
     def commit(self, sha: str) -> Commit:
-        return self.commits("-1", sha)[0]
+        return self._commits.get(sha) or self.commits("-1", sha)[0]
 
     def entries(self, tree: str, *paths: str) -> list[Entry]:
-        output = self.run("ls-tree", "-z", tree, "--", *paths)
+        output = self._about([tree], "ls-tree", "-z", tree, "--", *paths)
         rows = (row.partition("\t") for row in output.decode(errors="replace").split("\0") if row)
         return [Entry(path, *about.split()) for about, _, path in rows]
 
@@ -143,6 +205,9 @@ class Storage:
 
     def describe(self, shas: Sequence[str]) -> dict[str, tuple[str, int]]:
         """The type and size of each of these objects that is here."""
+        found = {sha: about for sha in shas if (about := self._loose.describe(sha))}
+        if len(found) == len(shas):
+            return found
         lines = self.text("cat-file", "--batch-check", stdin="\n".join(shas).encode()).splitlines()
         return {row[0]: (row[1], int(row[2])) for row in map(str.split, lines) if row and row[-1].isdigit()}
 
@@ -150,8 +215,8 @@ class Storage:
         return self.run("diff-tree", "-p", "-M", "--binary", old, new).decode(errors="replace")
 
     def write_blobs(self, contents: Sequence[bytes]) -> list[str]:
-        if len(contents) < 3:
-            return [self.text("hash-object", "-w", "--stdin", stdin=content) for content in contents]
+        if len(contents) < _LOOSE_BLOBS:
+            return [self._loose.write("blob", content) for content in contents]
         script = b"".join(b"blob\nmark :1\ndata %d\n%b\nget-mark :1\n" % (len(data), data) for data in contents)
         return self.text("fast-import", "--quiet", stdin=script).split()
 
@@ -167,12 +232,24 @@ class Storage:
         return self.text("fast-import", "--quiet", stdin="\n".join(script).encode()).split()[2]
 
     def write_commit(self, tree: str, parents: Sequence[str], message: str, author: Person, committer: Person) -> str:
-        env: dict[str, str] = {}
-        for role, person in (("AUTHOR", author), ("COMMITTER", committer)):
-            date = f"@{int(person.date.timestamp())} {person.date.strftime('%z') or '+0000'}"
-            env |= {f"GIT_{role}_NAME": person.name, f"GIT_{role}_EMAIL": person.email, f"GIT_{role}_DATE": date}
-        flags = [word for parent in parents for word in ("-p", parent)]
-        return self.text("commit-tree", tree, *flags, stdin=message.encode(), env=env)
+        people = {"author": author, "committer": committer}
+        is_plain = all(_PLAIN_WORDS.fullmatch(text) for one in people.values() for text in (one.name, one.email))
+        has_known_parents = len(self._commits.keys() & parents) == len(parents)
+        if not (is_plain and has_known_parents and ID.fullmatch(tree) and message.isascii() and "\0" not in message):
+            env: dict[str, str] = {}
+            for role, one in (("AUTHOR", author), ("COMMITTER", committer)):
+                env |= {
+                    f"GIT_{role}_NAME": one.name,
+                    f"GIT_{role}_EMAIL": one.email,
+                    f"GIT_{role}_DATE": f"@{one.when}",
+                }
+            flags = [word for parent in parents for word in ("-p", parent)]
+            return self.text("commit-tree", tree, *flags, stdin=message.encode(), env=env)
+        lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+        lines += [f"{role} {one.name} <{one.email}> {one.when}" for role, one in people.items()]
+        sha = self._loose.write("commit", "\n".join([*lines, "", message]).encode())
+        self._commits[sha] = Commit(sha, tree, list(parents), author.stored(), committer.stored(), message.rstrip("\n"))
+        return sha
 
     def write_files(self, base: str | None, files: Files) -> str:
         """The tree of `base` with these files changed. Each keeps its mode."""

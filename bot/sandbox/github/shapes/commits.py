@@ -103,8 +103,11 @@ def push_event(repo: Repository, branch: str, before: str, after: str, by: str) 
         return {**simple_commit(item), **lists, "distinct": True, "url": f"{repo.url}/commit/{item.sha}"}
 
     created, deleted = before == NO_COMMIT, after == NO_COMMIT
-    known = [f"--exclude={branch}", "--branches"] if created else [before]
-    new = [] if deleted else [pushed(c) for c in repo.storage.commits(f"-{MAX_PUSHED_COMMITS}", after, "--not", *known)]
+    if created:
+        added = repo.storage.commits(f"-{MAX_PUSHED_COMMITS}", after, "--not", f"--exclude={branch}", "--branches")
+    else:
+        added = [] if deleted else repo.storage.added(before, after, MAX_PUSHED_COMMITS)
+    new = [pushed(item) for item in added]
     # In this one event, GitHub gives two of the repository's times as numbers.
     times = {"created_at": int(repo.created_at.timestamp()), "pushed_at": int(repo.github.now().timestamp())}
     return {
