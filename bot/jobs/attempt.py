@@ -6,6 +6,8 @@ from bot.jobs.job import Job
 from bot.jobs.queue import Queue
 from bot.jobs.turn import TurnTaker
 
+AFTER_SECONDS = 0.1
+
 
 class JobAttempt(Attempt):
     def __init__(self, runtime: Runtime, jobs: Queue, job: Job, start: int) -> None:
@@ -30,6 +32,9 @@ class JobAttempt(Attempt):
         self._turn.before_change()
 
     def take_turn(self) -> None:
+        # A command that was put off runs again from its start, and would undo a later one that had overtaken it.
+        if self._job.event.queue == "command" and (seconds := self._jobs.held_before(self._job)) is not None:
+            raise Deferred("an earlier command goes first", seconds + AFTER_SECONDS)
         self._turn.take_for_command()
 
 

@@ -130,6 +130,13 @@ class Queue:
     def _is_rate_limited(self, queued: QueuedJob) -> bool:
         return bool((job := self.stored(queued.id)) and job.rate_limited)
 
+    def held_before(self, job: Job) -> float | None:
+        """The seconds until each older job of this one's lane that a rate limit has put off is due. None if none is."""
+        waiting = self.table.waiting_in(stored_name(job.event.queue), job.event.lane)
+        retried = ((queued, self.stored(queued.id)) for queued in waiting if queued.id != Job.id_in(queued.id))
+        dues = [queued.due for queued, other in retried if other and other.rate_limited and other.created < job.created]
+        return max(0, max(dues) - time.time()) if dues else None
+
     def is_running(self, queue_id: str, start: int) -> bool:
         """True while the job still belongs to the worker that started it for the `start`-th time."""
         return bool((found := self.table.one(queue_id)) and found.status == "PENDING" and found.starts == start)

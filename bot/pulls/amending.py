@@ -63,11 +63,28 @@ def _sync(
     return synced.applied
 
 
-def close(repo: Repo, proposal: Proposal) -> None:
+def _closing(invocation: Invocation) -> str:
+    return f"{invocation.key}/closes"
+
+
+def closed_by(repo: Repo, invocation: Invocation) -> Proposal | None:
+    """The PR that the command was written on, if an earlier attempt at this command has closed it."""
+    if not (pull := invocation.pull) or pull.is_open or pull.merged_at:
+        return None
+    stored = repo.disables.get(pull.number) or repo.records.get(EnablePull, pull.number)
+    return Proposal(pull, stored) if stored and stored.last_command == _closing(invocation) else None
+
+
+def close(repo: Repo, proposal: Proposal, invocation: Invocation) -> None:
     """The PR has lost its last test. A branch that a person has pushed to stays, with their commits."""
-    pull, stored = proposal.pull, proposal.stored
+    pull, stored = proposal.pull, proposal.stored.model_copy(update={"last_command": _closing(invocation)})
     is_untouched = branches.is_untouched(repo, pull)
-    repo.github.pulls.update(pull.number, state="closed")
+    if isinstance(stored, Disable):
+        repo.save_disable(stored := stored.reopened())  # the webhook of the closing may have come before this attempt
+    else:
+        repo.records.put(stored)
+    if pull.is_open:
+        repo.github.pulls.update(pull.number, state="closed")
     if is_untouched:
         repo.github.commits.delete_branch(pull.head_branch)
     if isinstance(stored, Disable):

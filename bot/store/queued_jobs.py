@@ -68,6 +68,10 @@ class QueuedJobs:
         has_prefix = "AND substr(workflow_uuid, 1, :length) = :prefix"
         return self._where(_IN_FLIGHT, _DELAYED, also=has_prefix, length=len(id_prefix), prefix=id_prefix)
 
+    def waiting_in(self, queue: str, lane: str) -> list[QueuedJob]:
+        in_lane = "AND status != 'PENDING' AND queue_name = :queue AND queue_partition_key = :lane"
+        return self._where(_IN_FLIGHT, _DELAYED, also=in_lane, queue=queue, lane=lane)
+
     def dropped(self) -> list[QueuedJob]:
         """The jobs that DBOS marked as failed, which it does only when it cannot use the database."""
         return self._where(_FAILED, also="AND status = 'ERROR'")

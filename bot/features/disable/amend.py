@@ -53,8 +53,7 @@ def carry_out(repo: Repo, invocation: Invocation, proposal: Proposal, command: c
         request = _with_less(before, command)
     plan = plan_again(repo, request) if request.targets and not is_adding else None
     if not is_adding and (plan is None or (isinstance(plan, Refusal) and plan.why in NOTHING_TO_DO)):
-        amending.close(repo, proposal)
-        return say("amend", "closed", request=before)
+        return _close(repo, invocation, proposal)
     if isinstance(plan := plan or lifecycle.prepare(repo, request), Refusal):
         raise Declined(say("amend", "refused", refusal=plan, suggestions=answers.suggestions(request, plan)))
     # A test that needs no entry must not stay in the request, where the next command would give it more platforms.
@@ -78,6 +77,17 @@ def carry_out(repo: Repo, invocation: Invocation, proposal: Proposal, command: c
         if target.test not in request.tests and any(own.subject == target.container and own.widened for own in changes)
     ]
     return say("amend", "amended", before=before, still=still, days=days, **facts)
+
+
+def _close(repo: Repo, invocation: Invocation, proposal: Proposal) -> Markdown:
+    amending.close(repo, proposal, invocation)
+    return say("amend", "closed", request=proposal.request)
+
+
+def finish_closing(repo: Repo, invocation: Invocation) -> Markdown | None:
+    """The answer, if an earlier attempt at this command has closed the PR and was stopped."""
+    proposal = amending.closed_by(repo, invocation)
+    return _close(repo, invocation, proposal) if proposal else None
 
 
 def _require_dropped(before: ChangeRequest, changes: Sequence[AppliedChange], command: commands.Selection) -> None:

@@ -30,6 +30,8 @@ def prefetch(repo: Repo, invocation: Invocation, command: object) -> None:
 
 
 def on_disable(repo: Repo, invocation: Invocation, command: commands.Disable) -> Markdown:
+    if answer := amend.finish_closing(repo, invocation):
+        return answer
     proposal = amend.proposal_for(repo, invocation, command)
     if proposal and amend.is_meant(repo, invocation, proposal, command):
         return amend.carry_out(repo, invocation, proposal, command)
@@ -54,6 +56,8 @@ def on_enable(repo: Repo, invocation: Invocation, command: commands.Enable) -> M
         raise commands.Invalid("unknown_word", word=command.doubtful[:80])
     if command.xfail:
         raise commands.Invalid("xfail_in_enable")
+    if answer := amend.finish_closing(repo, invocation):
+        return answer
     proposal = amend.proposal_for(repo, invocation, command)
     if proposal and amend.is_meant(repo, invocation, proposal, command):
         return amend.carry_out(repo, invocation, proposal, command)

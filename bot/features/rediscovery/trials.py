@@ -6,7 +6,8 @@ from bot.features.rediscovery import adoption, texts
 from bot.features.rediscovery.texts import TrialKey
 from bot.github.pulls import DatedPull
 from bot.model.disable import Disable, State, TrialPull
-from bot.pulls import branches, lifecycle, trial_bumps, trial_members, trial_pulls
+from bot.pulls import branches, lifecycle, trial_bumps, trial_pulls
+from bot.wording import say
 
 
 def is_known(repo: Repo, number: int, key: TrialKey) -> bool:
@@ -22,7 +23,13 @@ def rejoin(repo: Repo, pull: DatedPull, key: TrialKey) -> list[Disable]:
     if not pull.is_open:
         repo.disables.save_together(_after_closed(repo, member, pull, key) for member, _ in members)
         return []
+    # A test may have been pinned before its trial was stored. The PR holds it all the same, until it is taken out.
+    holds = {
+        (own.number, change.subject) for own, left in members for change in own.applied if change.subject not in left
+    }
     if not (members := [(member, left) for member, left in members if not member.pinned]):
+        if holds and not repo.config.dry_run:
+            branches.withdraw(repo, pull, say("reenable", "pinned"))
         return []
     # Without its mark it has been offered for review. The passes that led to that are no longer known.
     is_offered = not pull.draft and not pull.title.startswith(trial_pulls.PREFIX)
@@ -38,7 +45,7 @@ def rejoin(repo: Repo, pull: DatedPull, key: TrialKey) -> list[Disable]:
         bumps = (own for own in repo.of(request.observed).github.pulls.from_branch(branch) if own.author == repo.bot)
         if bump := next(bumps, None):
             joined = [member.trial_bumped(bump.number, bump.html_url) for member in joined]
-    repo.disables.save_together(joined := [own.trial_holds(trial_members.holds_of(joined)) for own in joined])
+    repo.disables.save_together(joined := [own.trial_holds(sorted(holds)) for own in joined])
     return joined
 
 

@@ -21,16 +21,20 @@ def start_due(repo: Repo, isolation: Isolation) -> None:
     running = {own.trial.number for own in repo.disables.on_trial() if own.trial and not own.trial.done}
     room, taken = max(1, repo.config.automatic.max_open) - len(running), set[int]()
     for disable in repo.disables.due(repo.now()) if room > 0 else ():
-        if disable.pinned or disable.number in taken:
-            continue
-        if room <= 0 or not run_budget.is_left(repo):
+        if room <= 0:
             return
+        if disable.pinned or disable.number in taken or not run_budget.is_left(repo, _key_of(disable)):
+            continue
         with isolation.of(disable.number):
             if members := _start(repo, disable):
                 room, taken = room - 1, taken | {member.number for member in members}
         if disable.number in isolation.stuck and (stuck := repo.disables.get(disable.number)) and not stuck.trial:
-            # Each attempt spends a run of the day's budget, which the others need.
+            # Each attempt spends writes, which the others need.
             repo.save_disable(stuck.made_due(repo.now() + RETRY_AFTER))
+
+
+def _key_of(first: Disable) -> str:
+    return f"probe-{first.number}-{first.trials}"
 
 
 def _start(repo: Repo, disable: Disable) -> list[Disable]:
@@ -39,7 +43,7 @@ def _start(repo: Repo, disable: Disable) -> list[Disable]:
         text = say("reenable", "cannot_start", refusal=plan)
         tracking_issues.tell(repo, disable, text, "no-probe", disable.number)
         tracking_issues.update(repo, disable.trial_failed(repo.now(), repo.config.reenable.after_days))
-    elif run_budget.spend(repo):
+    elif run_budget.spend(repo, _key_of(disable)):
         members, plan = _with_company(repo, disable, plan)
         _open(repo, members, plan)
         return members
@@ -74,7 +78,7 @@ def _ci_of(repo: Repo, disable: Disable) -> tuple[bool, bool]:
 def _open(repo: Repo, members: list[Disable], plan: Plan) -> None:
     first = members[0]
     is_here, wants_bump = _ci_of(repo, first)
-    key, holds = f"probe-{first.number}-{first.trials}", trial_members.holds_of(members)
+    key, holds = _key_of(first), trial_members.holds_of(members)
     context = PullContext(
         key,
         report.why(repo, members, has_ci=is_here or wants_bump),

@@ -205,7 +205,7 @@ def _run_again(trial: Trial, result: TrialResult, refused: set[str]) -> Ending |
         return Ending.CANNOT_RERUN if result.passes else Ending.NOT_COVERED
     if runs[-1].name not in refused:
         try:
-            outcome = registry.for_job(ci, runs[-1]).repeat(runs[-1], lambda: run_budget.spend(ci))
+            outcome = registry.for_job(ci, runs[-1]).repeat(runs[-1], lambda: run_budget.spend_on_rerun(ci, runs[-1]))
         except RerunRefused:
             outcome = RerunOutcome.UNSUPPORTED
         if outcome is not RerunOutcome.UNSUPPORTED:

@@ -40,8 +40,12 @@ def _week(repo: Repo) -> int:
     return repo.now().toordinal() // 7
 
 
+def _weekly_key(repo: Repo) -> str:
+    return f"sweep-{_week(repo)}"
+
+
 def _is_due(repo: Repo) -> bool:
-    if not repo.config.sweep.weekly or repo.config.dry_run or not run_budget.is_left(repo):
+    if not repo.config.sweep.weekly or repo.config.dry_run or not run_budget.is_left(repo, _weekly_key(repo)):
         return False
     last = repo.records.get(Weekly, repo.ref.default_branch)
     is_done = last and last.week == _week(repo)
@@ -58,7 +62,7 @@ def on_due(repo: Repo, _event: SweepDue) -> None:
         return
     base, week = repo.ref.default_branch, _week(repo)
     try:
-        _sweep(repo, base, (), (), repo.config.sweep.batch, PullContext(f"sweep-{week}", say("sweep", "weekly")))
+        _sweep(repo, base, (), (), repo.config.sweep.batch, PullContext(_weekly_key(repo), say("sweep", "weekly")))
     except Declined as declined:
         repo.note("declined", declined.answer)
     repo.records.put(Weekly(key=base, week=week))
@@ -73,7 +77,7 @@ def _sweep(
         if not earlier.done and rounds.is_open(repo, earlier):
             raise Declined(say("sweep", "still_running", sweep=earlier))
     flaws = exclusions.audit(repo.tree(base), repo.config.own_rules, files)
-    if not repo.config.dry_run and not run_budget.is_left(repo):
+    if not repo.config.dry_run and not run_budget.is_left(repo, context.idempotency_key):
         return paragraphs(_no_budget(repo), clean_up.propose(repo, base, flaws, asked, context.why))
     dead = {flaw.entry for flaw in flaws if flaw.kind in clean_up.KINDS}
     chosen = batch.choose(repo, base, asked, files, size, dead)
@@ -97,7 +101,7 @@ def _open(repo: Repo, base: str, chosen: batch.Batch, files: Sequence[str], cont
     if repo.config.dry_run:
         return say("sweep", "dry_run", batch=chosen, diff=answers.diff(plan))
     repo.take_turn()
-    if not run_budget.spend(repo):
+    if not run_budget.spend(repo, context.idempotency_key):
         return _no_budget(repo)
     tree = repo.tree(base)
     as_draft = trial_pulls.runs_drafts(repo, tree, tree.paths().select(f"{WORKFLOW_FOLDER}*"))

@@ -209,7 +209,7 @@ def _run_again(repo: Repo, sweep: Sweep, pull: Pull, head: head_status.Head) -> 
     red = (job for job in latest if job.failed and sweep_rounds.reaches([weakest.platform], job.platform))
     job = next(iter([*killed, *(job for job in latest if job.name in ran_it), *red]), None)
     try:
-        outcome = registry.for_job(repo, job).repeat(job, lambda: run_budget.spend(repo)) if job else None
+        outcome = registry.for_job(repo, job).repeat(job, lambda: run_budget.spend_on_rerun(repo, job)) if job else None
     except RerunRefused:
         outcome = None
     if outcome in (None, RerunOutcome.UNSUPPORTED):
