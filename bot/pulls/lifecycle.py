@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from bot import markers
+from bot.context import comments
 from bot.context.repo import Repo
 from bot.events import Proposed
 from bot.exclusions import Plan, Refusal, Why
 from bot.github import Pull
-from bot.model.disable import Cause, ChangeRequest, Disable
+from bot.model.disable import Cause, ChangeRequest, Disable, State
 from bot.model.enable import EnablePull
 from bot.model.history import in_order
 from bot.policy import evidence, trials
@@ -128,7 +130,7 @@ def catch_up(repo: Repo, disable: Disable) -> tuple[Disable, Pull]:
     if pull.is_open:
         current = current.reopened()
     elif not pull.merged_at:
-        current = current.closed(repo.now())
+        current = (current.withdrawn if _was_withdrawn(repo, current) else current.closed)(repo.now())
     elif not current.merged_at:
         repo.forget_tree(pull.base_branch)  # it may have been read before the merge
         current = current.with_cautious_rate(_cautious_rate(repo, current, pull.merged_at))
@@ -136,6 +138,12 @@ def catch_up(repo: Repo, disable: Disable) -> tuple[Disable, Pull]:
     if current != disable:
         tracking_issues.update(repo, current)
     return current, pull
+
+
+def _was_withdrawn(repo: Repo, disable: Disable) -> bool:
+    """A job may have been stopped after it closed the PR, and that must not count as a person's refusal."""
+    is_ours_to_close = disable.state is State.PROPOSED and disable.automatic and not disable.last_command
+    return is_ours_to_close and bool(comments.find(repo, disable.number, markers.marker("withdrawn")))
 
 
 def _cautious_rate(repo: Repo, disable: Disable, merged_at: datetime) -> float | None:

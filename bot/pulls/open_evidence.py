@@ -34,9 +34,10 @@ def keep_current(repo: Repo, disable: Disable, pull: Pull | None = None) -> Disa
     if not pull.is_open:
         return disable
     branches.revise(repo, pull.number, evidence=table)
-    repo.save_disable(disable := disable.with_evidence(markers.digest(table)))
     if disable.automatic and all(_has_recovered(sender, disable, target) for target in request.targets):
-        return withdraw(repo, disable, pull, say("pulls", "recovered", tests=request.tests))
+        disable = withdraw(repo, disable, pull, say("pulls", "recovered", tests=request.tests))
+    # This comes last, since the next look skips a table that it knows.
+    repo.save_disable(disable := disable.with_evidence(markers.digest(table)))
     return disable
 
 

@@ -12,7 +12,7 @@ from bot.exclusions import Edit, Plan
 from bot.github import Pull, Rejected
 from bot.model.disable import AppliedChange, ChangeRequest
 from bot.model.enable import EnablePull
-from bot.pulls import branches, earlier_bodies
+from bot.pulls import branches, earlier_bodies, trial_pulls
 from bot.pulls.description import Description, PullContext, describe
 from bot.pulls.plan import applied_changes
 from bot.wording import say
@@ -120,7 +120,9 @@ def remake(repo: Repo, pull: Pull, base: str, edits: Sequence[Edit], text: Descr
 
 def _revise(repo: Repo, number: int, text: Description) -> None:
     current = repo.github.pulls.one(number)
-    branches.update_text(repo, current, *revised_text(current.title, current.body, text))
+    mark = trial_pulls.PREFIX if current.title.startswith(trial_pulls.PREFIX) else ""
+    title, body = revised_text(current.title.removeprefix(mark), current.body, text)
+    branches.update_text(repo, current, (mark + title)[: trial_pulls.MAX_TITLE], body)
 
 
 def revised_text(title: str, body: str, wanted: Description) -> tuple[str, str]:

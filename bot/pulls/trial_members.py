@@ -8,7 +8,7 @@ from bot.events import Reconcile
 from bot.exclusions import Plan, Refusal
 from bot.github import Pull
 from bot.model.disable import AppliedChange, ChangeRequest, Disable, State, undoing
-from bot.pulls import branches, run_budget, tracking_issues, trial_bumps, trial_pulls
+from bot.pulls import branches, run_budget, tracking_issues, trial_bumps
 from bot.pulls.description import PullContext
 from bot.pulls.plan import is_in_force, plan_edits
 from bot.pulls.sync import Outcome, sync_pull
@@ -86,7 +86,7 @@ def refresh(repo: Repo, members: list[Disable], pull: Pull) -> tuple[list[Disabl
             if is_own and pull.base_branch == members[0].request.edited.branch:
                 members = _keep_runs(repo, members, pull)
             request = request_of(members).retargeted(pull.base_branch)
-            if _sync(repo, members, request, plan, pull):
+            if sync_pull(repo, request, plan, PullContext(), pull).outcome is Outcome.UPDATED:
                 run_budget.spend(repo)  # the commit starts CI, and cannot wait for tomorrow's budget
                 return _settle(repo, members, pull, left), branches.with_current_head(repo, pull)
             if is_own:  # the PR has just changed, and the next look will tell how
@@ -99,17 +99,6 @@ def refresh(repo: Repo, members: list[Disable], pull: Pull) -> tuple[list[Disabl
         trial_bumps.close(repo, members[0])
         return save(repo, [member.trial_abandoned() for member in members]), pull
     return _settle(repo, members, pull, []), pull
-
-
-def _sync(repo: Repo, members: Sequence[Disable], request: ChangeRequest, plan: Plan, pull: Pull) -> bool:
-    """Returns True if the PR has a new commit. Its title follows, and keeps the mark of a trial."""
-    is_marked = pull.title.startswith(trial_pulls.PREFIX) and has_leavers(members)
-    try:
-        plain = trial_pulls.without_mark(repo, pull) if is_marked else pull
-        return sync_pull(repo, request, plan, PullContext(), plain).outcome is Outcome.UPDATED
-    finally:
-        if is_marked:
-            trial_pulls.mark_by_title(repo, repo.github.pulls.one(pull.number))
 
 
 def _keep_runs(repo: Repo, members: Sequence[Disable], pull: Pull) -> list[Disable]:

@@ -43,16 +43,10 @@ def mark_by_title(repo: Repo, pull: Pull) -> None:
         repo.github.pulls.mark_ready(pull)
 
 
-def without_mark(repo: Repo, pull: Pull) -> Pull:
-    """Take the mark off the title, so that the bot knows the title for its own and can write it again."""
-    if pull.title.startswith(PREFIX):
-        repo.github.pulls.update(pull.number, title=pull.title.removeprefix(PREFIX))
-    return pull.model_copy(update={"title": pull.title.removeprefix(PREFIX)})
-
-
 def offer(repo: Repo, pull: Pull) -> None:
     """The trial has passed, so the PR is for people to review."""
-    without_mark(repo, pull)
+    if pull.title.startswith(PREFIX):
+        repo.github.pulls.update(pull.number, title=pull.title.removeprefix(PREFIX))
     if pull.draft:
         repo.github.pulls.mark_ready(pull)
     branches.add_labels_and_reviewers(repo, pull.model_copy(update={"draft": False}))

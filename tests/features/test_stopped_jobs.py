@@ -97,3 +97,24 @@ def test_a_command_that_has_closed_its_pull_says_so_when_it_goes_on(widgets, sto
     widgets.stage.skip(minutes=11)
     [answer] = widgets.replies(pull)
     assert stopped and "closed" in answer and widgets.repo.issues[0].state == "closed"
+
+
+def test_a_trial_keeps_the_mark_in_its_title_at_each_step_of_a_change(project):
+    widgets = project(config="reenable: {draft: false}")
+    tracker, _ = merged(widgets), merged(widgets, "Pool.Trim")
+    widgets.wait(days=31)
+    trial, titles = widgets.opened[-1], set()
+    widgets.github.before_request = lambda _: titles.add(trial.title) and None
+    widgets.say(tracker, "/keep")
+    assert trial.title == "[Trial] Enable Pool.Trim on gfx94X"
+    assert titles and all(title.startswith("[Trial] ") for title in titles)
+
+
+def test_a_withdrawal_that_is_stopped_is_not_taken_for_a_persons_refusal(widgets, stop):
+    widgets.flake("Rope.Rotate")
+    [pull] = widgets.opened
+    stopped = stop("pushed", lambda: pull.state == "closed")
+    widgets.repo.commit({"widget_test.cpp": widgets.repo.read("widget_test.cpp").replace("Rotate", "Spin")})
+    widgets.stage.settle()
+    widgets.stage.skip(minutes=11)
+    assert stopped and widgets.repo.issues[0].state == "closed"

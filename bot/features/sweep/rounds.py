@@ -182,13 +182,12 @@ def _push(repo: Repo, sweep: Sweep, pull: Pull) -> None:
         repo.records.put(sweep := sweep.model_copy(update={"items": items}))
         _advance(repo, sweep)
         return
-    pull = trial_pulls.without_mark(repo, pull)
+    if not pull.draft and not sweep.done:
+        trial_pulls.mark_by_title(repo, pull)
     if sync_pull(repo, request, plan, PullContext(), pull).outcome is Outcome.UPDATED:
         run_budget.spend(repo)
         repo.records.put(sweep := sweep.model_copy(update={"pushed": sweep.wanted, "pushed_at": repo.now()}))
         _report(repo, sweep, pull, "passed" if sweep.done else None)
-    if not pull.draft and not sweep.done:
-        trial_pulls.mark_by_title(repo, repo.github.pulls.one(pull.number))
 
 
 def _run_again(repo: Repo, sweep: Sweep, pull: Pull, head: head_status.Head) -> None:
