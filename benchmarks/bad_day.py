@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
+
 from bot.sandbox import sample
 from bot.sandbox.github import GitHub, Pull, Repository
 from tests.postgres import postgres
@@ -51,6 +53,10 @@ class Watch:
 def rest(github: GitHub, server: Serve) -> None:
     github.flush()
     eventually(lambda: time.sleep(0.5) or server.is_idle(), 3600)
+
+
+def has_logs_waiting(server: Serve) -> bool:
+    return 'disablebot_longest_wait_seconds{queue="log"} 0.0\n' not in httpx.get(f"{server.url}/metrics").text
 
 
 def large_log() -> bytes:
@@ -98,21 +104,16 @@ def commands(scratch: Path) -> None:
         quiet = [one_round() for _ in range(ROUNDS + 1)][1:]  # The first round warms the clone.
         time.sleep(60)  # The quiet rounds' writes leave the minute.
         with outage(github, pulls, large_log()):
-            started = time.perf_counter()
+            pass
         github.flush()
         pause, busy = ROUND_SECONDS, []
-        while len(busy) < ROUNDS and not server.is_idle():
+        while len(busy) < ROUNDS and has_logs_waiting(server):
             busy.append(one_round())
-        rest(github, server)
-        for what, calm, bad in zip(
-            ("/help", "/disable", "Another organisation's summary"),
-            zip(*quiet, strict=True),
-            zip(*busy, strict=True),
-            strict=True,
-        ):
+        timings = zip(zip(*quiet, strict=True), zip(*busy, strict=True), strict=True)
+        for what, (calm, bad) in zip(("/help", "/disable", "Another organisation's summary"), timings, strict=True):
             usual, now = statistics.median(calm), statistics.median(bad)
             print(f"{what}: {now:.3f} s against {usual:.3f} s, {now / usual:.1f} times; at worst {max(bad):.3f} s")
-        print(f"{len(busy)} rounds in the outage, which took {time.perf_counter() - started:.0f} s to work off")
+        print(f"In all {len(busy)} rounds, logs were waiting to be read")
 
 
 def summaries(scratch: Path) -> None:

@@ -7,7 +7,7 @@ from functools import cache
 
 from bot import commands, markers
 from bot.attempt import Deferred
-from bot.ci import head_status, job_platforms
+from bot.ci import head_status, job_platforms, pending
 from bot.context import comments
 from bot.context.invocation import Invocation
 from bot.context.repo import Repo
@@ -30,6 +30,7 @@ from bot.wording import Markdown, say
 
 MARK = markers.marker("summary")
 ROWS_PER_GROUP = (30, 10, 3, 1)  # each is tried in turn until the comment fits
+LONGEST_HOLD = timedelta(minutes=10)  # while writes are in demand, an update waits this long for the PR's other logs
 
 
 class Sticky(Record):
@@ -67,9 +68,18 @@ def on_due(repo: Repo, event: SummaryDue) -> None:
     writes, installation = repo.runtime.writes, repo.ref.installation_id
     writes.check(installation)
     last, gap = _sticky(repo, event.pull).written_at, writes.gap_between_updates(installation)
-    if last and gap and (early := (last + gap - repo.now()).total_seconds()) > 0:
-        raise Deferred("this summary was written a moment ago", early)
-    refresh(repo, repo.github.pulls.one(event.pull), look_up=event.look_up)
+    age = repo.now() - last if last and gap else timedelta.max
+    if age < gap:
+        raise Deferred("this summary was written a moment ago", (gap - age).total_seconds())
+    pull = repo.github.pulls.one(event.pull)
+    if age > LONGEST_HOLD or not _has_logs_in_the_queue(repo, pull):
+        refresh(repo, pull, look_up=event.look_up)
+
+
+def _has_logs_in_the_queue(repo: Repo, pull: Pull) -> bool:
+    """Each of them asks for an update once it is read, or once its first try has failed."""
+    failed = [job for job in repo.history.jobs_at(pull.head_sha) if job.failed]
+    return any(not log.cause for log in pending.among(repo, failed).values())
 
 
 def on_pull(repo: Repo, event: PullChanged) -> None:

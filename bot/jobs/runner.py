@@ -55,6 +55,11 @@ def _cause(error: Exception) -> str:
     return "the server's disk or database is in trouble" if isinstance(error, _TRANSIENT) else "a fault in the bot"
 
 
+def _prefix(event: Event) -> str:
+    """Begins the id of each job that the bot queues for this very event."""
+    return f"{event.kind}-{markers.digest(event.model_dump_json())}-"
+
+
 class Runner:
     def __init__(self, runtime: Runtime, jobs: Queue) -> None:
         self._runtime, self._jobs = runtime, jobs
@@ -80,9 +85,8 @@ class Runner:
 
     def _later(self, job: Job, event: Event, delay: float) -> None:
         """Queue a further job, unless the same one is waiting already. That one will see what this one would."""
-        alike = f"{event.kind}-{markers.digest(event.model_dump_json())}-"
-        if delay or not self._jobs.has_waiting(alike):
-            self._store(Job(alike + uuid.uuid4().hex[:16], event, job.delivery or job.id), delay)
+        if delay or not self._jobs.has_waiting(_prefix(event)):
+            self._store(Job(_prefix(event) + uuid.uuid4().hex[:16], event, job.delivery or job.id), delay)
 
     def _attempt(self, job: Job, start: int) -> str:
         try:
@@ -99,7 +103,8 @@ class Runner:
             if isinstance(job.event, StillWaiting | Chore):
                 return "missed"
             log.info("will go on later", cause=str(deferred), seconds=round(deferred.seconds))
-            self._store(job.again(rate_limited=bool(deferred.seconds)), deferred.seconds)
+            if not self._jobs.has_waiting(_prefix(job.event)):
+                self._store(job.again(rate_limited=bool(deferred.seconds)), deferred.seconds)
             return "deferred"
         except Suspended:
             return "dropped"

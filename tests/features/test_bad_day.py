@@ -139,6 +139,23 @@ def test_a_summary_is_left_alone_for_a_while_once_the_budget_is_in_demand(widget
     assert "Pool.Trim" in widgets.summary(pull).body
 
 
+def test_while_the_budget_is_in_demand_an_update_waits_for_the_pulls_other_logs(widgets, budget):
+    pull = widgets.pull()
+    budget(widgets, most=100, left=50)
+    with widgets.github.holding_webhooks() as lost:
+        late = pull.run_job("test (gfx950)", gtest_log("Sort.Radix"))
+        lost.clear()
+    with stuck(widgets.github, f"/jobs/{late.id}/logs") as held:
+        pull.run_job("test (gfx942)", gtest_log("Rope.Rotate"))
+        eventually(lambda: held and answers(pull))
+        widgets.stage.clock.advance(minutes=5)
+        first = len(widgets.github.requests)
+        pull.run_job("test (gfx90a)", gtest_log("Pool.Trim"))
+        eventually(lambda: widgets.github.flush() or len(widgets.stage.server.jobs.backlog()) == 1)
+    assert "Sort.Radix" in widgets.summary(pull).body and "Pool.Trim" in widgets.summary(pull).body
+    assert sum(request.method == "PATCH" for request in widgets.github.requests[first:]) == 1
+
+
 def test_a_command_that_must_wait_for_the_budget_says_so_once_and_is_then_carried_out(widgets, budget):
     pull = widgets.pull()
     budget(widgets, most=100, left=5)
