@@ -23,6 +23,10 @@ def _recent(repo: Repo) -> RerunBudget:
     return RerunBudget(key="day", at=[at for at in budget.at if at > since], paid_for=paid_for)
 
 
+def is_paid(repo: Repo, run: str) -> bool:
+    return run in _recent(repo).paid_for
+
+
 def is_left(repo: Repo, run: str = "") -> bool:
     """True if a run is left, or if the one with this name has been paid for."""
     budget = _recent(repo)

@@ -118,3 +118,13 @@ def test_a_withdrawal_that_is_stopped_is_not_taken_for_a_persons_refusal(widgets
     widgets.stage.settle()
     widgets.stage.skip(minutes=11)
     assert stopped and widgets.repo.issues[0].state == "closed"
+
+
+def test_a_trial_that_is_stopped_before_its_mark_is_not_taken_for_one_that_passed(project, stop):
+    widgets = project(config="reenable: {draft: false}")
+    tracker, before = merged(widgets), len(widgets.repo.pulls)
+    stopped = stop("upkeep", lambda: len(widgets.repo.pulls) > before)
+    widgets.wait(days=31)
+    widgets.stage.skip(minutes=11)
+    [trial] = widgets.opened[1:]
+    assert stopped and trial.title.startswith("[Trial] ") and trial.labels and "is being tried again" in tracker.body

@@ -192,6 +192,8 @@ def _follow_leads(repo: Repo, search: Search) -> bool:
         except _PASSING:
             lead.attempts += 1
             raise
+        except trials.BeingOpened:
+            continue
         except adoption.SenderUnknown:
             if not any(other.waits_until for other in search.leads):
                 repo.later(Reconcile(repo=repo.ref), SENDER_WAIT.total_seconds())

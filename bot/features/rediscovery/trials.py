@@ -6,8 +6,12 @@ from bot.features.rediscovery import adoption, texts
 from bot.features.rediscovery.texts import TrialKey
 from bot.github.pulls import DatedPull
 from bot.model.disable import Disable, State, TrialPull
-from bot.pulls import branches, lifecycle, trial_bumps, trial_pulls
+from bot.pulls import branches, lifecycle, run_budget, trial_bumps, trial_pulls
 from bot.wording import say
+
+
+class BeingOpened(Exception):
+    """A job was stopped after it had opened the PR, and will finish that when it starts again."""
 
 
 def is_known(repo: Repo, number: int, key: TrialKey) -> bool:
@@ -23,6 +27,9 @@ def rejoin(repo: Repo, pull: DatedPull, key: TrialKey) -> list[Disable]:
     if not pull.is_open:
         repo.disables.save_together(_after_closed(repo, member, pull, key) for member, _ in members)
         return []
+    is_unfinished = run_budget.is_paid(repo, texts.key_of(pull.body))
+    if is_unfinished and members and not any(member.pinned for member, _ in members):
+        raise BeingOpened
     # A test may have been pinned before its trial was stored. The PR holds it all the same, until it is taken out.
     holds = {
         (own.number, change.subject) for own, left in members for change in own.applied if change.subject not in left
@@ -31,8 +38,10 @@ def rejoin(repo: Repo, pull: DatedPull, key: TrialKey) -> list[Disable]:
         if holds and not repo.config.dry_run:
             branches.withdraw(repo, pull, say("reenable", "pinned"))
         return []
+    if is_unfinished and not pull.draft and not repo.config.dry_run:
+        trial_pulls.mark_by_title(repo, pull)
     # Without its mark it has been offered for review. The passes that led to that are no longer known.
-    is_offered = not pull.draft and not pull.title.startswith(trial_pulls.PREFIX)
+    is_offered = not is_unfinished and not pull.draft and not pull.title.startswith(trial_pulls.PREFIX)
     trial = TrialPull(
         number=pull.number, url=pull.html_url, branch=pull.head_branch, opened_at=pull.created_at, done=is_offered
     )
