@@ -289,6 +289,14 @@ class Proposed(RepoEvent):
     number: int
 
 
+class TrackerReplaced(RepoEvent):
+    """A command is giving a disable another tracker, and the old one is to be told."""
+
+    kind = "tracker_replaced"
+
+    before: str  # The disable as it was stored.
+
+
 class BackportDue(RepoEvent):
     """Something has changed that affects a PR's backports."""
 

@@ -12,6 +12,7 @@ class Retests(Record):
     restarted: list[int] = []  # Earlier releases named a restarted build by the id of its check run or status.
     restarted_at: list[str] = []  # The URLs of the builds and jobs that were restarted.
     automatic: bool = False
+    answers: dict[str, str] = {}  # By command, so that a job which starts again re-runs nothing.
 
 
 def at(repo: Repo, sha: str) -> Retests:

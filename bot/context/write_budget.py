@@ -55,5 +55,12 @@ class WriteBudget:
         if self.limits.wait(times, now, reserve):
             raise attempt.Deferred(SPENT, self.limits.wait(times, now, reserve, WRITES_OF_A_JOB))
 
+    def require_room(self, installation_id: int) -> None:
+        """Raise `Deferred` unless a whole change fits, since one that stops half-way looks odd until it goes on."""
+        job = attempt.current()
+        wait = self.limits.wait(self._times(installation_id), self._now(), job.reserve, WRITES_OF_A_JOB)
+        if wait > (MINUTE if job.may_sleep else 0):
+            raise attempt.Deferred(SPENT, wait)
+
     def gap_between_updates(self, installation_id: int) -> timedelta:
         return timedelta(seconds=self.limits.gap_between_updates(self._times(installation_id), self._now()))

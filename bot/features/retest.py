@@ -27,6 +27,8 @@ class RerunReport(NamedTuple):
 
 def on_command(repo: Repo, invocation: Invocation, command: commands.Retest) -> Markdown:
     assert invocation.pull is not None
+    if answer := retests.at(repo, invocation.pull.head_sha).answers.get(invocation.key):
+        return Markdown(answer)
     head = head_status.look(repo, invocation.pull, command.platforms)
     head = head if head.failed else head_status.look(repo, invocation.pull, command.platforms, thorough=True)
     failed = [job for job in head.failed if not command.platforms or evidence.is_on(command.platforms, job)]
@@ -40,6 +42,8 @@ def on_command(repo: Repo, invocation: Invocation, command: commands.Retest) -> 
         repo.records.put(counts)
     outcomes = _rerun(repo, invocation.pull, failed)
     text = say("retest", "outcomes", outcomes=outcomes)
+    counts = retests.at(repo, head.sha)
+    repo.records.put(counts.model_copy(update={"answers": counts.answers | {invocation.key: str(text)}}))
     repo.note("done", text, invocation.thread.url)
     return text
 

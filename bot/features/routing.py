@@ -107,6 +107,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.RunFinished: (ingest.on_run,),
     events.StatusFinished: (ingest.on_status,),
     events.SummaryDue: (summary.on_due,),
+    events.TrackerReplaced: (tracking.on_replaced,),
     events.SweepDue: (sweep.on_due,),
     events.RefreshInventory: (inventory.on_refresh, flakes.on_refresh),
     events.Reconcile: (

@@ -1,11 +1,12 @@
 """Gives each new disable a tracking issue, and takes the closing of that issue as a sign of a fix."""
 
 from bot.context.repo import Repo
-from bot.events import IssueChanged, Proposed, Reconcile
-from bot.model.disable import State
+from bot.events import IssueChanged, Proposed, Reconcile, TrackerReplaced
+from bot.model.disable import Disable, State
 from bot.model.history import grouped
 from bot.pulls import branches, description, tracking_issues
 from bot.pulls.plan import exists
+from bot.wording import say
 
 
 def on_proposed(repo: Repo, event: Proposed) -> None:
@@ -30,3 +31,10 @@ def on_issue(repo: Repo, event: IssueChanged) -> None:
             for disable in same:
                 owner.save_disable(disable.made_due(repo.now()))
             repo.later(Reconcile(repo=owner.ref))
+
+
+def on_replaced(repo: Repo, event: TrackerReplaced) -> None:
+    before = Disable.model_validate_json(event.before)
+    if (disable := repo.disables.get(before.number)) and disable.request.tracker != before.request.tracker:
+        tracking_issues.show(repo, before)  # which takes its row out of the old tracker
+        tracking_issues.release(repo, before.applied_request, say("trackers", "replaced", disable=disable))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.context.invocation import Invocation
 from bot.context.repo import Declined, Repo
+from bot.events import TrackerReplaced
 from bot.exclusions import Edit, Plan, Refusal
 from bot.git import CommitTree
 from bot.github import Pull
@@ -46,12 +47,11 @@ def amend(
     _sync(repo, request, plan, context, pull, is_pushed=is_pushed)
     if stored.given_up and pull.draft:  # the bot made it a draft, for an edit that is gone now
         repo.github.pulls.mark_ready(pull)
+    if request.tracker != stored.request.tracker:  # This comes first, since a stored command is not carried out again.
+        repo.later(TrackerReplaced(repo=repo.ref, before=stored.to_json()))
     disable = lifecycle.store_synced(repo, disable.with_dropped(lost, repo.now()), plan)
     if request.tracker == stored.request.tracker:
         tracking_issues.follow_amendment(repo, stored.applied_request, disable.applied_request)
-    else:
-        tracking_issues.show(repo, stored)  # which takes its row out of the old tracker
-        tracking_issues.release(repo, stored.applied_request, say("trackers", "replaced", disable=disable))
 
 
 def _sync(

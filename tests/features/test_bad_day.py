@@ -147,11 +147,12 @@ def test_while_the_budget_is_in_demand_an_update_waits_for_the_pulls_other_logs(
         lost.clear()
     with stuck(widgets.github, f"/jobs/{late.id}/logs") as held:
         pull.run_job("test (gfx942)", gtest_log("Rope.Rotate"))
-        eventually(lambda: held and answers(pull))
+        only_that_is_left = lambda: widgets.github.flush() or len(widgets.stage.server.jobs.backlog()) == 1  # noqa: E731
+        eventually(lambda: held and answers(pull) and only_that_is_left())
         widgets.stage.clock.advance(minutes=5)
         first = len(widgets.github.requests)
         pull.run_job("test (gfx90a)", gtest_log("Pool.Trim"))
-        eventually(lambda: widgets.github.flush() or len(widgets.stage.server.jobs.backlog()) == 1)
+        eventually(only_that_is_left)
     assert "Sort.Radix" in widgets.summary(pull).body and "Pool.Trim" in widgets.summary(pull).body
     assert sum(request.method == "PATCH" for request in widgets.github.requests[first:]) == 1
 
@@ -161,7 +162,8 @@ def test_a_command_that_must_wait_for_the_budget_says_so_once_and_is_then_carrie
     budget(widgets, most=100, left=5)
     pull.comment("/disable gfx942 Rope.Rotate")
     [notice] = eventually(lambda: answers(pull))
-    assert re.search(r"I will go on at about \d\d:\d\d UTC", notice) and not widgets.opened
+    assert re.search(r"I will go on at about \d\d:\d\d UTC", notice)
+    assert not widgets.opened and not widgets.repo.issues
     widgets.stage.skip(hours=1)
     assert [opened.url in answers(pull)[-1] for opened in widgets.opened] == [True]
     assert len(answers(pull)) == 2 and len(widgets.repo.issues) == 1

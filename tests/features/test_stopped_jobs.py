@@ -128,3 +128,24 @@ def test_a_trial_that_is_stopped_before_its_mark_is_not_taken_for_one_that_passe
     widgets.stage.skip(minutes=11)
     [trial] = widgets.opened[1:]
     assert stopped and trial.title.startswith("[Trial] ") and trial.labels and "is being tried again" in tracker.body
+
+
+def test_a_retest_that_is_stopped_before_its_reply_reports_its_one_rerun(widgets, stop):
+    pull = widgets.failing_pull()
+    first = len(widgets.github.requests)
+    reruns = lambda: sum("rerun" in request.path for request in widgets.github.requests[first:])  # noqa: E731
+    stopped = stop("commented", reruns)
+    pull.comment("/retest")
+    widgets.stage.settle()
+    widgets.stage.skip(minutes=11)
+    assert stopped and reruns() == 1 and "no failed job" not in widgets.replies(pull)[-1]
+
+
+def test_an_old_tracker_is_closed_though_the_command_that_replaced_it_was_stopped(widgets, stop):
+    widgets.say(widgets.pull(), "/disable gfx942 Rope.Rotate")
+    [opened], disables = widgets.opened, widgets.stage.server.runtime.disables(widgets.repo.id)
+    stopped = stop("commented", lambda: disables.get(opened.number).request.tracker == "ROCM-99")
+    opened.comment("/disable ROCM-99")
+    widgets.stage.settle()
+    widgets.stage.skip(minutes=11)
+    assert stopped and widgets.repo.issues[0].state == "closed"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from bot import platforms
+from bot import markers, platforms
 from bot.ci import head_status
 from bot.ci.provider import RerunOutcome, RerunRefused
 from bot.ci.providers import registry
@@ -254,8 +254,6 @@ def _remember(repo: Repo, sweep: Sweep) -> None:
 def _closed(repo: Repo, sweep: Sweep, pull: Pull) -> None:
     """A person who closes the PR does not want its entries proposed again at once."""
     if not sweep.closed:
-        items = [
-            _as(item, Verdict.DECLINED) if item in sweep.running and not pull.merged_at else item
-            for item in sweep.items
-        ]
+        is_declined = not pull.merged_at and not comments.find(repo, pull.number, markers.marker("withdrawn"))
+        items = [_as(item, Verdict.DECLINED) if is_declined and item in sweep.running else item for item in sweep.items]
         _remember(repo, sweep.model_copy(update={"items": items, "done": True, "closed": True}))
