@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from pydantic import SecretStr
 
+from tests import builds  # noqa: F401 (it makes the folder that the workers share)
 from tests.postgres import postgres
 
 settings.register_profile(

@@ -1,12 +1,8 @@
 """Samples for `test_laws`: skips in C++ sources, and a judge that builds and runs them."""
 
-import hashlib
 import re
-import tempfile
-from functools import cache
-from pathlib import Path
 
-from tests import judges
+from tests import builds, judges
 from tests.exclusions.samples import Sample
 
 # Stand-ins for the runtimes' device queries. The variable GPU names the device, and is empty when there is none.
@@ -40,8 +36,7 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* props, int) {
 }
 """,
 }
-_SCRATCH = tempfile.TemporaryDirectory(prefix="cpp-", ignore_cleanup_errors=True)
-_LIBRARIES = {"gtest/": ("-lgtest_main", "-lgtest", "-pthread"), "catch2/": ("-lCatch2WithMain",)}
+_LIBRARIES = {"gtest/": ("-lgtest_main", "-lgtest"), "catch2/": ("-lCatch2WithMain",)}
 _VENDORS = {
     "gfx|rocm": ("-DACME_USE_ROCM", "-D__HIP_PLATFORM_AMD__"),
     "sm_|cuda": ("-DACME_USE_CUDA", "-D__HIP_PLATFORM_NVIDIA__"),
@@ -49,26 +44,25 @@ _VENDORS = {
 }
 
 
-@cache
-def _program(files, macros):
-    root = Path(_SCRATCH.name, hashlib.sha256(repr((files, macros)).encode()).hexdigest()[:16])
+def _build(root, files, macros):
     judges.write(root, RUNTIMES | dict(files))
     path = next(path for path, _ in files if path.endswith(".cc"))
     text = "".join(text for _, text in files)
     libraries = [flag for header, flags in _LIBRARIES.items() if header in text for flag in flags]
     # The system's macro is set after the libraries' headers, which would otherwise look for that system's.
-    first = [f"#include <{header}>\n" for header in ("gtest/gtest.h", "catch2/catch.hpp") if header in text]
+    first = [header for header in ("gtest/gtest.h", "catch2/catch.hpp") if header in text]
     defines = [f"#define {macro[2:]} 1\n" for macro in macros]
-    unit = "".join([*first, "#include <string>\n", *defines, f'#include "{path}"\n'])
-    options = ("-std=c++17", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-isystem", ".", "-iquote", ".")
+    unit = "".join([*(f"#include <{header}>\n" for header in (*first, "string")), *defines, f'#include "{path}"\n'])
+    options = ("-std=c++17", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-pthread")
+    options = (*(judges.precompiled(first[0], *options) if first else options), "-isystem", ".", "-iquote", ".")
     judges.run("g++", *options, "-x", "c++", "-", *libraries, "-o", "program", cwd=root, stdin=unit)
-    return root / "program"
 
 
 def ran(files, platform):
     """The words that the tests print with `ran` on a platform. The files hold one `.cc`."""
     macros = tuple(macro for start, macros in _VENDORS.items() if re.match(start, platform) for macro in macros)
-    program = _program(tuple(sorted(files.items())), macros)
+    inputs = sorted(files.items()), macros
+    program = builds.once(inputs, lambda root: _build(root, *inputs)) / "program"
     return set(re.findall(r"^ran (.+)$", judges.run(program, GPU=platform), re.MULTILINE))
 
 

@@ -3,14 +3,10 @@
 import os
 import subprocess
 import sys
-from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from bot.failures import scan
+from tests import builds
 from tests.tools import missing, require
-
-_BUILT = TemporaryDirectory()
 
 GTEST = r"""
 #include <gtest/gtest.h>
@@ -41,7 +37,6 @@ TEST_F(Broken, Never) {}
 
 LONG_NAME = "Unit_memcpy copies a pitched region between two devices when the source is pinned and the target is not"
 CATCH2 = rf"""
-#define CATCH_CONFIG_MAIN
 #include <catch2/catch.hpp>
 #include <csignal>
 TEST_CASE("Unit_fine", "[main]") {{ REQUIRE(1 == 1); }}
@@ -116,21 +111,22 @@ def write(folder, files):
         (folder / name).write_text(text)
 
 
-@cache
 def built(name):
+    return str(builds.once(("runner", name), lambda folder: _build(folder, name)) / name)
+
+
+def _build(folder, name):
     source, header, libraries = {
         "gtest": (GTEST, "gtest/gtest.h", ["-lgtest", "-lgtest_main", "-pthread"]),
-        "catch2": (CATCH2, "catch2/catch.hpp", []),
+        "catch2": (CATCH2, "catch2/catch.hpp", ["-lCatch2WithMain"]),
         "doctest": (DOCTEST, "doctest/doctest.h", []),
         "boost": (BOOST, "boost/test/unit_test.hpp", ["-DBOOST_TEST_DYN_LINK", "-lboost_unit_test_framework"]),
     }[name]
-    compiler, folder = require("g++"), Path(_BUILT.name)
     (folder / f"{name}.cc").write_text(source)
-    output = run(compiler, f"{name}.cc", "-o", name, *libraries, cwd=folder).decode()
+    output = run(require("g++"), f"{name}.cc", "-o", name, *libraries, cwd=folder).decode()
     if f"{header}: No such file" in output:
         missing(name)
     assert (folder / name).exists(), output
-    return str(folder / name)
 
 
 def read(log, *watch):

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.failures.runners import built, containers, outcomes, read, run, write
+from tests.judges import BAZEL_STARTUP
 from tests.tools import require
 
 RULE = """
@@ -29,13 +30,18 @@ script_test(name = "plain", command = "printf 'row 17 is wrong'; exit 1")
     )
     files = {"src/WORKSPACE": "", "src/k/rule.bzl": RULE, "src/k/BUILD": build}
     write(folder, files | {"cov/WORKSPACE": "", "cov/BUILD": coverage})
-    return folder
+    yield folder
+    run(*_command(folder), "shutdown", cwd=folder / "src")
+
+
+def _command(folder):
+    return require("bazel"), *BAZEL_STARTUP, f"--output_user_root={folder}/out"
 
 
 def bazel(folder, *options):
     (folder / "mark").unlink(missing_ok=True)
     return run(
-        *(require("bazel"), "--batch", f"--output_user_root={folder}/out", "test", "//...", "--symlink_prefix=/"),
+        *(*_command(folder), "test", "//...", "--symlink_prefix=/"),
         *("--experimental_repository_disable_download", f"--override_repository=remote_coverage_tools={folder}/cov"),
         *("--spawn_strategy=local", *options),
         cwd=folder / "src",
