@@ -33,7 +33,7 @@ class Postgres:
         subprocess.run(command, user=self._user, cwd=self._directory, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self._directory} -N 200"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self._directory} -N 200 -F"  # -F: no fsync
         self._run("start", "--wait", "-l", f"{self._directory}/log", "-o", options)
 
     def stop(self):

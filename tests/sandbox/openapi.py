@@ -1,10 +1,11 @@
 """Holds recorded API requests, their answers and webhooks against GitHub's published OpenAPI description."""
 
+import hashlib
 import json
 import re
 from functools import cache
 
-from jsonschema import Draft4Validator
+from jsonschema import Draft4Validator, validators
 from jsonschema.exceptions import best_match
 
 from tests.tools import ROOT, missing
@@ -51,18 +52,33 @@ def _resolved(document, node):
     return node
 
 
-def _errors(document, schema, value):
-    for error in Draft4Validator({"allOf": [schema], "components": document["components"]}).iter_errors(value):
+@cache
+def _validator(package):
+    """Users, repositories and the like come again and again, so a part that was right once is not judged again."""
+    document, right = description(package), set()
+
+    def follow(validator, reference, value, _schema):
+        if (part := (reference, hashlib.sha256(json.dumps(value).encode()).digest())) in right:
+            return []
+        if not (errors := list(validator.descend(value, _resolved(document, {"$ref": reference})))):
+            right.add(part)
+        return errors
+
+    return validators.extend(Draft4Validator, {"$ref": follow})
+
+
+def _errors(schema, value, package="@octokit/openapi"):
+    for error in _validator(package)({"allOf": [schema]}).iter_errors(value):
         cause = best_match([error])
         yield f"{cause.json_path}: {cause.message[-200:]}"
 
 
 @cache
-def _operations():
+def _operations(method):
     """Each with a pattern for its path, the most literal first."""
     document, found = description("@octokit/openapi"), []
     for template, methods in document["paths"].items():
-        for method, operation in methods.items():
+        if operation := methods.get(method.lower()):
             parameters = {p["name"]: p for p in (_resolved(document, p) for p in operation.get("parameters", []))}
             pattern = template
             for name in re.findall(r"\{(.+?)\}", template):
@@ -70,7 +86,7 @@ def _operations():
                 numeric = about.get("schema", {}).get("type") == "integer"
                 slashes = about.get("x-multi-segment")
                 pattern = pattern.replace(f"{{{name}}}", r"\d+" if numeric else ".*" if slashes else "[^/]+")
-            found.append((len(re.sub(r"\{.+?\}", "", template)), method.upper(), pattern, operation, parameters))
+            found.append((len(re.sub(r"\{.+?\}", "", template)), re.compile(pattern), operation, parameters))
     return [row[1:] for row in sorted(found, key=lambda row: -row[0])]
 
 
@@ -88,7 +104,7 @@ def _request_faults(document, operation, parameters, request):
             yield f"query: unknown parameter {name}"
         else:
             schema = accepted[name]["schema"]
-            yield from (f"query {name}: {e}" for e in _errors(document, schema, _typed(document, schema, text)))
+            yield from (f"query {name}: {e}" for e in _errors(schema, _typed(document, schema, text)))
     yield from (f"query: {n} is required" for n, p in accepted.items() if p.get("required") and n not in request.query)
     expected = operation.get("requestBody", {})
     if request.body is None:
@@ -97,7 +113,7 @@ def _request_faults(document, operation, parameters, request):
         yield from ["body: none is taken"] if request.body else []
     else:
         schema = expected["content"]["application/json"]["schema"]
-        yield from (f"body {error}" for error in _errors(document, schema, request.body))
+        yield from (f"body {error}" for error in _errors(schema, request.body))
         if "properties" in schema and isinstance(request.body, dict):  # GitHub would ignore a misspelt field
             yield from (f"body: unknown field {name}" for name in request.body.keys() - schema["properties"].keys())
 
@@ -115,15 +131,15 @@ def _answer_faults(document, operation, request):
     else:
         schema = _resolved(document, expected).get("content", {}).get("application/json", {}).get("schema")
     if schema and request.response is not None:
-        yield from (f"answer {error}" for error in _errors(document, schema, request.response))
+        yield from (f"answer {error}" for error in _errors(schema, request.response))
 
 
 def _faults(document, request):
     if (request.method, request.path) == ("POST", "/graphql"):
         return []
     path = re.sub(r"^/repositories/\d+", "/repos/owner/name", request.path)  # where a rename redirects to
-    for method, pattern, operation, parameters in _operations():
-        if method == request.method and pattern.startswith(path[:4]) and re.fullmatch(pattern, path):
+    for pattern, operation, parameters in _operations(request.method):
+        if pattern.pattern.startswith(path[:4]) and pattern.fullmatch(path):
             return [
                 *_request_faults(document, operation, parameters, request),
                 *_answer_faults(document, operation, request),
@@ -139,9 +155,10 @@ def violations(requests):
 
 
 def webhook_violations(deliveries):
-    document, found = description("@octokit/openapi-webhooks"), []
+    description("@octokit/openapi-webhooks")  # It is missed even if nothing was delivered.
+    found = []
     for delivery in list(deliveries):
         name = "-".join(filter(None, [delivery.event, delivery.action])).replace("_", "-")
         schema = {"$ref": f"#/components/schemas/webhook-{name}"}
-        found += [f"{name}: {error}" for error in _errors(document, schema, delivery.payload)]
+        found += [f"{name}: {error}" for error in _errors(schema, delivery.payload, "@octokit/openapi-webhooks")]
     return list(dict.fromkeys(found))

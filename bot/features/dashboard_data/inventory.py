@@ -157,7 +157,7 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
             repo.records.put(state.model_copy(update={"behind": True}))
         return
     try:
-        tree = repo.clone.tree(branch)
+        tree = repo.clone.tree(branch, lambda _: head)  # There is no fetch if the clone is at that head.
     except NoSuchBranch:
         _forget(repo, branch)
         return
@@ -205,7 +205,7 @@ def _add_blame(repo: Repo, branch: str) -> None:
         return
     places = [(line.file, line.line) for line in listing.lines]
     try:
-        tree = repo.clone.tree(branch) if places else None
+        tree = repo.clone.tree(branch, lambda _: listing.sha) if places else None
     except NoSuchBranch:
         return
     if tree and tree.sha != listing.sha:  # the lines have moved, and the next read blames them
