@@ -147,9 +147,10 @@ def test_while_the_budget_is_in_demand_an_update_waits_for_the_pulls_other_logs(
         lost.clear()
     with stuck(widgets.github, f"/jobs/{late.id}/logs") as held:
         pull.run_job("test (gfx942)", gtest_log("Rope.Rotate"))
-        only_that_is_left = lambda: widgets.github.flush() or len(widgets.stage.server.jobs.backlog()) == 1  # noqa: E731
+        only_that_is_left = lambda: widgets.github.flush() or len(widgets.stage.server.jobs.backlog(1)) == 1  # noqa: E731
         eventually(lambda: held and answers(pull) and only_that_is_left())
         widgets.stage.clock.advance(minutes=5)
+        widgets.stage.server.jobs.bring_forward(300)
         first = len(widgets.github.requests)
         pull.run_job("test (gfx90a)", gtest_log("Pool.Trim"))
         eventually(only_that_is_left)
