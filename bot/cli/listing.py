@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PLATFORM",
         action="append",
         default=[],
-        help="only there; `all` for what is disabled everywhere",
+        help="only there; `all` for what is disabled wherever its file is read",
     )
     parser.add_argument("--in", dest="files", metavar="FILE", action="append", default=[], help="only this file")
     parser.add_argument("--json", action="store_true", help="print JSON")

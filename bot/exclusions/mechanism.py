@@ -98,10 +98,12 @@ class Entry:
 
     @property
     def exclusion(self) -> Exclusion:
-        note = self.note
-        return Exclusion(
-            self.test, self.platforms, self.mechanism, self.file, self.line, note.reason, note.tracker, self.is_intended
-        )
+        place, note = (self.mechanism, self.file, self.line), (self.note.reason, self.note.tracker)
+        return Exclusion(self.test, self.platforms, *place, *note, self.is_intended)
+
+    @property
+    def is_everywhere(self) -> bool:
+        return self.reach <= self.where & self.read_when
 
 
 class Preference(IntEnum):

@@ -96,6 +96,7 @@ class Exclusion:
     reason: str = ""
     tracker: str = ""
     is_intended: bool = field(default=False, compare=False)  # a default or a deliberate limit, and not a fault
+    is_everywhere: bool = field(default=False, compare=False)  # it holds wherever its file is read
 
 
 class Difference(NamedTuple):

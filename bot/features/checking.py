@@ -120,7 +120,7 @@ def _end_if_reenabled(repo: Repo, checked: Checked, readings: Readings) -> None:
         repo.forget_tree(base)
         ended = [change for change in ended if _has_ended(repo, checked, change, readings)]
     if ended:
-        checked.disable = _end(repo, disable, ended)
+        checked.disable = _end(repo, checked.disable, ended)
 
 
 def _end(repo: Repo, disable: Disable, ended: Sequence[AppliedChange]) -> Disable:
@@ -142,7 +142,10 @@ def _has_ended(repo: Repo, checked: Checked, change: AppliedChange, readings: Re
             return True
     tree = repo.tree(disable.request.edited.branch)
     if holding := readings.holding(disable.request, change, tree):
-        checked.paths.update(entry.file for entry in holding)
+        checked.paths.update(held_in := sorted({entry.file for entry in holding}))
+        if change.files and not {*held_in} & {*change.files}:  # a person has moved it, and a trial must find it
+            checked.disable = disable.entry_moved(change, held_in)
+            repo.save_disable(checked.disable)
         return False
     plan = plan_undo(repo, disable.undo([change]))
     checked.paths.update(edit.path for edit in (plan.edits if isinstance(plan, Plan) else ()))

@@ -89,7 +89,11 @@ def _answer(repo: Repo, invocation: Invocation, call: Call, handlers: Handlers) 
         answer = say("commands", "dry_run", write=refused.write)
     except Rejected as error:
         answer = say("commands", "rejected", cause=str(error))
-    repo.note("declined", answer, invocation.thread.url)
+    repo.note(
+        "declined",
+        say("commands", "declined_note", call=call, thread=invocation.thread, answer=answer),
+        invocation.thread.url,
+    )
     return answer
 
 

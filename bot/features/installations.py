@@ -5,7 +5,8 @@ from bot.config import ConfigError
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.context.runtime import Later, Runtime
-from bot.events import InstallationChanged, Installed, Pushed, Reconcile, RepoRef, RepositoryChanged
+from bot.events import InstallationChanged, Installed, Pushed, Reconcile, RefreshInventory, RepoRef, RepositoryChanged
+from bot.features.dashboard_data import frozen
 from bot.github import Rejected
 from bot.github.repository import Repository
 from bot.model.record import Retention
@@ -89,11 +90,16 @@ def check_config(repo: Repo, event: Pushed | Reconcile) -> None:
     repo.forget_config()
     told = repo.records.get(BrokenConfig, "issue")
     try:
-        _ = repo.config
+        is_enabled = repo.config.enabled
     except ConfigError as error:
+        frozen.freeze(repo, say("commands", "config_fault", error=error))
         if not told:
             repo.records.put(BrokenConfig(key="issue", issue=_open_issue(repo, error)))
     else:
+        if not is_enabled:
+            frozen.freeze(repo)
+        elif frozen.thaw(repo):  # pushes to other branches were not read meanwhile
+            repo.later(RefreshInventory(repo=repo.ref))
         if told and told.issue:
             repo.github.issues.update(told.issue, state="closed", state_reason="completed")
         if told:

@@ -383,6 +383,10 @@ class Disable(_Value):
         """The request that reverts these changes, by default all of them, and nobody else's entries."""
         return undoing(self.request, changes or self.applied)
 
+    def entry_moved(self, change: AppliedChange, files: list[str]) -> Self:
+        moved = change.model_copy(update={"files": files})
+        return self._with(applied=[moved if own == change else own for own in self.applied])
+
     # Transitions that follow the PR.
 
     def merged(self, at: datetime, default_days: float) -> Self:

@@ -54,6 +54,11 @@ class Platform:
         return Platform(self.gpu, "", self.features) if self.os == "linux" and self._is_linux_only else self
 
     @property
+    def full(self) -> "Platform":
+        """The opposite of `plain`."""
+        return Platform(self.gpu, "linux", self.features) if not self.os and self._is_linux_only else self
+
+    @property
     def exists(self) -> bool:
         return self.os in ("", "linux") or not self._is_linux_only
 

@@ -91,7 +91,7 @@ def shared_machines(left: Platform, right: Platform) -> Platform | None:
 
 def is_about(entry: Platform, asked: Platform) -> bool:
     """True if an entry concerns the asked platform. One for `windows` is not about `rocm`, though they overlap."""
-    return asked == ALL or entry.covers(asked) or names_same_part(entry, asked)
+    return asked == ALL or entry.covers(asked.full) or names_same_part(entry, asked)
 
 
 def answers(offered: Iterable[Platform], asked: Platform) -> bool:
@@ -110,7 +110,7 @@ def answers(offered: Iterable[Platform], asked: Platform) -> bool:
 def names_same_part(left: Platform, right: Platform) -> bool:
     """True if the platforms overlap, and both name a GPU, both name a system, or they share a feature."""
     same_kind = (left.gpu and right.gpu) or (left.os and right.os) or {*left.features} & {*right.features}
-    return bool(same_kind) and shared_machines(left, right) is not None
+    return bool(same_kind and (shared := shared_machines(left, right)) and shared.exists)
 
 
 def _remainder(whole: Platform, taken: list[Platform]) -> list[Platform]:

@@ -1,5 +1,6 @@
 """What the bot did, or declined to do, and why."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from bot.store.database import Database
-from bot.store.tables import activity
+from bot.store.tables import Words, activity
 
 Outcome = Literal["done", "declined", "failed"]
 
@@ -29,7 +30,10 @@ class Activity:
         if not any((old.text, old.url) == (entry.text, entry.url) for old in self.latest(50)):
             self._database.execute(sa.insert(activity).values(repo_id=self._repo_id, **asdict(entry)))
 
-    def latest(self, most: int) -> list[Entry]:
+    def latest(self, most: int, words: Iterable[str] = ()) -> list[Entry]:
+        """The newest entries whose text has all of these words, in any case."""
+        text = sa.func.replace(activity.c.text, "\\", "", type_=Words)  # without Markdown's escapes
         query = sa.select(activity.c.at, activity.c.outcome, activity.c.text, activity.c.url)
+        query = query.where(*(text.icontains(word.replace("\\", ""), autoescape=True) for word in words))
         query = query.where(activity.c.repo_id == self._repo_id).order_by(activity.c.at.desc(), activity.c.id.desc())
         return [Entry(**row._asdict()) for row in self._database.rows(query.limit(most))]

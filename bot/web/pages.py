@@ -1,6 +1,7 @@
 """Turns `templates/pages/` into responses, in which foreign text stays text and no script can run."""
 
 import hashlib
+import re
 from datetime import datetime
 from functools import cache
 from urllib.parse import urlsplit
@@ -15,6 +16,7 @@ from starlette.routing import Route
 from bot.wording import TEMPLATES, counted, is_web_address
 
 FOLDER = TEMPLATES / "pages"
+SHORT_NAME = 32  # this many characters fit on a phone
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 _SPANS = (
     ("year", 730, 365),
@@ -42,13 +44,22 @@ def age(then: datetime, now: datetime) -> str:
     return "under a minute"
 
 
-def tracker_name(url: str) -> str:
-    """`#12` for an issue, or else the last part of the address."""
+def tracker_name(url: str, home: str = "") -> str:
+    """`#12` for an issue of the repository at `home`, `owner/name#12` for another's, or else the address's end."""
     try:
         parts = urlsplit(url).path.strip("/").split("/")
     except ValueError:
         return url
-    return f"#{parts[-1]}" if parts[-1].isdigit() else parts[-1] or url
+    if not parts[-1].isdigit():
+        return parts[-1] or url
+    if url.lower().startswith(f"{home.lower()}/"):
+        return f"#{parts[-1]}"
+    return f"{'/'.join(parts[:2]) if parts[2:-1] in (['issues'], ['pull']) else urlsplit(url).netloc}#{parts[-1]}"
+
+
+def breakable(name: str) -> Markup:
+    """A long name may break after its separators, where a browser would otherwise break it anywhere."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_./:,])(?=[^_./:,])", name) if len(name) > SHORT_NAME else [name])
 
 
 def short_path(path: str) -> str:
@@ -75,6 +86,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "age": age,
+        "breakable": breakable,
         "counted": counted,
         "markdown": lambda text: Markup(markdown.render(text)),
         "inline_markdown": lambda text: Markup(markdown.renderInline(text)),

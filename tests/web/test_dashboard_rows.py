@@ -44,7 +44,14 @@ def test_columns_are_the_narrowest_gpus():
 
 @pytest.mark.parametrize(
     ("listed", "cell"),
-    [("all", "off"), ("gfx94X", "off"), ("windows+gfx942", "partly"), ("if SLOW", "partly"), ("cuda", "on")],
+    [
+        ("all", "off"),
+        ("gfx94X", "off"),
+        ("linux+rocm", "off"),
+        ("windows+rocm", "on"),
+        ("if SLOW", "partly"),
+        ("cuda", "on"),
+    ],
 )
 def test_cells(listed, cell):
     assert grid.cell(joined([listed]), "gfx942") == cell

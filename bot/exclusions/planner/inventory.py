@@ -13,8 +13,7 @@ from bot.platforms import ALL, EVERYWHERE, Platform
 
 
 def _is_about(entry: Entry, asked: Platform) -> bool:
-    where = entry.where & entry.read_when
-    return entry.reach <= where if asked == ALL else where.is_about([asked])
+    return entry.is_everywhere if asked == ALL else (entry.where & entry.read_when).is_about([asked])
 
 
 def _in_job(workspace: Workspace, found: list[Found], job: Job) -> Iterator[Entry]:
@@ -40,7 +39,7 @@ def exclusions(
         found += entries_with_container(workspace, resolve(workspace, Test(name)))
     effects = (Effect.SKIP, Effect.EXPECT_FAILURE) if expected_failures else (Effect.SKIP,)
     wanted = (
-        entry.exclusion
+        replace(entry.exclusion, is_everywhere=entry.is_everywhere)
         for entry in (_in_job(workspace, found, job) if job else (entry for _, entry in found))
         if entry.effect in effects
         and (not workspace.named_files or entry.file in workspace.named_files)

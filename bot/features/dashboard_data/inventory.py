@@ -11,6 +11,7 @@ from bot.context import blame
 from bot.context.repo import Repo
 from bot.events import Installed, Pushed, Reconcile, RefreshInventory
 from bot.exclusions import Exclusion
+from bot.features.dashboard_data.gpu_counts import KEEP_COUNTS, GpuCounts
 from bot.features.dashboard_data.reads import Reads, RecordingTree
 from bot.git import CommitTree
 from bot.git.clone import NoSuchBranch
@@ -23,7 +24,7 @@ from bot.store import Record
 QUICK_SECONDS = 3  # a branch that is read faster than this is read after every push
 PAUSE_FACTOR = 30  # a slower branch is not read again for this many times as long as its last read took
 MAX_PAUSE = timedelta(hours=1)
-KEEP_COUNTS = timedelta(days=730)
+VERSION = 2  # a listing of another version is made again
 MAX_TEXT = 1000
 MAX_ASKED_HEADS = 4
 LIST_AFTER = timedelta(days=1)  # a new release branch whose webhook was lost is found within this time
@@ -41,6 +42,7 @@ class Line(NamedTuple):
     reason: str
     tracker: str
     first_seen: datetime
+    is_everywhere: bool = False
 
 
 class Listing(Record):
@@ -60,7 +62,7 @@ class InventoryState(Record):
     retention = Retention.UNTIL_DELETED
 
     sha: str
-    rules: str  # a digest of the config's rules
+    rules: str  # a digest of the config's rules, and of `VERSION`
     read_at: datetime
     seconds: float
     counts: dict[date, int]  # disabled tests at the end of each day on which the branch was read
@@ -144,11 +146,12 @@ def _heads(repo: Repo, policy: Policy, known: Iterable[str]) -> dict[str, str]:
 def _forget(repo: Repo, branch: str) -> None:
     repo.records.delete(InventoryState, branch)
     repo.records.delete(Listing, branch)
+    repo.records.delete(GpuCounts, branch)
 
 
 def _refresh(repo: Repo, branch: str, head: str = "") -> None:
     state, now, started = repo.records.get(InventoryState, branch), repo.now(), time.monotonic()
-    rules = markers.digest([rule.model_dump_json() for rule in repo.config.own_rules])
+    rules = markers.digest(VERSION, [rule.model_dump_json() for rule in repo.config.own_rules])
     if state and (state.sha, state.rules) == (head, rules):
         return
     if state and now < state.paused_until:
@@ -178,6 +181,8 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
     counts[now.date()] = len(
         {line.test for line in lines if entries.is_certain(map(platforms.from_stored, line.platforms))}
     )
+    by_gpu = repo.records.get_or(GpuCounts(key=branch, started=now.date()))
+    repo.records.put(by_gpu.with_day(now.date(), ((line.test, line.platforms) for line in lines)))
     seconds = time.monotonic() - started
     repo.records.put(Listing(key=branch, sha=tree.sha, lines=lines, reads=recording.reads))
     repo.records.put(InventoryState(key=branch, sha=tree.sha, rules=rules, read_at=now, seconds=seconds, counts=counts))
@@ -234,5 +239,7 @@ def dated(found: Iterable[Exclusion], before: Iterable[Line], now: datetime) -> 
         test, file, reason, tracker = map(_storable, (entry.test, entry.file, entry.reason, entry.tracker))
         platforms = tuple(_storable(str(platform)) for platform in entry.platforms)
         first_seen = min((seen.get((test, platform), now) for platform in platforms), default=now)
-        lines.append(Line(test, platforms, entry.mechanism, file, entry.line, reason, tracker, first_seen))
+        lines.append(
+            Line(test, platforms, entry.mechanism, file, entry.line, reason, tracker, first_seen, entry.is_everywhere)
+        )
     return lines

@@ -19,7 +19,7 @@ FIELDS = (
 
 
 def _entries(here: RepoVisit) -> Iterator[dict[str, Any]]:
-    for row in rows.chosen(here.rows, here.filters):
+    for row in here.chosen:
         yield {
             "test": row.test,
             "platforms": row.platforms,
@@ -65,11 +65,14 @@ def as_json(here: RepoVisit) -> Response:
         "repository": here.repo.full_name,
         "branch": here.branch,
         "commit": here.inventory_state and here.inventory_state.sha,
-    }
+        "frozen": here.frozen is not None,
+    } | ({"problem": str(here.unknown_platform)} if here.unknown_platform else {})
     return Response(json.dumps(about | {"entries": list(_entries(here))}), 200, pages.headers(), "application/json")
 
 
 def badge(here: RepoVisit) -> Response:
     headers = pages.headers() | ({} if here.repo.private else {"Cache-Control": "public, max-age=300"})
-    count = here.inventory_state.count if here.inventory_state else None
-    return Response(pages.render("badge.svg.j2", count=count), 200, headers, "image/svg+xml")
+    label = "proposed disables" if here.filters.show == "proposed" else "disabled tests"
+    label += f" on {here.filters.on[:30]}" if here.asked else ""
+    image = pages.render("badge.svg.j2", label=label, count=here.count, is_frozen=here.frozen is not None)
+    return Response(image, 200, headers, "image/svg+xml")

@@ -21,7 +21,7 @@ def columns(names: Iterable[str]) -> list[str]:
 
 
 def cell(rows: Sequence[Row], gpu: str) -> Cell:
-    column = Platform(gpu)
+    column = Platform(gpu).full
     disabled = [platform_of(name) for row in rows if row.state != "proposed" for name in row.platforms]
     if any(platform.covers(column) for platform in disabled):
         return "off"

@@ -1,17 +1,18 @@
-"""The stored listing joined with the bot's own disables, and the searches over them. All pure."""
+"""The stored listing joined with the bot's own disables. All pure."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from itertools import product
+from typing import Literal, NamedTuple
 
 from bot import platforms
 from bot.config import Config
-from bot.exclusions.conditions.truth import Truth
 from bot.features.dashboard_data.inventory import Line, Listing
 from bot.model.blame import Blame
 from bot.model.disable import AppliedChange, Disable, State
 from bot.model.history import grouped
+from bot.platforms import Platform
 from bot.policy import entries
 from bot.wording import Message
 
@@ -27,6 +28,7 @@ class Row(NamedTuple):
     reason: str
     tracker: str
     since: datetime
+    is_everywhere: bool  # it holds wherever its file is read
     sha: str
     disable: Disable | None = None
     blame: Blame | None = None  # of a person's entry
@@ -36,6 +38,11 @@ class Row(NamedTuple):
         if not self.disable:
             return "person"
         return "proposed" if self.disable.state is State.PROPOSED else "bot"
+
+    @property
+    def text(self) -> str:
+        """What a search looks in."""
+        return " ".join((self.test, self.file, self.reason, self.tracker, *self.platforms)).casefold()
 
     def next(self, config: Config) -> Message | None:
         return Message("trackers", "next", {"disable": self.disable, "config": config}) if self.disable else None
@@ -52,12 +59,23 @@ def _of_the_bot(row: Row, disable: Disable) -> Row:
     )
 
 
-def _claimed(row: Row, change: AppliedChange) -> tuple[str, ...]:
-    """The platforms of an entry that this change added."""
-    if row.disable or (change.files and row.file not in change.files):
-        return ()
-    added = [platform_of(name) for name in change.on]
-    return tuple(name for name in row.platforms if any(platform.covers(platform_of(name)) for platform in added))
+def _own_part(row: Row, change: AppliedChange) -> tuple[str, ...]:
+    """The platforms of an entry that lie within what this change added."""
+    return tuple(name for name in row.platforms if any(own.covers(platform_of(name)) for own in change.platforms))
+
+
+def _widened_part(row: Row, change: AppliedChange) -> tuple[str, ...]:
+    return tuple(name for name in row.platforms if any(platform_of(name).overlaps(own) for own in change.platforms))
+
+
+def _claims(rows: Mapping[int, Row], change: AppliedChange) -> dict[int, tuple[str, ...]]:
+    """The bot's part of each entry. Where a person has widened or moved its entry, that one is still the bot's."""
+    free = {index: row for index, row in rows.items() if not row.disable}
+    in_place = {index: row for index, row in free.items() if not change.files or row.file in change.files}
+    for among, part in product((in_place, free), (_own_part, _widened_part)):
+        if claims := {index: claimed for index, row in among.items() if (claimed := part(row, change))}:
+            return claims
+    return {}
 
 
 def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
@@ -77,76 +95,29 @@ def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
     for disable in disables:
         for change in disable.applied:
             indices = candidates(change) if disable.state is State.DISABLED else []
-            claims = [(index, claimed) for index in indices if (claimed := _claimed(rows[index], change))]
-            for index, claimed in claims:
+            claims = _claims({index: rows[index] for index in indices}, change)
+            for index, claimed in claims.items():
                 rows.append(_of_the_bot(rows[index]._replace(platforms=claimed), disable))
                 others = tuple(name for name in rows[index].platforms if name not in claimed)
                 rows[index] = rows[index]._replace(platforms=others)
             if not claims:  # the PR is still open, or was merged after the listing was made
                 file = next(iter(change.files), "")
-                row = Row(change.subject, tuple(change.on), "", file, 0, "", "", disable.opened_at, "")
+                row = Row(
+                    change.subject, tuple(change.on), "", file, 0, "", "", disable.opened_at, "all" in change.on, ""
+                )
                 rows.append(_of_the_bot(row, disable))
     return [row for row in rows if row.platforms]
 
 
 @lru_cache(4096)
-def _is_certain(names: tuple[str, ...]) -> bool:
-    return entries.is_certain(map(platform_of, names))
+def _is_certain(names: tuple[str, ...], asked: tuple[Platform, ...]) -> bool:
+    return entries.is_certain(map(platform_of, names), asked)
 
 
-def count(rows: Iterable[Row], *states: str) -> int:
+def count(rows: Iterable[Row], *states: str, on: tuple[Platform, ...] = ()) -> int:
     """The number of tests in these states. A test with several entries counts once, and so does a pattern.
 
     A person's entry under an unknown condition may disable nothing, and does not count.
     """
-    return len({row.test for row in rows if row.state in states and (row.disable or _is_certain(row.platforms))})
-
-
-class Filters(NamedTuple):
-    """The filters, named like the URL's query parameters."""
-
-    q: str = ""
-    on: str = ""
-    show: str = ""
-    sort: str = ""
-
-
-_SHOWN: dict[str, Callable[[Row], bool]] = {
-    "bot": lambda row: row.state == "bot",
-    "person": lambda row: row.state == "person",
-    "proposed": lambda row: row.state == "proposed",
-    "untracked": lambda row: not row.tracker and row.state != "proposed",
-}
-_ORDERS: dict[str, Callable[[Row], Any]] = {
-    "": lambda row: (-row.since.timestamp(), row.test),
-    "oldest": lambda row: (row.since, row.test),
-    "name": lambda row: row.test.casefold(),
-    "file": lambda row: (row.file, row.line),
-}
-
-
-def _on(rows: Iterable[Row], name: str) -> Iterator[Row]:
-    asked = platforms.lookup(name) or (platform_of(name),)
-
-    @lru_cache(None)
-    def is_about(stored: str) -> bool:
-        entry = platform_of(stored)
-        return entry == platforms.ALL if platforms.ALL in asked else Truth.from_output([entry]).is_about(asked)
-
-    return (row for row in rows if any(map(is_about, row.platforms)))
-
-
-def chosen(rows: Iterable[Row], filters: Filters) -> list[Row]:
-    if words := filters.q.casefold().split():
-        texts = ((row, " ".join((row.test, row.file, row.reason, row.tracker, *row.platforms))) for row in rows)
-        rows = (row for row, text in texts if all(map(text.casefold().__contains__, words)))
-    if filters.on:
-        rows = _on(rows, filters.on)
-    return sorted(filter(_SHOWN.get(filters.show), rows), key=_ORDERS.get(filters.sort, _ORDERS[""]))
-
-
-def platform_choices(rows: Iterable[Row]) -> list[str]:
-    named = [
-        Truth.from_output([platform_of(name)]).possible[0] for name in {name for row in rows for name in row.platforms}
-    ]
-    return sorted({part for platform in named for part in (platform.gpu, platform.os, *platform.features) if part})
+    own = (row for row in rows if row.state in states)
+    return len({row.test for row in own if (row.disable and not on) or _is_certain(row.platforms, on)})

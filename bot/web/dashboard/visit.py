@@ -12,12 +12,17 @@ from bot.config import Config
 from bot.config.schema import Automatic, Reenable
 from bot.context.runtime import Runtime
 from bot.events import RepoRef
+from bot.features.dashboard_data import flakes
+from bot.features.dashboard_data.frozen import Frozen
 from bot.features.dashboard_data.inventory import InventoryState, Listing, Policy
 from bot.lazy import cached_property
 from bot.model.disable import Disable
+from bot.platforms import Platform, UnknownPlatform
 from bot.store import Database, Records
 from bot.web import pages
-from bot.web.dashboard.rows import Filters, Row, joined
+from bot.web.dashboard import filters, rows
+from bot.web.dashboard.filters import Filters
+from bot.web.dashboard.rows import Row, joined
 from bot.web.dashboard.sessions import Viewer
 
 
@@ -25,7 +30,11 @@ class Absent(Exception):
     """The page does not exist. The argument names a case in `problem.html.j2`."""
 
 
-@lru_cache(16)
+def whole_number(text: str, default: int, highest: int) -> int:
+    return max(1, min(int(text) if text.isdecimal() and len(text) < 10 else default, highest))
+
+
+@lru_cache(32)
 def _rows(
     database: Database, repo_id: int, branch: str, _version: object, disables: tuple[str, ...]
 ) -> tuple[Row, ...]:
@@ -64,6 +73,7 @@ class RepoVisit:
         self.root = f"/repos/{repo.full_name}"
         self.github_url = f"{visit.runtime.settings.github_url}/{repo.full_name}"
         self.branch = self.query.get("branch") or repo.default_branch
+        self.days = whole_number(self.query.get("days", ""), flakes.USUAL_DAYS, self.history_days)
 
     @cached_property
     def config(self) -> Config:
@@ -91,17 +101,55 @@ class RepoVisit:
         return self._inventories.get(self.branch)
 
     @cached_property
-    def rows(self) -> tuple[Row, ...]:
-        disables = tuple(
-            disable.to_json() for disable in self._disables if disable.request.edited.branch == self.branch
-        )
-        state = self.inventory_state
+    def frozen(self) -> Frozen | None:
+        return self.records.get(Frozen, "config")
+
+    def rows_on(self, branch: str) -> tuple[Row, ...]:
+        disables = tuple(disable.to_json() for disable in self._disables if disable.request.edited.branch == branch)
+        state = self.inventory_state if branch == self.branch else self._inventories.get(branch)
         version = (state.sha, state.rules, state.read_at, state.unblamed) if state else None
-        return _rows(self.database, self.repo.id, self.branch, version, disables)
+        return _rows(self.database, self.repo.id, branch, version, disables)
+
+    @cached_property
+    def rows(self) -> tuple[Row, ...]:
+        return self.rows_on(self.branch)
 
     @cached_property
     def filters(self) -> Filters:
         return Filters(*(self.query.get(name, "").strip()[:700] for name in Filters._fields))
+
+    @cached_property
+    def platform_choices(self) -> list[str]:
+        return filters.platform_choices(self.rows)
+
+    @cached_property
+    def _on(self) -> tuple[tuple[Platform, ...], UnknownPlatform | None]:
+        try:
+            return filters.asked_for(self.filters.on, self.platform_choices if self.filters.on else ()), None
+        except UnknownPlatform as unknown:
+            return (), unknown
+
+    @property
+    def asked(self) -> tuple[Platform, ...]:
+        return self._on[0]
+
+    @property
+    def unknown_platform(self) -> UnknownPlatform | None:
+        return self._on[1]
+
+    @cached_property
+    def chosen(self) -> list[Row]:
+        return filters.chosen(self.rows, self.filters, self.asked)
+
+    @property
+    def count(self) -> int | None:
+        """The disabled tests that the filters choose, or None if that is not known."""
+        if not (state := self.inventory_state) or self.unknown_platform:
+            return None
+        if not self.filters.narrows:
+            return state.count
+        states = ("proposed",) if self.filters.show == "proposed" else ("bot", "person")
+        return rows.count(self.chosen, *states, on=self.asked)
 
     def line_url(self, row: Row) -> str:
         return f"{self.github_url}/blob/{row.sha}/{quote(row.file)}#L{row.line}" if row.line else ""
