@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from bot.features.dashboard_data.inventory import Line, Listing
 from bot.model.disable import AppliedChange, BranchRef, ChangeRequest, Disable, State, Target
-from bot.web.dashboard import charts, exports, grid, rows
+from bot.features.dashboard_data.gpu_counts import GpuCounts, count_on
+from bot.platforms import Platform
+from bot.web.dashboard import by_gpu, charts, exports, filters, grid, rows
 
 THEN = datetime(2026, 1, 5, tzinfo=UTC)
 PLATFORMS = st.lists(st.sampled_from(["gfx90a", "gfx942", "gfx94X", "rocm", "windows", "all"]), min_size=1, unique=True)
@@ -70,3 +72,21 @@ def test_a_trend_stays_in_its_frame(counts):
 def test_no_cell_starts_a_formula(text):
     cell = exports.inert(text)
     assert cell.endswith(text) and not cell.lstrip().startswith(tuple("=+-@"))
+
+
+@given(st.lists(st.lists(st.tuples(st.sampled_from("abcd"), PLATFORMS.map(tuple)), max_size=4), min_size=1, max_size=4))
+def test_each_gpus_history_has_the_count_that_its_filter_gave_on_each_day(days):
+    counts, expected = GpuCounts(key="main", started=THEN.date()), {}
+    for number, listed in enumerate(days):
+        counts = counts.with_day(day := THEN.date() + timedelta(days=number), listed)
+        lines = [Line(test, where, "text", "skip.txt", 1, "", "", THEN) for test, where in listed]
+        found = rows.joined(Listing(key="main", sha="a", lines=lines), [])
+        for gpu in ("gfx942", "gfx1100", "sm_90"):
+            chosen = filters.chosen(found, filters.Filters(on=gpu), on := (Platform(gpu),))
+            expected[gpu, day] = rows.count(chosen, "person", on=on)
+    assert {(gpu, day): count_on(counts.series(gpu), day) for gpu, day in expected} == expected
+
+
+def test_a_repository_that_joins_later_is_no_rise():
+    first, later = date(2026, 1, 1), date(2026, 1, 9)
+    assert by_gpu.summed([{first: 2, later: 3}, {later: 10}]) == {first: 12, later: 13}
