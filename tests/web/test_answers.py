@@ -83,7 +83,7 @@ def test_the_tiles_the_badge_the_count_and_the_export_follow_a_filter(systems, v
     assert tiles(visit(systems))[0] == 8
     page = visit(systems, "?on=gfx942&q=unit")
     assert tiles(page) == [3, 0, 0, 3] and page.get_by_role("status").inner_text().startswith("3 entries")
-    badge, export = page.get_by_role("img", name="badge"), page.get_by_role("link", name="JSON")
+    badge, export = page.get_by_role("img", name="badge"), page.get_by_role("link", name="JSON", exact=True)
     assert "disabled tests on gfx942: 3<" in visitor().get(badge.get_attribute("src")).text
     assert len(visitor().get(export.get_attribute("href")).json()["entries"]) == 3
     assert export.bounding_box()["y"] < page.locator("table").bounding_box()["y"]
@@ -167,7 +167,10 @@ def test_an_entry_that_a_person_moves_or_widens_is_one_row_and_still_followed(in
     text = project.repo.read("CMakeLists.txt")
     start, end = text.index("if(WIDGETS_TEST_GFX94X)"), text.index("add_executable")
     if change == "moved":
-        files = {"CMakeLists.txt": text.replace(text[start:end], "include(skips.cmake)\n"), "skips.cmake": text[start:end]}
+        files = {
+            "CMakeLists.txt": text.replace(text[start:end], "include(skips.cmake)\n"),
+            "skips.cmake": text[start:end],
+        }
     else:
         files = {"CMakeLists.txt": text.replace(text[start:end], 'skip_case("Rope.Rotate")\n')}
     project.repo.commit(files)

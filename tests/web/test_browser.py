@@ -89,7 +89,7 @@ def test_search_by_keyboard(inside):
 
 def test_the_grid(inside, home):
     inside.goto(f"{home}/grid")
-    assert inside.get_by_role("columnheader").all_inner_texts() == ["Test", "gfx90a", "gfx942"]
+    assert inside.locator(".grid").get_by_role("columnheader").all_inner_texts() == ["Test", "gfx90a", "gfx942"]
     cells = {
         test: [cell.get_attribute("title") for cell in inside.get_by_role("row", name=test).get_by_role("img").all()]
         for test in ("Legacy.Tiles", "Rope.Rotate", "Pool.Trim")

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.features.dashboard_data.gpu_counts import GpuCounts, count_on
 from bot.features.dashboard_data.inventory import Line, Listing
 from bot.model.disable import AppliedChange, BranchRef, ChangeRequest, Disable, State, Target
-from bot.features.dashboard_data.gpu_counts import GpuCounts, count_on
 from bot.platforms import Platform
 from bot.web.dashboard import by_gpu, charts, exports, filters, grid, rows
 
