@@ -42,7 +42,6 @@ class Line(NamedTuple):
     reason: str
     tracker: str
     first_seen: datetime
-    is_everywhere: bool = False
 
 
 class Listing(Record):
