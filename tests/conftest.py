@@ -1,11 +1,13 @@
 import gc
 import os
+import sqlite3
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 from hypothesis import HealthCheck, settings
 from pydantic import SecretStr
+from sqlalchemy import Engine, event
 
 from tests import builds  # noqa: F401 (it makes the folder that the workers share)
 from tests.postgres import postgres
@@ -19,6 +21,14 @@ settings.load_profile("seeded")
 SLOWEST = ("test_faults", "jobs/", "exclusions/test_laws", "cli/test_rehearse", "web/", "doctor/", "features/")
 
 gc.set_threshold(50_000)  # By default, the collector takes a twentieth of the time.
+os.environ["GIT_TEST_FSYNC"] = "0"  # No test cuts the power.
+
+
+@event.listens_for(Engine, "connect")
+def _without_fsync(connection, _record):
+    if isinstance(connection, sqlite3.Connection):
+        with suppress(sqlite3.DatabaseError):  # A test may have damaged the file, for the bot to notice.
+            connection.execute("PRAGMA synchronous=OFF")
 
 
 def pytest_xdist_auto_num_workers():

@@ -3,6 +3,7 @@
 import threading
 import time
 import uuid
+from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -19,6 +20,8 @@ from bot.store import Repositories
 
 SETTLE_SECONDS = 600
 RETRY_SECONDS = 15
+TICK_SECONDS = 0.01
+MAX_TICKS = 16
 
 
 class Clock:
@@ -72,7 +75,7 @@ class Stage:
 
     def settle(self, *, retries: bool = False) -> None:
         """Wait until the bot has nothing left to do. With `retries`, also for jobs that it has put off briefly."""
-        deadline = time.monotonic() + SETTLE_SECONDS
+        deadline, pauses = time.monotonic() + SETTLE_SECONDS, self._pauses()
         while time.monotonic() < deadline:
             self.github.flush()
             delivered = len(self.github.deliveries)
@@ -80,8 +83,23 @@ class Stage:
                 self.github.flush()
                 if delivered == len(self.github.deliveries):
                     return
-            time.sleep(0.02)
+            next(pauses)
         raise TimeoutError(f"the bot is still busy after {SETTLE_SECONDS} seconds")
+
+    def _pauses(self) -> Iterator[None]:
+        """Each look at the queue costs a query. So the pauses grow, until a job ends and it may have been the last."""
+        outcomes, ticks = self.server.runner.outcomes, 1
+        while True:
+            before = dict(outcomes)
+            for _ in range(ticks):
+                time.sleep(TICK_SECONDS)
+                if dict(outcomes) != before:
+                    time.sleep(TICK_SECONDS)  # The queue has yet to record it.
+                    ticks = 1
+                    break
+            else:
+                ticks = min(2 * ticks, MAX_TICKS)
+            yield
 
     def skip(self, **span: float) -> None:
         """Move the clock, and run the jobs that were put off until then."""
