@@ -50,6 +50,12 @@ def pytest_collection_modifyitems(config, items):
     gc.freeze()  # What has been imported stays, and need not be searched for garbage.
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish():
+    gc.collect()
+    gc.freeze()  # pytest collects five more times, which takes seconds.
+
+
 def pytest_terminal_summary(terminalreporter):
     reasons = (report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
     if tools := sorted({reason.partition("missing tool: ")[2] for reason in reasons} - {""}):

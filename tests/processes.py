@@ -10,6 +10,11 @@ import httpx
 from tests.postgres import free_port
 
 
+def get(url):
+    """`httpx.get` would read all trusted certificates for each request, though these servers have none."""
+    return httpx.get(url, verify=False, timeout=60)
+
+
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -62,12 +67,12 @@ class Serve:
     def _answers(self):
         assert self.process.poll() is None, self.log
         try:
-            return httpx.get(f"{self.url}/healthz").is_success
+            return get(f"{self.url}/healthz").is_success
         except httpx.TransportError:
             return False
 
     def is_idle(self):
-        return "disablebot_queue_depth 0.0" in httpx.get(f"{self.url}/metrics", timeout=60).text
+        return "disablebot_queue_depth 0.0" in get(f"{self.url}/metrics").text
 
     def kill(self):
         self.process.kill()

@@ -6,17 +6,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from bot.git import cache
 from bot.git.clone import LAST_USE
 from tests.postgres import postgres
-from tests.processes import Serve, answers, eventually, serve
+from tests.processes import Serve, answers, eventually, get, serve
 
 
 def metrics(server):
-    families = text_string_to_metric_families(httpx.get(f"{server.url}/metrics").text)
+    families = text_string_to_metric_families(get(f"{server.url}/metrics").text)
     return {(sample.name, *sample.labels.values()): sample.value for family in families for sample in family.samples}
 
 
@@ -66,9 +65,9 @@ def test_a_dead_workers_job_is_taken_over_and_a_database_restart_is_outlived(git
         assert opened.url in answer and sum(worker.process.poll() is None for worker in workers) == 1
 
         database.stop()
-        assert httpx.get(f"{web.url}/readyz").status_code == 503 and metrics(web)["disablebot_database_up",] == 0
+        assert get(f"{web.url}/readyz").status_code == 503 and metrics(web)["disablebot_database_up",] == 0
         database.start()
-        eventually(lambda: httpx.get(f"{web.url}/readyz").is_success)
+        eventually(lambda: get(f"{web.url}/readyz").is_success)
         pull.comment("/help")
         eventually(lambda: len(answers(pull)) == 2)
 

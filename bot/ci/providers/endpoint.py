@@ -1,10 +1,13 @@
 """HTTP to a CI service. Credentials go only to addresses below the one that the operator has bound."""
 
 import json
+import os
 import re
+import ssl
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -63,6 +66,12 @@ def _fence(request: httpx.Request) -> None:
         attempt.current().before_write()
 
 
+@lru_cache(maxsize=1)
+def _trust(*_settings: str | None) -> ssl.SSLContext:
+    """Reading the trusted certificates takes many times as long as a request, so it is done once."""
+    return httpx.create_ssl_context()
+
+
 @dataclass(frozen=True)
 class Endpoint:
     service: str
@@ -72,8 +81,9 @@ class Endpoint:
 
     @contextmanager
     def client(self) -> Iterator[httpx.Client]:
+        trust = _trust(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
         try:
-            with httpx.Client(auth=self.auth, headers=self.headers, timeout=TIMEOUT) as client:
+            with httpx.Client(auth=self.auth, headers=self.headers, timeout=TIMEOUT, verify=trust) as client:
                 client.event_hooks["request"].append(_fence)
                 yield deadlines.enforced(client)
         except httpx.HTTPError as error:
