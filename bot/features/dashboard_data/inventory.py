@@ -32,7 +32,7 @@ BLAME_PAUSE_SECONDS = 120  # between the jobs that fill in the blame of many fil
 
 
 class Line(NamedTuple):
-    """An exclusion. Stored as a JSON array, so a new field goes last and needs a default."""
+    """An exclusion. It is stored as a JSON array, so anything new goes into `Listing`."""
 
     test: str
     platforms: tuple[str, ...]
@@ -50,6 +50,7 @@ class Listing(Record):
 
     sha: str
     lines: list[Line]
+    everywhere: list[int] = []  # the positions of the lines that hold wherever their file is read
     blames: list[Blame | None] = []
     reads: Reads | None = None
 
@@ -183,7 +184,8 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
     by_gpu = repo.records.get_or(GpuCounts(key=branch, started=now.date()))
     repo.records.put(by_gpu.with_day(now.date(), ((line.test, line.platforms) for line in lines)))
     seconds = time.monotonic() - started
-    repo.records.put(Listing(key=branch, sha=tree.sha, lines=lines, reads=recording.reads))
+    everywhere = [position for position, entry in enumerate(found) if entry.is_everywhere]
+    repo.records.put(Listing(key=branch, sha=tree.sha, lines=lines, everywhere=everywhere, reads=recording.reads))
     repo.records.put(InventoryState(key=branch, sha=tree.sha, rules=rules, read_at=now, seconds=seconds, counts=counts))
 
 
@@ -238,7 +240,5 @@ def dated(found: Iterable[Exclusion], before: Iterable[Line], now: datetime) -> 
         test, file, reason, tracker = map(_storable, (entry.test, entry.file, entry.reason, entry.tracker))
         platforms = tuple(_storable(str(platform)) for platform in entry.platforms)
         first_seen = min((seen.get((test, platform), now) for platform in platforms), default=now)
-        lines.append(
-            Line(test, platforms, entry.mechanism, file, entry.line, reason, tracker, first_seen, entry.is_everywhere)
-        )
+        lines.append(Line(test, platforms, entry.mechanism, file, entry.line, reason, tracker, first_seen))
     return lines

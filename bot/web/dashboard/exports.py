@@ -73,6 +73,6 @@ def as_json(here: RepoVisit) -> Response:
 def badge(here: RepoVisit) -> Response:
     headers = pages.headers() | ({} if here.repo.private else {"Cache-Control": "public, max-age=300"})
     label = "proposed disables" if here.filters.show == "proposed" else "disabled tests"
-    label += f" on {here.filters.on[:30]}" if here.asked else ""
+    label += f" on {here.filters.on[:30]}" if here.asked and here.filters.on != "all" else ""
     image = pages.render("badge.svg.j2", label=label, count=here.count, is_frozen=here.frozen is not None)
     return Response(image, 200, headers, "image/svg+xml")

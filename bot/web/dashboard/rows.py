@@ -81,7 +81,8 @@ def _claims(rows: Mapping[int, Row], change: AppliedChange) -> dict[int, tuple[s
 def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
     """A person's entry to which the bot added a platform becomes two rows, so that the bot claims only its own part."""
     lines: Sequence[Line] = listing.lines if listing else ()
-    rows = [Row(*line, listing.sha if listing else "") for line in lines]
+    sha, everywhere = (listing.sha, {*listing.everywhere}) if listing else ("", set())
+    rows = [Row(*line, position in everywhere, sha) for position, line in enumerate(lines)]
     for index, blame in enumerate(listing.blames if listing else ()):
         if blame:  # an entry that was seen before its line last changed is that much older
             rows[index] = rows[index]._replace(since=min(blame.at, rows[index].since), blame=blame)
