@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import statistics
 import tempfile
 import time
@@ -19,7 +20,7 @@ from bot.sandbox.github import GitHub
 from bot.store import Database, Repositories
 from tests.processes import Serve, eventually, serve
 
-REPOSITORIES, IDLE_SECONDS, ROUNDS = 200, 60, 5
+REPOSITORIES, CATCH_UP_SECONDS, IDLE_SECONDS, ROUNDS = 200, 20, 180, 5
 
 
 def cpu(server: Serve) -> float:
@@ -43,7 +44,9 @@ def main(count: int) -> None:
                 eventually(lambda: len(Repositories(database).active()) == count, 600)
                 checks: list[Event] = [Reconcile(repo=ref) for ref in Repositories(database).active()]
                 # The schedule's own first round of checks must be over, or it would count as idling.
-                eventually(lambda: time.sleep(1) or server.log.count('"job": "upkeep"') >= 2 * count, 3600)
+                checked = lambda: set(re.findall(r'"delivery": "upkeep-(\d+)-', server.log))  # noqa: E731
+                eventually(lambda: time.sleep(1) or len(checked()) == count, 3600)
+                time.sleep(CATCH_UP_SECONDS)
                 rest(github, server)
                 quiet = [watch.answer(pull, "/help") for _ in range(ROUNDS)]
 
@@ -61,7 +64,7 @@ def main(count: int) -> None:
                 submit(checks)
                 busy = [watch.answer(pull, "/help") for _ in range(ROUNDS)]
                 left = len(jobs.backlog())
-    # The schedule went on in the idle minute, which so holds a sixtieth of the hour's jobs on average.
+    # The schedule went on in the idle minutes, so they hold their share of the hour's jobs.
     print(f"An hour's checks and chores, run at once: {working:.1f} s of CPU")
     hourly = idling * 3600 / IDLE_SECONDS
     print(f"{IDLE_SECONDS} s of idling with {ran} scheduled jobs: {idling:.2f} s, or {hourly:.0f} s an hour")

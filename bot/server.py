@@ -69,9 +69,9 @@ class Server:
             )
         )
         if role != "web":
-            self._start_worker(database)
+            self._start_worker(database, role)
 
-    def _start_worker(self, database: Database) -> None:
+    def _start_worker(self, database: Database, role: Role) -> None:
         waiting = WaitingCommands(self.jobs, self.runtime.now)
         if database.is_sqlite:
             # The only worker, under a fixed name: a restart resumes its jobs at once.
@@ -80,7 +80,7 @@ class Server:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise SettingsError("another worker uses this SQLite file; several need Postgres") from None
-            worker = Worker(database, self.jobs, "local", self.runner.run, waiting)
+            worker = Worker(database, self.jobs, "local", self.runner.run, waiting, is_alone=role == "all")
         else:
             heartbeat = Heartbeat(database, self.runtime.settings.worker_timeout_seconds)
             self._closing.callback(heartbeat.stop)

@@ -11,7 +11,7 @@ log = structlog.get_logger()
 class Repeating(threading.Thread):
     def __init__(self, name: str, seconds: float, task: Callable[[], None]) -> None:
         super().__init__(name=name, daemon=True)
-        self._seconds, self._task, self._ending = seconds, task, False
+        self.seconds, self._task, self._ending = seconds, task, False
         self._due = threading.Event()
 
     def run(self) -> None:
@@ -22,7 +22,7 @@ class Repeating(threading.Thread):
             except Exception:
                 log.exception("a background task failed, and will run again", task=self.name)
             if not self._ending:
-                self._due.wait(self._seconds)
+                self._due.wait(self.seconds)
 
     def hurry(self) -> None:
         """Run the task now, or again as soon as it has ended."""

@@ -18,6 +18,7 @@ from bot.store import DATABASE_TROUBLE, Database
 
 NAME = "disablebot"
 WATCH_SECONDS = 0.2  # A job that another process has stored starts within this time.
+IDLE_WATCH_SECONDS = 1  # A lone process is told of its own jobs, and looks only for those whose delay is over.
 POLL_SECONDS = 60  # DBOS's own polls cost too much to rely on, so the queues are woken instead.
 RECOVERY_SECONDS = 5
 
@@ -35,12 +36,15 @@ class Worker:
         name: str,
         run: Callable[[dict[str, Any], int], None],
         waiting: WaitingCommands,
+        *,
+        is_alone: bool = False,
     ) -> None:
+        self._is_alone = is_alone
         self._running: set[str] = set()
         self._turn = threading.Condition()
         self._name, self._run, self._jobs, self._waiting = name, run, jobs, waiting
         self._watching = Repeating("watch", WATCH_SECONDS, self._watch)
-        DBOS(
+        engine = DBOS(
             config={
                 "name": NAME,
                 "system_database_url": database.url,
@@ -62,6 +66,8 @@ class Worker:
             step(stored)
             threading.Thread(target=self._wake_after, args=[DBOS.workflow_id], daemon=True).start()
 
+        # No job of ours is in DBOS's own queue, whose polls have no setting and are a sixth of an idle server's work.
+        engine._registry.get_internal_queue()._polling_interval_sec = POLL_SECONDS
         DBOS.launch()
         for queue_name, slots in SLOTS.items():
             DBOS.register_queue(queue_name, polling_interval_sec=POLL_SECONDS, **slots.as_options())
@@ -75,7 +81,9 @@ class Worker:
     def _watch(self) -> None:
         # `_look_over` logs an outage, and less often. DBOS raises once it has been stopped.
         with suppress(dbos_error.DBOSException, *DATABASE_TROUBLE):
-            for queue_name in ready(self._jobs.table.lanes(), self._name):
+            lanes = self._jobs.table.lanes()
+            self._watching.seconds = WATCH_SECONDS if lanes or not self._is_alone else IDLE_WATCH_SECONDS
+            for queue_name in ready(lanes, self._name):
                 DBOS.wake_queue(queue_name)
 
     def _look_over(self) -> None:
