@@ -18,7 +18,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # The files that take longest start first, so that no worker is left with one of them at the end.
-SLOWEST = ("test_faults", "jobs/", "exclusions/test_laws", "cli/test_rehearse", "web/", "doctor/", "features/")
+SLOWEST = (
+    *("test_faults", "jobs/", "exclusions/test_laws", "cli/test_rehearse", "web/", "doctor/", "features/"),
+    *("exclusions/formats/test_cpp", "git/test_damage", "failures/test_pytest"),
+)
 
 gc.set_threshold(50_000)  # By default, the collector takes a twentieth of the time.
 os.environ["GIT_TEST_FSYNC"] = "0"  # No test cuts the power.
