@@ -20,13 +20,14 @@ def run(arguments: argparse.Namespace) -> int:
     logs.configure("error")
     print("This is the real server, talking to a stand-in for GitHub on this machine.")
     with tempfile.TemporaryDirectory(prefix="disablebot-") as scratch, Stage(Path(scratch)) as stage:
-        for number, scene in enumerate(Story(stage).scenes(), 1):
+        for number, scene in enumerate((story := Story(stage)).scenes(), 1):
             terminal.heading(f"{number}. {scene.happens}")
             if scene.bot_says:
                 terminal.markdown(scene.bot_says)
             terminal.patch(scene.patch)
         terminal.heading("To try it on a repository of yours: disablebot rehearse --help")
         if not arguments.no_wait:
+            print(f"The PRs and issues are at {story.repo.url}")
             print(f"The dashboard is at {stage.server.url}/ until you press Ctrl-C.", flush=True)
             with suppress(KeyboardInterrupt):
                 threading.Event().wait()

@@ -32,12 +32,13 @@ class Scene:
     patch: str = ""
 
 
-def _section(pull: Pull, heading: str) -> str:
+def _unfolded(text: str) -> str:
     """A terminal cannot fold text, so the folds are shown open."""
-    section = (pull.body or "").split(f"## {heading}")[1].split("\n## ")[0]
-    return re.sub(
-        r"<details><summary>(.*)</summary>|\n*</details>", lambda tag: f"{tag[1]}:" if tag[1] else "", section
-    )
+    return re.sub(r"<details><summary>(.*)</summary>|\n*</details>", lambda tag: f"{tag[1]}:" if tag[1] else "", text)
+
+
+def _section(pull: Pull, heading: str) -> str:
+    return _unfolded(pull.body.split(f"## {heading}")[1].split("\n## ")[0])
 
 
 class Story:
@@ -76,7 +77,7 @@ class Story:
         unlucky.comment("/disable gfx942")
         disable = self._last_pull()
         yield Scene("A maintainer comments: /disable gfx942", unlucky.comments[-1].body)
-        yield Scene(f"The PR: {disable.title}", _section(disable, "Technical Details"), disable.patch())
+        yield Scene(f"The whole PR: {disable.title}", _unfolded(disable.body), disable.patch())
 
         self._ci(gtest_log(without=[TEST]), disable)
         yield Scene("Its own CI ends, and the bot fills in Test Result:", _section(disable, "Test Result"))

@@ -74,8 +74,17 @@ class _Markdown(MarkdownIt):
 
 
 @cache
+def _parser() -> MarkdownIt:
+    return _Markdown("commonmark", {"html": False}).enable("table").disable("image")
+
+
+def markdown(text: str) -> Markup:
+    """A table's cells lose their alignment, which is an inline style and so against the content policy."""
+    return Markup(re.sub(r'(<t[hd]) style="[^"]*"', r"\1", _parser().render(text)))
+
+
+@cache
 def _environment() -> jinja2.Environment:
-    markdown = _Markdown("commonmark", {"html": False}).enable("table").disable("image")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
         undefined=jinja2.StrictUndefined,
@@ -88,8 +97,8 @@ def _environment() -> jinja2.Environment:
         "age": age,
         "breakable": breakable,
         "counted": counted,
-        "markdown": lambda text: Markup(markdown.render(text)),
-        "inline_markdown": lambda text: Markup(markdown.renderInline(text)),
+        "markdown": markdown,
+        "inline_markdown": lambda text: Markup(_parser().renderInline(text)),
         "short_path": short_path,
         "tracker_name": tracker_name,
     }

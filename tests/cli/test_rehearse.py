@@ -101,6 +101,8 @@ def test_the_demo_tells_the_whole_story():
         said in done.stdout
         for said in ("**Flaky**", "I opened", "Not run on", "`release/7.0`: ✅", "times in 100", "no longer disabled")
     )
+    whole = done.stdout.partition("The whole PR")[2].partition("Its own CI ends")[0]
+    assert all(f"## {part}" in whole for part in ("Motivation", "Technical Details", "Test Plan", "Test Result"))
 
 
 def test_a_failure_in_a_submodule_is_rehearsed_with_its_checkout(checkout):

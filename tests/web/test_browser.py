@@ -115,3 +115,22 @@ def test_light_and_dark(inside):
         return int(inside.evaluate("getComputedStyle(document.body).backgroundColor")[4:].partition(",")[0])
 
     assert brightness("dark") < 50 and brightness("light") > 200
+
+
+def test_every_link_to_the_stand_in_leads_to_a_readable_page(inside, home, stage, busy):
+    links = set()
+    for path in ("", "/activity", "/test?name=Scan.Prefix", busy.opened[0].url, busy.repo.issues[0].url):
+        inside.goto(path if "://" in path else home + path)
+        links |= set(inside.eval_on_selector_all("a", "all => all.map(link => link.href)"))
+    theirs = {link for link in links if link.startswith(stage.github.url)}
+    assert {"pull", "issues", "commit", "blob", "actions"} <= {part for link in theirs for part in link.split("/")}
+    for link in {link.partition("#")[0] for link in theirs}:
+        assert inside.goto(link).status == 200 and heading(inside) and not inside.locator("script").count(), link
+    inside.goto(busy.opened[0].url)
+    said = inside.inner_text("main")
+    assert "Test Plan" in said and '+    skip_case("Rope.Rotate")' in said and "<b>often</b>" in said
+    assert "<!--" not in said and "<details>" not in said
+    inside.goto(next(link for link in theirs if "#L" in link))
+    assert "skip_case" in inside.locator(":target").inner_text()
+    stage.github.browser_user = "stranger"
+    assert inside.goto(busy.opened[0].url).status == 404 and heading(inside) == "Nothing is here"

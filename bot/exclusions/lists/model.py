@@ -9,6 +9,7 @@ from bot.exclusions.conditions.truth import ALWAYS, Truth
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference, ResolvedTest
 from bot.exclusions.model import Effect
+from bot.exclusions.syntax import counts
 from bot.exclusions.syntax.text import Note, SourceText, Unshared
 from bot.exclusions.workspace import Workspace, folder_of
 from bot.platforms import ALL, Platform, PlatformSet, exact, mentioned_in
@@ -53,6 +54,7 @@ class Slot:
         return cls(where, lambda entry, note: fill(entry, Note.read(note)), guard, "", fill, without_tracker)
 
     def written(self, entry: str, note: Note, *, may_share: bool = True) -> str | None:
+        may_share &= counts.entries_named(str(note)) is None  # "This test hangs" would be read as about one entry.
         return self.fill(entry, note) if self.fill else self.add(entry, str(note) if may_share else Unshared(note))
 
 

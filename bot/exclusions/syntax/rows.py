@@ -10,6 +10,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from bot.exclusions.syntax import counts
 from bot.exclusions.syntax.text import Note, SourceText, Span
 
 MIN_WIDTH = 88
@@ -117,12 +118,16 @@ class Rows:
         """The comment of the row's group, or an empty string for a row in no group."""
         return self._words[self._firsts[at]]
 
+    def explanation(self, at: int) -> str:
+        """The group's comment, unless it says that it is about fewer entries than reach to this row."""
+        return self.shared(at) if counts.explains(self.shared(at), at - self._firsts[at]) else ""
+
     def trailing(self, at: int) -> str:
         return self.source.rest_of_line(self.rows[at].end).strip().removeprefix(self.mark).strip()
 
     def note(self, at: int) -> Note:
         header = self.source.comments_above(self.rows[0].start, self.mark) if not at and self.has_header else []
-        return Note.read(self.trailing(at) or self.shared(at) or self.source.words(header, self.mark))
+        return Note.read(self.trailing(at) or self.explanation(at) or self.source.words(header, self.mark))
 
     @cached_property
     def must_be_sorted(self) -> bool:

@@ -9,6 +9,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
+from bot.sandbox.github import browsing
 from bot.sandbox.github.accounts import EVENTS, UserToken
 from bot.sandbox.github.errors import Refusal, not_found
 from bot.sandbox.loopback import Request, Response, json_response, redirect
@@ -32,7 +33,7 @@ def answer(github: GitHub, request: Request) -> Response:
         wants_json = "json" in request.headers.get("accept", "")
         form = Response(200, urlencode(fields), "application/x-www-form-urlencoded")
         return json_response(200, fields) if wants_json else form
-    raise not_found()
+    return browsing.answer(github, request)
 
 
 def _back_to(url: str, **fields: str | None) -> Response:

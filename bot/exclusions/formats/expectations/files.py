@@ -113,7 +113,7 @@ class _File:
         for at, record in enumerate(self.records):
             if effect := record.effect(self.default):
                 words = record.field("reason") or record.comment
-                note = Note.read(words or ("" if at in self._headed else self._rows.shared(at)))
+                note = Note.read(words or ("" if at in self._headed else self._rows.explanation(at)))
                 ticket = record.field("ticket") if re.search("[1-9]", record.field("ticket")) else ""
                 machine, api = tags.split(record.name, record.tags)
                 yield Item(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -23,7 +24,7 @@ from bot.exclusions.lists.model import (
 )
 from bot.exclusions.matching import Matching
 from bot.exclusions.mechanism import Preference
-from bot.exclusions.syntax import placement
+from bot.exclusions.syntax import counts, placement
 from bot.exclusions.syntax.brackets import Brackets
 from bot.exclusions.syntax.text import BOM, Note, SourceText, Span, Splice, Unreadable, Unshared
 from bot.exclusions.workspace import Workspace
@@ -113,8 +114,11 @@ class _Array:
         return found
 
     def items(self) -> Iterator[Item]:
+        above = Counter[int | None]()  # how many tests each remark has had so far
         for index, remark in self._remarks.items():
-            block, note = self._block(index), Note() if remark is None else Note.read(self.texts[remark])
+            words = "" if remark is None else self.texts[remark]
+            block, note = self._block(index), Note.read(words if counts.explains(words, above[remark]) else "")
+            above[remark] += 1
             where, start = self.reach & block.where if block else self.reach, self.brackets.spans[index][0]
             yield Item(self.texts[index], where, start, note, partial(self._without, index))
 
