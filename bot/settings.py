@@ -87,8 +87,25 @@ class BuildkiteBinding(Binding):
         return token
 
 
+class Created(BaseModel):
+    """What set-up stores about the App, beside the settings."""
+
+    app_url: str = ""
+    organisation: str = ""
+    code_digest: str = ""  # It tells a reload of set-up's last page from the return with a second App.
+    poll: bool = False  # The App's webhook leads nowhere, so only polling brings its events.
+
+
 def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "disablebot"
+
+
+def names_a_host(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
 
 
 def site_of(api_url: str) -> str:
@@ -150,6 +167,13 @@ class Settings(BaseSettings):
     def _without_last_slash(cls, url: str) -> str:
         return url.rstrip("/")
 
+    @field_validator("github_api_url", "public_url")
+    @classmethod
+    def _names_a_host(cls, url: str) -> str:
+        if url and not names_a_host(url):
+            raise ValueError("give an address with a host, and with a port of at most 65535 if it has one")
+        return url
+
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
@@ -185,20 +209,32 @@ class Settings(BaseSettings):
         given = {"app_id", "private_key", "private_key_path", "webhook_secret", "client_id", "client_secret"}
         return not given & self.model_fields_set and not self.credentials_path.exists()
 
+    def created(self) -> Created:
+        """It is empty for an App that was not made by this server's set-up."""
+        return Created.model_validate(_stored(self))
+
+    @property
+    def key_setting(self) -> str:
+        """The name of the setting that gives the private key."""
+        return f"{PREFIX}PRIVATE_KEY_PATH" if self.private_key_path else f"{PREFIX}PRIVATE_KEY"
+
     def pem(self) -> str:
+        from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
         from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-        name = f"{PREFIX}PRIVATE_KEY_PATH" if self.private_key_path else f"{PREFIX}PRIVATE_KEY"
+        name = self.key_setting
         try:
             if self.private_key_path:
                 pem = self.private_key_path.expanduser().read_text(encoding="utf-8-sig")
             else:
                 pem = self.private_key.get_secret_value().replace("\\n", "\n")
-            load_pem_private_key(pem.encode(), password=None)
+            key = load_pem_private_key(pem.encode(), password=None)
         except OSError as error:
             raise SettingsError(f"{name}: cannot read {self.private_key_path}: {error.strerror}") from None
         except (ValueError, TypeError):
             raise SettingsError(f"{name} is not a private key. Use the .pem file from the App's settings.") from None
+        if not isinstance(key, RSAPrivateKey):
+            raise SettingsError(f"{name} is not an RSA key. Use the .pem file from the App's settings.")
         return pem
 
 
@@ -211,8 +247,8 @@ def store_credentials(path: Path, values: dict[str, Any]) -> None:
     Path(file.name).replace(path)
 
 
-def _stored_credentials(given: Settings) -> dict[str, Any]:
-    """What set-up stored and the environment leaves unsaid. Nothing if the environment names another App."""
+def _stored(given: Settings) -> dict[str, Any]:
+    """What set-up stored. Nothing if the environment names another App."""
     try:
         stored = dict(json.loads(given.credentials_path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
@@ -221,14 +257,14 @@ def _stored_credentials(given: Settings) -> dict[str, Any]:
         raise SettingsError(f"cannot read {given.credentials_path}: {error.strerror}") from None
     except (ValueError, TypeError):
         raise SettingsError(f"{given.credentials_path} is damaged. Restore it, or delete it to set up anew.") from None
-    if given.app_id not in ("", stored.get("app_id"), stored.get("client_id")):
-        return {}
-    return {name: value for name, value in stored.items() if name not in given.model_fields_set}
+    return stored if given.app_id in ("", stored.get("app_id"), stored.get("client_id")) else {}
 
 
 def load(**overrides: Any) -> Settings:
     try:
-        return Settings(**_stored_credentials(Settings(**overrides)) | overrides)
+        given = Settings(**overrides)
+        unsaid = Settings.model_fields.keys() - given.model_fields_set
+        return Settings(**{name: value for name, value in _stored(given).items() if name in unsaid} | overrides)
     except ValidationError as error:
         faults = (f"{PREFIX}{'.'.join(map(str, fault['loc'])).upper()}: {fault['msg']}" for fault in error.errors())
         raise SettingsError("; ".join(faults)) from None

@@ -152,6 +152,16 @@ READERS: dict[str, Callable[[Payload], Event | None]] = {
 }
 
 
+def private_repositories(payload: object) -> set[int]:
+    """The ids of the repositories that a payload of any event, used or not, says are private."""
+    if not isinstance(payload, dict):
+        return set()
+    lists = (payload.get(name) for name in ("repositories", "repositories_added", "repositories_removed"))
+    named = [payload.get("repository"), *(item for items in lists if isinstance(items, list) for item in items)]
+    private = (item.get("id") for item in named if isinstance(item, dict) and item.get("private") is True)
+    return {repo_id for repo_id in private if isinstance(repo_id, int)}
+
+
 def is_plainly_unwanted(name: str, body: bytes) -> bool:
     """True for a job that has not failed. Most deliveries are such jobs, and this check avoids parsing them."""
     if name != "workflow_job" or not (action := _FIRST_KEY_IS_ACTION.match(body)):

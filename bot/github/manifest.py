@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bot.github.permissions import EVENTS, OPTIONAL_PERMISSIONS, PERMISSIONS
-from bot.settings import ORIGIN, site_of
+from bot.settings import ORIGIN, names_a_host, site_of
 
 MAX_NAME = 34
 _LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
@@ -17,6 +17,10 @@ def origin_of(typed: str) -> str:
     """Normalise a pasted address: drop the trailing slash, and use https if it has no scheme."""
     text = typed.strip().lower().rstrip("/")
     return text if "://" in text else f"https://{text}"
+
+
+def _is_origin(text: str) -> bool:
+    return bool(re.fullmatch(ORIGIN, text)) and names_a_host(text)
 
 
 def api_of(site: str) -> str:
@@ -38,6 +42,31 @@ def is_local(origin: str) -> bool:
         return "." not in host or host.endswith(_LOCAL_NAMES)
 
 
+def _parts(origin: str) -> tuple[str, str]:
+    scheme, _, host = origin.partition("://")
+    return scheme, host
+
+
+def address_of(typed: str, browser: str) -> str:
+    """Normalise this server's address. `browser` is the origin at which the operator is using set-up.
+
+    Without a scheme, the same host keeps the browser's, and a local one gets http, which is all that the server speaks.
+    """
+    if "://" in typed:
+        return origin_of(typed)
+    host = _parts(secure := origin_of(typed))[1]
+    if host == _parts(browser)[1]:
+        return browser
+    is_direct = re.fullmatch(r"localhost|[\d.]+|\[.*\]|.*:(?!8?443$)\d+", host)
+    return f"http://{host}" if is_direct and is_local(secure) else secure
+
+
+def has_wrong_scheme(address: str, browser: str) -> bool:
+    """True if the browser reaches this very host and port with the other scheme. One port does not speak both."""
+    host = _parts(address)[1]
+    return address != browser and host == _parts(browser)[1] and bool(re.search(r":\d+$", host))
+
+
 @dataclass(frozen=True)
 class Choices:
     api_url: str
@@ -49,7 +78,7 @@ class Choices:
 
     @property
     def site(self) -> str:
-        return site_of(self.api_url) if re.fullmatch(ORIGIN, self.api_url.removesuffix("/api/v3")) else ""
+        return site_of(self.api_url) if _is_origin(self.api_url.removesuffix("/api/v3")) else ""
 
     @property
     def is_out_of_reach(self) -> bool:
@@ -61,7 +90,7 @@ class Choices:
         wrong = {
             "organisation": not re.fullmatch(r"([A-Za-z0-9][\w-]{0,38})?", self.organisation, re.ASCII),
             "site": not self.site,
-            "address": not re.fullmatch(ORIGIN, self.public_url),
+            "address": not _is_origin(self.public_url),
             "reach": self.is_out_of_reach and not self.poll,
         }
         return [name for name, is_wrong in wrong.items() if is_wrong]

@@ -2,13 +2,14 @@
 
 import hmac
 import json
+import re
 import secrets
 import socket
 import tempfile
 import threading
 import time
 from dataclasses import replace
-from urllib.parse import urlsplit
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -17,14 +18,11 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from bot.github import GitHubError
-from bot.github.manifest import Choices, api_of, origin_of
+from bot.github.manifest import Choices, address_of, api_of, has_wrong_scheme, origin_of
 from bot.github.signin import NewApp, convert_manifest
-from bot.settings import Settings, store_credentials
-from bot.web import pages
-
-
-def _closed(_request: Request) -> Response:
-    return pages.page("problem", 403, problem="closed")
+from bot.settings import Created, Settings, store_credentials
+from bot.web import after_setup, pages, unknown
+from bot.web.app_links import links_to
 
 
 class Setup:
@@ -35,20 +33,21 @@ class Setup:
         self._settings, self._listener = settings, listener
         self._key = secrets.token_urlsafe(32)
         self._attempts: dict[str, Choices] = {}  # by the state that GitHub hands back
-        self._created: dict[str, NewApp] = {}
-        self._lock = threading.Lock()
+        self._created: dict[str, NewApp] = {}  # by their code, which works only once
+        self._lock = threading.RLock()
+        self._result: tuple[Created, str] | None = None  # what was stored, and the address of its GitHub
         routes = [
             Route("/setup", self._form),
             Route("/setup/review", self._review),
             Route("/setup/done", self._finish),
             Route("/healthz", lambda _: PlainTextResponse("ok\n")),
             *pages.ASSETS,
-            Route("/{anything:path}", _closed, methods=["GET", "POST"]),
+            Route("/", self._closed),
+            Route("/repos/{anything:path}", self._closed),
+            Route("/webhook", lambda _: PlainTextResponse("Not stored: set-up is going on.\n", 503), methods=["POST"]),
         ]
-        config = uvicorn.Config(
-            Starlette(routes=routes), log_config=None, access_log=False, timeout_graceful_shutdown=5
-        )
-        self._web = uvicorn.Server(config)
+        site = Starlette(routes=routes, exception_handlers=unknown.handlers("setup"))
+        self._web = uvicorn.Server(uvicorn.Config(site, log_config=None, access_log=False, timeout_graceful_shutdown=5))
 
     @property
     def link(self) -> str:
@@ -72,58 +71,84 @@ class Setup:
             self._key.encode(), request.query_params.get("key", "").encode()
         )
 
-    def _origin(self, request: Request, public_url: str) -> str:
-        """The origin that the browser sees. Behind a proxy, the request does not show that it is https."""
-        return public_url if urlsplit(public_url).netloc == request.url.netloc else str(request.base_url).rstrip("/")
+    def _closed(self, request: Request) -> Response:
+        with self._lock:  # The keys may be on their way to the disk.
+            if not self._result:
+                problem = "unknown_attempt" if "code" in request.query_params else "closed"
+                return pages.page("problem", 403, problem=problem)
+            created, site = self._result
+        return after_setup.already_set_up(request, created, links_to(created, site), dashboard=self._settings.dashboard)
+
+    def _browser(self, request: Request) -> str:
+        """The origin that the browser is using. GitHub sends the App's keys there, so it must not be a guess.
+
+        Behind a proxy, the request shows neither https nor always the host, but the form's `Referer` does.
+        """
+        direct = str(request.base_url).rstrip("/")
+        given = self._settings.public_url or address_of(request.query_params.get("address", ""), "")
+        hosts = (request.url.netloc, given.partition("://")[2])
+        referer = re.match(r"https?://([^/]+)", request.headers.get("referer", ""))
+        if referer and referer[1] in hosts:
+            return referer[0]
+        is_proxied = request.url.port in (None, 443, 8443) and given == f"https://{request.url.netloc}"
+        return given if is_proxied else direct
 
     def _is_fixed(self, setting: str) -> bool:
-        """The environment wins over what is stored, so the page must not offer to change it."""
+        """The environment and `--poll` win over what is stored, so the page must not offer to change it."""
         return setting in self._settings.model_fields_set
 
     def _choices(self, request: Request) -> Choices:
         settings, query = self._settings, request.query_params
-        site, address = query.get("site", "").strip(), query.get("address", str(request.base_url))
+        site, browser = query.get("site", "").strip(), self._browser(request)
         return Choices(
             settings.github_api_url if self._is_fixed("github_api_url") or not site else api_of(origin_of(site)),
-            settings.public_url or origin_of(address),
+            settings.public_url or address_of(query.get("address", browser), browser),
             query.get("organisation", "").strip().removeprefix("@"),
-            "poll" in query,
+            settings.poll if self._is_fixed("poll") else "poll" in query,
             "workflows" in query,
             "members" in query,
         )
 
     def _ask(self, request: Request, choices: Choices, faults: list[str]) -> Response:
         fixed = {"site": self._is_fixed("github_api_url"), "address": self._is_fixed("public_url")}
-        site = choices.site or request.query_params.get("site", "")
-        status = 422 if faults else 200
-        return pages.page("setup", status, key=self._key, choices=choices, site=site, fixed=fixed, faults=faults)
+        facts: dict[str, Any] = {
+            "choices": choices,
+            "site": choices.site or request.query_params.get("site", ""),
+            "browser": self._browser(request),
+            "fixed": fixed | {"poll": self._is_fixed("poll")},
+        }
+        return pages.page("setup", 422 if faults else 200, key=self._key, faults=faults, **facts)
 
     def _form(self, request: Request) -> Response:
         if not self._admits(request):
-            return _closed(request)
+            return self._closed(request)
         choices = self._choices(request)
-        return self._ask(request, replace(choices, poll=choices.poll or choices.is_out_of_reach), [])
+        if choices.is_out_of_reach and not self._is_fixed("poll"):
+            choices = replace(choices, poll=True)
+        return self._ask(request, choices, [])
 
     def _review(self, request: Request) -> Response:
         if not self._admits(request):
-            return _closed(request)
-        if faults := (choices := self._choices(request)).faults:
+            return self._closed(request)
+        choices, browser = self._choices(request), self._browser(request)
+        if faults := choices.faults + (["scheme"] if has_wrong_scheme(choices.public_url, browser) else []):
             return self._ask(request, choices, faults)
         self._attempts[state := secrets.token_urlsafe(32)] = choices
-        manifest = choices.manifest(f"{self._origin(request, choices.public_url)}/setup/done", secrets.token_hex(3))
+        manifest = choices.manifest(f"{browser}/setup/done", secrets.token_hex(3))
         facts = {"choices": choices, "state": state, "manifest": json.dumps(manifest), "query": request.url.query}
+        facts |= {"browser": browser, "path": self._settings.credentials_path, "dashboard": self._settings.dashboard}
         # A browser holds a form's redirects to the policy too, and GitHub's may lead to a company's own sign-in.
-        return pages.page("setup_review", 200, forms_to="*", path=self._settings.credentials_path, **facts)
+        return pages.page("setup_review", 200, forms_to="*", **facts)
 
     def _finish(self, request: Request) -> Response:
-        state = request.query_params.get("state", "")
+        state, code = request.query_params.get("state", ""), request.query_params.get("code", "")
         with self._lock:
             if self.is_done or not (choices := self._attempts.get(state)):
-                return _closed(request)
+                return self._closed(request)
             try:
-                if state not in self._created:
-                    self._created[state] = convert_manifest(choices.api_url, request.query_params.get("code", ""))
-                self._store(app := self._created[state], choices)
+                if code not in self._created:
+                    self._created[code] = convert_manifest(choices.api_url, code)
+                self._store(app := self._created[code], choices, code)
             except GitHubError as error:
                 return pages.page("problem", 502, problem="not_created", cause=str(error), key=self._key)
             except OSError as error:
@@ -133,7 +158,13 @@ class Setup:
             time.sleep(0.02)
         return RedirectResponse(f"{app.html_url}/installations/new", 303, pages.headers() | {"Connection": "close"})
 
-    def _store(self, app: NewApp, choices: Choices) -> None:
+    def _store(self, app: NewApp, choices: Choices, code: str) -> None:
+        created = Created(
+            app_url=app.html_url,
+            organisation=choices.organisation,
+            code_digest=after_setup.digest(code),
+            poll=choices.poll,
+        )
         credentials = {
             "app_id": str(app.id),
             "private_key": app.pem.get_secret_value(),
@@ -142,6 +173,6 @@ class Setup:
             "client_secret": app.client_secret.get_secret_value(),
             "github_api_url": choices.api_url,
             "public_url": choices.public_url,
-            "poll": choices.poll,
         }
-        store_credentials(self._settings.credentials_path, credentials)
+        store_credentials(self._settings.credentials_path, credentials | created.model_dump())
+        self._result = created, choices.site

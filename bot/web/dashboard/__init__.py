@@ -1,11 +1,14 @@
 """The dashboard. It reads only the database, and asks GitHub only who may see a private repository."""
 
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from bot.context.runtime import Runtime
-from bot.web import pages
+from bot.events import RepoRef
+from bot.web.app_links import KnownLinks
 from bot.web.dashboard import by_gpu, exports, one_test, views
 from bot.web.dashboard.access import Access
+from bot.web.dashboard.visit import Visit
 
 _OF_A_REPOSITORY = {
     "": views.disabled,
@@ -20,14 +23,20 @@ _OF_A_REPOSITORY = {
 }
 
 
-def routes(runtime: Runtime) -> list[BaseRoute]:
-    access = Access(runtime)
+def routes(runtime: Runtime, links: KnownLinks | None = None) -> list[BaseRoute]:
+    access, known = Access(runtime), links or KnownLinks(runtime)
+
+    def home(visit: Visit, repos: list[RepoRef], complete: bool) -> Response:
+        """An empty list always offers to install the App, so it does not tell whether private repositories exist."""
+        if repos:
+            return views.repositories(visit, repos, complete)
+        return visit.page("repositories", cards=[], complete=complete, app=known.get())
+
     return [
-        Route("/", access.to_all(views.repositories)),
         Route("/gpus", access.to_all(by_gpu.overview)),
+        Route("/", access.to_all(home)),
         Route("/sign-in", access.sessions.begin),
         Route("/sign-in/done", access.sessions.finish),
         Route("/sign-out", access.sessions.end, methods=["POST"]),
-        *pages.ASSETS,
         *(Route(f"/repos/{{owner}}/{{name}}{path}", access.to_one(view)) for path, view in _OF_A_REPOSITORY.items()),
     ]

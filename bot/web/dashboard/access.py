@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from bot.context.runtime import Runtime
 from bot.events import RepoRef
+from bot.features.visibility import as_last_seen
 from bot.github import Rejected, Unavailable
 from bot.store import DATABASE_TROUBLE, Repositories
 from bot.web.dashboard.sessions import Sessions, Viewer
@@ -38,8 +39,9 @@ class Access:
     def _endpoint(self, answer: Callable[[Visit], Response]) -> Endpoint:
         def respond(request: Request) -> Response:
             sessions = self.sessions
-            visit = Visit(self._runtime, request, sessions.viewer(request), sessions.possible, sessions.origin(request))
+            visit = Visit(self._runtime, request, None, sessions.possible, sessions.origin(request))
             try:
+                visit.viewer = sessions.viewer(request)
                 try:
                     return answer(visit)
                 except Rejected:  # the token was revoked, so this is a stranger
@@ -58,7 +60,8 @@ class Access:
         """The view gets the repositories that may be seen, and whether GitHub could be asked."""
 
         def answer(visit: Visit) -> Response:
-            repos, viewer, readable = Repositories(self._runtime.database).active(), visit.viewer, set()
+            repos = [as_last_seen(self._runtime, repo) for repo in Repositories(self._runtime.database).active()]
+            viewer, readable = visit.viewer, set()
             try:
                 if viewer:
                     names = [repo.full_name for repo in repos if repo.private]
@@ -84,9 +87,8 @@ class Access:
         return self._endpoint(answer)
 
     def _find(self, viewer: Viewer | None, name: str) -> RepoRef | None:
-        named = [
-            repo for repo in Repositories(self._runtime.database).active() if repo.full_name.lower() == name.lower()
-        ]
+        active = Repositories(self._runtime.database).active()
+        named = [as_last_seen(self._runtime, repo) for repo in active if repo.full_name.lower() == name.lower()]
         if named and not any(repo.private for repo in named):
             return max(named, key=lambda repo: repo.id)
         if not viewer or not re.fullmatch(r"[\w.-]{1,100}/[\w.-]{1,100}", name):

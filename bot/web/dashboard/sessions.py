@@ -1,30 +1,49 @@
-"""Signing in with GitHub. The session is a sealed cookie, so any web process can read it and none stores it."""
+"""Signing in with GitHub. The session is a sealed cookie, so any web process can read it. Only its end is stored."""
 
 import base64
+import hashlib
 import hmac
 import json
 import re
 import secrets
 from dataclasses import dataclass, field
+from datetime import timedelta
 from urllib.parse import urlencode, urlsplit
 
+import structlog
 from cryptography.fernet import Fernet, InvalidToken
+from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from bot.context.runtime import Runtime
 from bot.github import GitHubError
 from bot.github.signin import SignIn
+from bot.store import DATABASE_TROUBLE, Record
+from bot.store.records import UnreadableRecord
 from bot.web import pages
 
 SESSION, ATTEMPT = "disablebot_session", "disablebot_sign_in"
 _SECONDS = {SESSION: 8 * 3600, ATTEMPT: 600}  # as long as GitHub's token and its code live
+
+log = structlog.get_logger()
+
+
+class SignedOut(Record):
+    """A session that has ended, so that no copy of its cookie works. The key is a digest of its token."""
+
+    kind = "signed_out"
+    retention = timedelta(days=1)  # It outlives the cookie, even where the machines' clocks disagree.
 
 
 @dataclass(frozen=True)
 class Viewer:
     login: str
     token: str = field(repr=False)
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(self.token.encode()).hexdigest()
 
 
 def local_path(text: str) -> str:
@@ -60,8 +79,30 @@ class Sessions:
         except InvalidToken:
             return []
 
-    def viewer(self, request: Request) -> Viewer | None:
+    def _holder(self, request: Request) -> Viewer | None:
         return Viewer(*values) if (values := self._unseal(request, SESSION)) else None
+
+    def viewer(self, request: Request) -> Viewer | None:
+        """The person who is signed in. This reads the database, and raises its errors."""
+        holder = self._holder(request)
+        try:
+            return holder if holder and not self._runtime.records().get(SignedOut, holder.key) else None
+        except UnreadableRecord:
+            return None
+
+    def _store_end(self, holder: Viewer) -> bool:
+        try:
+            self._runtime.records().put(SignedOut(key=holder.key))
+        except DATABASE_TROUBLE:
+            log.warning("a sign-out could not be stored", login=holder.login)
+            return False
+        return True
+
+    def _revoke(self, holder: Viewer) -> None:
+        try:
+            self.github.revoke(holder.token)
+        except GitHubError as error:  # The stored sign-out holds without this.
+            log.warning("GitHub did not revoke a token", login=holder.login, cause=str(error))
 
     def begin(self, request: Request) -> Response:
         if not self.possible:
@@ -88,11 +129,19 @@ class Sessions:
             return pages.page("problem", 502, problem="failed_sign_in", cause=str(error))
         response = RedirectResponse(then, 303, pages.headers())
         response.delete_cookie(ATTEMPT)
+        # The browser loses its earlier cookie now, so no sign-out could end that session later.
+        if (earlier := self._holder(request)) and earlier.token != token:
+            self._store_end(earlier)
+            response.background = BackgroundTask(self._revoke, earlier)
         self._seal(request, response, SESSION, login, token)
         return response
 
     def end(self, request: Request) -> Response:
-        response = RedirectResponse("/", 303, pages.headers())
+        response: Response = RedirectResponse("/", 303, pages.headers())
+        if holder := self._holder(request):
+            if not self._store_end(holder):
+                response = pages.page("problem", 503, problem="not_signed_out", site=self._runtime.settings.github_url)
+            response.background = BackgroundTask(self._revoke, holder)
         if SESSION in request.cookies:  # a form on another site is sent without this cookie
             response.delete_cookie(SESSION)
         return response
