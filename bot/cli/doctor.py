@@ -4,7 +4,7 @@ import argparse
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,13 @@ from bot import settings
 from bot.cli import self_test
 from bot.cli.database import opened
 from bot.cli.errors import Refused
+from bot.doctor import credentials, polling
 from bot.doctor.connection import connect
-from bot.doctor.diagnosis import CannotExamine, Diagnosis
+from bot.doctor.diagnosis import CannotExamine, Diagnosis, about_server
 from bot.doctor.examination import examine
 from bot.git import Git, GitError
-from bot.github import GitHubError, Rejected, clock
+from bot.github import GitHubError, Rejected, Unavailable, clock
 from bot.github.app import App
-from bot.github.client import API_VERSION
-from bot.github.errors import Untrusted
 from bot.github.permissions import EVENTS, OPTIONAL_PERMISSIONS, PERMISSIONS
 from bot.jobs.runner import FailedJob
 from bot.redaction import redact
@@ -62,10 +61,12 @@ def run(arguments: argparse.Namespace) -> int:
         return _show("settings", Diagnosis(str(error), "Fix it in the environment or in .env."))
     if arguments.repository is not None:
         return _in_repository(chosen, arguments)
+    polls = arguments.poll or chosen.poll
     checks: dict[str, Callable[[], Iterator[Diagnosis]]] = {
         "git": _git,
         "storage": lambda: _storage(chosen),
-        "GitHub": lambda: _github(chosen, polls=arguments.poll or chosen.poll),
+        "GitHub": lambda: _github(chosen, polls=polls),
+        "server": lambda: _polling(chosen) if polls else iter(()),
     }
     return max([_show(name, diagnosis) for name, check in checks.items() for diagnosis in check()])
 
@@ -90,16 +91,18 @@ def _in_repository(chosen: Settings, arguments: argparse.Namespace) -> int:
             return max([_show(topic, diagnosis) for topic, diagnosis in examine(connection)])
     except CannotExamine as error:
         raise Refused(redact(str(error))) from None
+    except credentials.NotSignedIn as error:
+        return _show("GitHub", error.diagnosis)
     except (GitHubError, GitError, settings.SettingsError) as error:
-        return _show("GitHub", Diagnosis(str(error), _remedy(error, "`disablebot doctor` checks the App itself.")))
+        return _show("GitHub", _stopped_by(error))
 
 
-def _remedy(error: Exception, otherwise: str) -> str:
-    if isinstance(error, Untrusted) or (isinstance(error, GitError) and error.is_about_certificate):
-        return "Set SSL_CERT_FILE, in the environment and not in .env, to a PEM file with every authority to trust."
-    if isinstance(error, Rejected) and error.status == 410:
-        return f"GitHub may have retired API version {API_VERSION}. Install a newer disablebot."
-    return otherwise
+def _stopped_by(error: Exception) -> Diagnosis:
+    if isinstance(error, GitError) and error.is_about_certificate:
+        return about_server("untrusted", cause=str(error))
+    if isinstance(error, Unavailable) or (isinstance(error, Rejected) and error.status == 410):
+        return credentials.trouble(error)
+    return Diagnosis(str(error), "`disablebot doctor` checks the App itself.")
 
 
 def _show(name: str, diagnosis: Diagnosis) -> int:
@@ -141,13 +144,19 @@ def _storage(chosen: Settings) -> Iterator[Diagnosis]:
         yield Diagnosis(str(error).partition("\n")[0], "Check DISABLEBOT_DATABASE_URL, and that the database runs.")
 
 
+def _polling(chosen: Settings) -> Iterator[Diagnosis]:
+    # The check of the storage has reported these already.
+    with suppress(OSError, UnusableDatabase, *DATABASE_TROUBLE), closing(opened(chosen)) as database:
+        yield polling.check(chosen, database)
+
+
 def _github(chosen: Settings, *, polls: bool) -> Iterator[Diagnosis]:
     if missing := chosen.missing_credentials():
         yield Diagnosis(f"{', '.join(missing)} not set", "Run `disablebot serve` and follow its link, or set them.")
         return
     try:
         with closing(App(chosen)) as app:
-            answer = app.client.send("GET", "/app")
+            answer = credentials.sign_in(app)
             about = answer.json()
             yield Diagnosis(f"signed in as the App {about['slug']}")
             yield _clock(clock.skew(answer))
@@ -155,13 +164,15 @@ def _github(chosen: Settings, *, polls: bool) -> Iterator[Diagnosis]:
             for name, (level, use) in OPTIONAL_PERMISSIONS.items():
                 if about["permissions"].get(name) not in (level, "write"):
                     yield Diagnosis(f"the App goes without the optional permission {name}: {level}, which is for {use}")
+            yield from credentials.of_sign_in(app, about)
             yield from _installations(app, about)
             yield _deliveries(app, polls=polls)
     except settings.SettingsError as error:
         yield Diagnosis(str(error), "Generate a private key in the App's settings, and point to that file.")
+    except credentials.NotSignedIn as error:
+        yield error.diagnosis
     except GitHubError as error:
-        remedy = "Check DISABLEBOT_GITHUB_API_URL, that the App's id and key belong together, and this machine's clock."
-        yield Diagnosis(str(error), _remedy(error, remedy))
+        yield credentials.trouble(error)
 
 
 def _clock(ahead: int | None) -> Diagnosis:
@@ -204,9 +215,11 @@ def _deliveries(app: App, *, polls: bool) -> Diagnosis:
     text = f"{sum(one.arrived for one in recent)} of the last {len(recent)} deliveries arrived"
     if recent[0].arrived or polls:
         return Diagnosis(text)
+    if app.settings.created().poll and recent[0].status_code not in (401, 503):  # those come from a server of ours
+        return about_server("must_poll")
     remedies = {
         401: "DISABLEBOT_WEBHOOK_SECRET must equal the secret in the App's settings.",
-        404: "The App's webhook URL must end in /webhook.",
+        **dict.fromkeys((404, 405), "The App's webhook URL must end in /webhook."),
     }
     fallback = "GitHub must be able to reach the App's webhook URL; without a public address, use `serve --poll`."
     return Diagnosis(

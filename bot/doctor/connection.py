@@ -13,6 +13,7 @@ from pydantic import SecretStr
 
 from bot.context.repo import Repo
 from bot.context.runtime import Runtime
+from bot.doctor.credentials import sign_in
 from bot.doctor.diagnosis import CannotExamine, words
 from bot.events import RepoRef
 from bot.github import operating
@@ -39,10 +40,11 @@ def connect(settings: Settings, full_name: str) -> Iterator[Connection]:
     if missing := settings.missing_credentials():
         raise CannotExamine(words("no_credentials", missing=missing))
     with tempfile.TemporaryDirectory(prefix="disablebot-doctor-") as folder, closing(App(settings)) as app:
+        app_url = sign_in(app).json()["html_url"]
         installation = operating.installation_on(app, full_name)
         about = installation and Repository(app.installation(installation["id"]), full_name).describe()
         if not (installation and about):
-            raise CannotExamine(words("not_installed", name=full_name, url=app.describe()["html_url"]))
+            raise CannotExamine(words("not_installed", name=full_name, url=app_url))
         own = settings.model_copy(update={"data_dir": Path(folder), "database_url": SecretStr("")})
         with closing(Database(own.database)) as database:
             database.migrate()

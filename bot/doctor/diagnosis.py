@@ -33,5 +33,11 @@ def warning(name: str, /, **facts: object) -> Diagnosis:
     return fault(name, **facts)._replace(is_warning=True)
 
 
+def about_server(name: str, /, **facts: object) -> Diagnosis:
+    """A finding about the server's settings. It is a fault if the macro has a remedy."""
+    text, _, remedy = str(Message("doctor_server", name, facts)).partition("\n")
+    return Diagnosis(text, remedy)
+
+
 class CannotExamine(Exception):
     """Ends the examination. The text names the cause and the next step."""
