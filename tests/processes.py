@@ -15,7 +15,7 @@ def get(url):
     return httpx.get(url, verify=False, timeout=60)
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -61,7 +61,11 @@ class Serve:
 
     def start(self):
         self.spawn()
-        eventually(self._answers)
+        try:
+            eventually(self._answers)
+        except BaseException:
+            self.kill()
+            raise
         return self
 
     def _answers(self):

@@ -9,6 +9,7 @@ import structlog
 
 from bot import webhooks
 from bot.context.runtime import Runtime
+from bot.features import visibility
 from bot.github import Rejected
 from bot.github.models import Delivery
 from bot.jobs.job import Job
@@ -62,12 +63,14 @@ def _missed(listed: list[Delivery], progress: Progress, jobs: Queue) -> list[Del
 
 def _fetch(runtime: Runtime, jobs: Queue, delivery: Delivery) -> None:
     try:
-        event = webhooks.to_event(delivery.event, runtime.app.payload(delivery.id))
+        event = webhooks.to_event(delivery.event, payload := runtime.app.payload(delivery.id))
     except (webhooks.Malformed, Rejected) as error:
         if isinstance(error, Rejected) and error.status != 404:
             raise
         log.warning("a missed delivery cannot be read", delivery=delivery.guid, cause=str(error))
         return
+    for repo_id in webhooks.private_repositories(payload):
+        visibility.close(runtime, repo_id)
     if event:
         jobs.submit(Job(delivery.guid, event, delivery.guid)).result()
 

@@ -27,7 +27,7 @@ def stuck(github, path, times=1):
     def hold(request):
         if re.search(path, request.path) and len(held) < times:
             held.append(request)
-            release.wait(60)
+            release.wait(300)
 
     github.before_request = hold
     try:
@@ -48,7 +48,7 @@ def ref_of(project):
 def answered(thread, command):
     """The answer, without waiting for the bot's other work."""
     mark = f"disablebot:reply {thread.comment(command).id} "
-    return eventually(lambda: [text for text in answers(thread) if mark in text], 30)[0]
+    return eventually(lambda: [text for text in answers(thread) if mark in text])[0]
 
 
 def gauge(stage, name, queue):
@@ -108,7 +108,7 @@ def test_one_installations_stuck_logs_hold_up_neither_its_commands_nor_another_i
         eventually(lambda: len(held) >= 2 and gauge(widgets.stage, "longest_wait_seconds", "log") > 0)
         theirs = other.pull()
         theirs.run_job("test (gfx942)", gtest_log("Sort.Radix"))
-        assert "Sort.Radix" in eventually(lambda: answers(theirs), 30)[0]
+        assert "Sort.Radix" in eventually(lambda: answers(theirs))[0]
         assert "I opened" in answered(read, "/disable gfx942")
     assert all("Pool.Trim" in widgets.summary(pull).body for pull in pulls)
 

@@ -86,8 +86,12 @@ def test_a_lost_database_gets_back_its_disables_with_their_pins_waits_and_backpo
 
     first = len(widgets.github.requests)
     widgets.wait(hours=1)
-    asked = [own.path for own in widgets.github.requests[first:] if "/issues" in own.path]
-    assert asked == [f"/repos/{widgets.repo.full_name}/issues"]
+    asked = [own for own in widgets.github.requests[first:] if "/issues" in own.path]
+    # One listing is the search, and the other is how the hourly check learns of changes to the open PR.
+    assert [(own.path.rpartition("/")[2], "creator" in own.query) for own in asked] == [
+        ("issues", True),
+        ("issues", False),
+    ]
 
 
 def test_a_restored_database_learns_of_amendments_merges_pins_and_trials(project):

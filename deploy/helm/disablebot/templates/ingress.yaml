@@ -19,7 +19,7 @@ spec:
       http:
         paths:
           {{- /* Only the public paths are listed, because /metrics has no sign-in. */}}
-          {{- range $path := list "/" "/webhook" "/repos" "/static" "/sign-in" "/sign-out" "/setup" "/healthz" "/readyz" }}
+          {{- range $path := list "/" "/webhook" "/repos" "/gpus" "/static" "/sign-in" "/sign-out" "/setup" "/healthz" "/readyz" }}
           - path: {{ $path }}
             pathType: {{ eq $path "/" | ternary "Exact" "Prefix" }}
             backend:
