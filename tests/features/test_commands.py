@@ -20,6 +20,7 @@ TEMPLATE = """\
 def test_help_lists_the_commands_for_anyone(widgets):
     reply = widgets.say(widgets.pull(), "/help", by="stranger")
     assert "/disable" in reply and "/retest" in reply
+    assert "Like `/disable`, but" in reply and "\\`" not in reply
 
 
 def test_what_is_not_a_command_costs_nothing(widgets):
