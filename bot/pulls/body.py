@@ -80,9 +80,28 @@ def blocks(facts: Facts, words: int) -> dict[str, Markdown]:
     }
 
 
+def _subjects(facts: Facts) -> dict[str, str]:
+    """For each test that cannot change alone, the target, binary or pattern that changes in its place."""
+    by_test = grouped(facts.plan.changes, lambda change: change.test)
+    return {
+        test: own[0].subject
+        for test, own in by_test.items()
+        if own[0].subject != test and any(change.takes_other_tests for change in own)
+    }
+
+
+def _places(facts: Facts) -> dict[str, tuple[Platform, ...]]:
+    """What changes on which platforms, under the names that the title uses."""
+    places, subjects = reach.by_test(facts.request, facts.plan.changes), _subjects(facts)
+    return {
+        name: widest(platform for test in tests for platform in places[test])
+        for name, tests in grouped(places, lambda test: subjects.get(test, test)).items()
+    }
+
+
 def _targets(facts: Facts, form: int) -> Markdown:
     request = facts.request
-    places = reach.by_test(request, facts.plan.changes)
+    places = _places(facts)
     groups = [(tests, on) for on, tests in grouped(places, lambda test: places[test]).items()]
     is_one_name = len(places) == 1 and form < 3
     return say(
@@ -90,6 +109,8 @@ def _targets(facts: Facts, form: int) -> Markdown:
         "targets",
         request=request,
         groups=groups,
+        count=len(places),
+        noun="test target" if _subjects(facts).keys() >= set(request.tests) else "test",
         platforms=reach.of_all(request, facts.plan.changes),
         names_tests=is_one_name or (form == 0 and len(places) <= 5),
         names_platforms=form < 4,
@@ -141,13 +162,14 @@ def _test_plan(facts: Facts, form: int) -> Markdown:
         for job in facts.jobs
         if job.name not in request.jobs and not any(platform.overlaps(job.platform) for platform in (*changed, *asked))
     }
-    places = reach.by_test(request, facts.plan.changes)
+    places = _places(facts)
     return say(
         "description",
         "test_plan",
         request=request,
         form=form,
         on=reach.of_all(request, facts.plan.changes),
+        count=len(places),
         is_uniform=len(set(places.values())) == 1,
         others=list(others.values()),
         ci=facts.ci,
@@ -184,7 +206,7 @@ def _quoted(facts: Facts, errors: Sequence[Error], count: int, words: int) -> Ma
         shown=shown,
         folded=folded,
         more=max(0, len(errors) - MAX_ERRORS),
-        names_tests=len(facts.request.tests) > 1,
+        names_tests=len(facts.request.tests) > 1 or bool(_subjects(facts)),
     )
 
 

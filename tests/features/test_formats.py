@@ -61,6 +61,9 @@ def test_a_case_that_only_its_target_can_stand_for(widgets):
     reply = widgets.say(pull, "/disable gfx942")
     assert "wider than you asked" in reply and "ROCm" in reply
     assert widgets.opened[0].title == "Disable //:widget_test on rocm"
+    body = widgets.opened[0].body
+    assert "Disables `//:widget_test` on `rocm`." in body and "Disables `Rope.Rotate`" not in body
+    assert "`Rope.Rotate` [failed]" in body
 
     widgets.opened[0].merge()
     widgets.wait(days=31)
