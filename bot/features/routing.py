@@ -25,6 +25,7 @@ from bot.features import (
     verify,
 )
 from bot.features.auto_disable import handlers as auto_disable
+from bot.features.auto_disable import rules as automatic_rules
 from bot.features.backport import handlers as backport
 from bot.features.dashboard_data import flakes, inventory
 from bot.features.disable import handlers as disable
@@ -77,7 +78,12 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         relay.on_results,
         handover.on_results,
     ),
-    events.Installed: (installations.note_first_read, inventory.request_refresh, ingest.on_installed),
+    events.Installed: (
+        automatic_rules.store,
+        installations.note_first_read,
+        inventory.request_refresh,
+        ingest.on_installed,
+    ),
     events.IssueChanged: (tracking.on_issue, issue_index.on_issue, outages.on_issue),
     events.JobFailed: (ingest.on_job_failed,),
     events.LogDue: (ingest.on_log_due,),
@@ -96,6 +102,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
         backport.on_pull,
     ),
     events.Pushed: (
+        automatic_rules.store,
         job_platforms.correct_history,
         origins.on_push,
         merge_queue.on_push,
@@ -111,6 +118,7 @@ WHILE_ENABLED: dict[type[Event], tuple[Handler, ...]] = {
     events.SweepDue: (sweep.on_due,),
     events.RefreshInventory: (inventory.on_refresh, flakes.on_refresh),
     events.Reconcile: (
+        automatic_rules.store,
         installations.ask_for_first_read,
         rediscovery.on_reconcile,
         job_platforms.correct_history,

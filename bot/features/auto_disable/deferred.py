@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from bot.context.repo import Repo
+from bot.features.auto_disable.holds import Hold
 from bot.model.disable import State
 from bot.model.record import Record, Retention, Stored
 from bot.policy.automatic import Finding, Limit
@@ -14,6 +15,7 @@ class Waiting(Stored):
     test: str
     platform: str
     kind: str
+    hold: Hold | None = None  # earlier releases stored only its limit
 
 
 class Deferred(Record):
@@ -28,12 +30,12 @@ def text_of(repo: Repo) -> Markdown:
     return Markdown("\n\n".join(deferred.text for deferred in repo.records.all(Deferred)))
 
 
-def show(repo: Repo, branch: str, found: Sequence[tuple[list[Finding], Limit]], unchanged: Collection[str]) -> None:
-    """List the findings in `/status`, the activity log and the newest automatic PR. `unchanged` tests stay listed."""
+def show(repo: Repo, branch: str, found: Sequence[tuple[list[Finding], Hold]], unchanged: Collection[str]) -> None:
+    """List the findings in `/status` and the newest automatic PR. `unchanged` tests stay listed."""
     record = repo.records.get(Deferred, branch) or Deferred(key=branch, text="")
     groups = [
-        ([Waiting(test=finding.test, platform=str(finding.platform), kind=finding.kind) for finding in group], limit)
-        for group, limit in found
+        ([Waiting(test=own.test, platform=str(own.platform), kind=own.kind, hold=hold) for own in group], hold.limit)
+        for group, hold in found
     ]
     for group, limit in record.groups:
         if kept := [waiting for waiting in group if waiting.test in unchanged]:
@@ -46,7 +48,6 @@ def show(repo: Repo, branch: str, found: Sequence[tuple[list[Finding], Limit]], 
     if proposed := [disable for disable in live if disable.automatic and disable.state is State.PROPOSED]:
         branches.revise(repo, proposed[-1].number, held=say("description", "deferred", text=text) if text else "")
     if groups:
-        repo.note("declined", text)
         record.text, record.groups = text, groups
         repo.records.put(record)
     else:

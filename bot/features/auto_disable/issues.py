@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from bot import commands, markers
 from bot.ci import job_platforms
+from bot.config.schema import Automatic
 from bot.context import comments
 from bot.context.repo import Repo
 from bot.exclusions import Refusal
+from bot.features.auto_disable import holds
+from bot.features.auto_disable.holds import Hold
+from bot.features.auto_disable.rules import Rules
 from bot.features.triage import suspects
 from bot.model.disable import ChangeRequest
 from bot.model.history import CiJob, TestRun, grouped
@@ -16,9 +21,12 @@ from bot.model.outage import Outage
 from bot.model.record import Record, Retention
 from bot.platforms import Platform
 from bot.policy import automatic
-from bot.policy.automatic import Finding, Limit
+from bot.policy.automatic import Finding
 from bot.pulls import tracking_issues
+from bot.store import Records
 from bot.wording import Markdown, say
+
+PLAN_AGAIN_AFTER = timedelta(days=1)  # the files, or another repository's config, may have changed
 
 
 class Concern(StrEnum):
@@ -41,6 +49,23 @@ class Alarm(Record):
     at: datetime
     about: Concern
     issue: str = ""
+    why: str = ""  # Markdown that says what stood in the way of a PR
+    receiver: int = 0  # the repository whose files or config `why` tells of
+    config: str = ""  # a digest of the config with which the edit was last planned
+    planned_at: datetime | None = None
+    is_cleared: bool = False  # the last plan met no obstacle
+
+    def is_outdated(self, config: str, now: datetime) -> bool:
+        """True if the edit was left to people, and should be planned again."""
+        is_fresh = self.config == config and self.planned_at and now - self.planned_at < PLAN_AGAIN_AFTER
+        return self.about is Concern.NEEDS_PERSON and not self.is_cleared and not is_fresh
+
+
+class Obstacle(NamedTuple):
+    why: Markdown
+    refusal: Refusal | None = None
+    receiver: int = 0
+    in_submodule: bool = False
 
 
 def key_of(branch: str, test: str, platform: Platform) -> str:
@@ -53,13 +78,19 @@ def key_of_finding(branch: str, finding: Finding) -> str:
     return key_of(branch, f"{finding.test} in {job}" if finding.kind == "stale" else finding.test, finding.platform)
 
 
-def is_quota_spent(repo: Repo) -> bool:
+def cap(records: Records, now: datetime, rules: Automatic) -> Hold | None:
     """A comment on an open issue notifies as many people as a new issue, so both count against the limit."""
-    today = {alarm.at for alarm in repo.records.all(Alarm) if alarm.issue and alarm.at > repo.days_ago(1)}
-    outages = [
-        outage for outage in repo.records.all(Outage) if outage.opened_at and outage.opened_at > repo.days_ago(1)
-    ]
-    return len(today) + len(outages) >= repo.config.automatic.max_per_day
+    told = {alarm.at for alarm in records.all(Alarm) if alarm.issue}
+    outages = [outage.opened_at for outage in records.all(Outage) if outage.opened_at]
+    return holds.per_day("issues", [*told, *outages], now, rules)
+
+
+def cap_of(repo: Repo) -> Hold | None:
+    return cap(repo.records, repo.now(), repo.config.automatic)
+
+
+def is_quota_spent(repo: Repo) -> bool:
+    return cap_of(repo) is not None
 
 
 def _last_good(repo: Repo, finding: Finding) -> CiJob | None:
@@ -72,28 +103,35 @@ def news_of(repo: Repo, branch: str, group: Sequence[Finding]) -> Markdown:
     return say("auto_disable", group[0].kind, findings=group, branch=branch, good=good, first=first, url=repo.url)
 
 
-def remember(repo: Repo, branch: str, group: Sequence[Finding], about: Concern, issue: str = "") -> None:
-    now, rules = repo.now(), repo.config.automatic
+def remember(
+    repo: Repo, branch: str, group: Sequence[Finding], about: Concern, issue: str = "", obstacle: Obstacle | None = None
+) -> None:
+    now = repo.now()
     for finding in group:
         key, platform = key_of_finding(branch, finding), str(finding.platform)
         alarm = Alarm(key=key, branch=branch, test=finding.test, platform=platform, at=now, about=about, issue=issue)
-        repo.records.put(alarm, now + timedelta(days=max(rules.closed_days, rules.flaky_days)))
+        revise(repo, alarm, obstacle)
+
+
+def revise(repo: Repo, alarm: Alarm, obstacle: Obstacle | None) -> Alarm:
+    """Store the alarm with what a plan has just met."""
+    rules = repo.config.automatic
+    update = {"config": Rules.of(repo.config).digest, "planned_at": repo.now(), "is_cleared": not obstacle}
+    update |= {"why": str(obstacle.why), "receiver": obstacle.receiver} if obstacle else {}
+    alarm = alarm.model_copy(update=update)
+    repo.records.put(alarm, alarm.at + timedelta(days=max(rules.closed_days, rules.flaky_days)))
+    return alarm
 
 
 def open_issue(
-    repo: Repo,
-    request: ChangeRequest,
-    group: list[Finding],
-    about: Concern,
-    why: Markdown,
-    refusal: Refusal | None = None,
-) -> Limit | None:
-    """Report the findings in an issue, with a command to copy. Returns the limit that deferred this, if any did."""
+    repo: Repo, request: ChangeRequest, group: list[Finding], about: Concern, obstacle: Obstacle
+) -> Hold | None:
+    """Report the findings in an issue, with a command to copy. Returns the cap that deferred this, if any did."""
     if repo.config.dry_run:
-        repo.note("declined", say("auto_disable", "dry_run_note", findings=group))
         return None
-    if is_quota_spent(repo):
-        return Limit.MAX_PER_DAY
+    if hold := cap_of(repo):
+        return hold
+    why, refusal = obstacle.why, obstacle.refusal
     branch, on = request.observed.branch, [name for name in request.platform_names if name != "all"] or ["PLATFORM"]
     if job_platforms.with_unknown_gpu(repo, (run for finding in group for run in finding.failures)):
         on = ["PLATFORM"]
@@ -115,23 +153,20 @@ def open_issue(
             comments.say_once(repo, number, text, *mark)
     else:
         repo.note("declined", text)
-    remember(repo, branch, group, about, issue)
+    remember(repo, branch, group, about, issue, obstacle)
     return None
 
 
-def close_fixed(repo: Repo, alarms: Sequence[Alarm]) -> dict[str, Alarm]:
-    """End the alarms of broken tests that pass again. Returns the remaining alarms by key."""
+def close_fixed(repo: Repo, alarms: Sequence[Alarm]) -> None:
+    """End the alarms of broken tests that pass again."""
     rules, broken = repo.config.automatic, [alarm for alarm in alarms if alarm.about is Concern.BROKEN]
     history = repo.history.test_runs_of({alarm.test for alarm in broken}, repo.days_ago(rules.flaky_days))
-    remaining = {alarm.key: alarm for alarm in alarms}
     for alarm in broken:
         runs = automatic.trusted(history[alarm.test], rules)
         here = [run for run in runs if run.job.branch == alarm.branch and str(run.job.platform) == alarm.platform]
         if here and not any(series[-1].failed for series in grouped(here, lambda run: run.job.configuration).values()):
             _close_issue(repo, alarm, here[-1])
             repo.records.delete(Alarm, alarm.key)
-            del remaining[alarm.key]
-    return remaining
 
 
 def _close_issue(repo: Repo, alarm: Alarm, passing: TestRun) -> None:

@@ -1,4 +1,4 @@
-"""A test's page: its runs, the entries that disable it on each branch, and its latest failures."""
+"""A test's page: why it has no PR, its runs, the entries that disable it on each branch, and its latest failures."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -9,7 +9,7 @@ from bot import testnames
 from bot.model.history import TestRun, grouped
 from bot.policy import automatic, evidence
 from bot.store import History
-from bot.web.dashboard import charts
+from bot.web.dashboard import charts, why_no_pull
 from bot.web.dashboard.rows import Row
 from bot.web.dashboard.visit import Absent, RepoVisit
 
@@ -45,6 +45,7 @@ def page(here: RepoVisit) -> Response:
     return here.page(
         "test",
         test=name,
+        answers=why_no_pull.answers(here, name, is_listed=bool(entries)),
         entries=entries,
         strips=strips,
         span=(start, end),

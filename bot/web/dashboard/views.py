@@ -18,7 +18,7 @@ from bot.model.history import grouped
 from bot.platforms import ALL, Platform
 from bot.platforms.sets import is_about
 from bot.store import Activity
-from bot.web.dashboard import by_gpu, charts, filters, grid, rows
+from bot.web.dashboard import by_gpu, charts, filters, grid, rows, why_no_pull
 from bot.web.dashboard.visit import RepoVisit, Visit, whole_number
 
 T = TypeVar("T")
@@ -114,4 +114,7 @@ def activity(here: RepoVisit) -> Response:
     entries = [entry for entry in latest if outcome in ("", entry.outcome)]
     failed = [job for job in here.runtime.records().all(FailedJob) if job.repo_id == here.repo.id and not words]
     failed.sort(key=lambda job: job.at, reverse=True)
-    return here.page("activity", page=_paged(here, entries), outcome=outcome, failed=failed, most=MAX_FAILED_JOBS)
+    current = why_no_pull.of_search(here)
+    return here.page(
+        "activity", page=_paged(here, entries), outcome=outcome, failed=failed, most=MAX_FAILED_JOBS, current=current
+    )
