@@ -16,6 +16,8 @@ from bot.context import other_repositories
 from bot.context.repo import Declined, Repo
 from bot.events import CommitRead, Proposed, PullChanged, Reconcile
 from bot.exclusions import Plan, Refusal
+from bot.features.auto_disable import holds
+from bot.features.auto_disable.holds import Hold
 from bot.git.clone import NoSuchBranch
 from bot.git.dates import committed_at
 from bot.model.disable import ChangeRequest, Disable, Target
@@ -24,8 +26,7 @@ from bot.model.history import CiJob, TestRun, grouped
 from bot.model.sweep import Sweep
 from bot.model.watch import Watch
 from bot.policy import relapses
-from bot.policy.automatic import Limit
-from bot.pulls import lifecycle, limits, tracking_issues, watches
+from bot.pulls import lifecycle, tracking_issues, watches
 from bot.pulls.description import PullContext
 from bot.pulls.isolation import Isolation
 from bot.pulls.plan import is_in_force, tree_at_pin
@@ -150,11 +151,11 @@ def _act(repo: Repo, receiver: Repo, found: Sequence[Relapse]) -> None:
     disables = repo.disables.observed_on(found[0].watch.request.observed.branch, ended_too=True)
     for obstacle, same in grouped(found, lambda relapse: _obstacle(repo, receiver, relapse, disables)).items():
         outcome = paragraphs(obstacle, _by_hand(repo, same)) if obstacle else _propose(repo, receiver, same, disables)
-        if not isinstance(outcome, Limit):
+        if not isinstance(outcome, Hold):
             _tell(repo, receiver, same, outcome, "outcome")
             _forget(repo, same)
         elif untold := [relapse for relapse in same if not relapse.watch.told]:
-            _tell(repo, receiver, untold, say("relapse", "deferred", limit=outcome), "deferred")
+            _tell(repo, receiver, untold, say("relapse", "deferred", hold=outcome), "deferred")
             for relapse in untold:
                 repo.records.put(relapse.watch.model_copy(update={"told": True}))
 
@@ -219,11 +220,12 @@ def _unfit(receiver: Repo, relapse: Relapse) -> Markdown | None:
     return None
 
 
-def _propose(repo: Repo, receiver: Repo, found: Sequence[Relapse], disables: Sequence[Disable]) -> Markdown | Limit:
+def _propose(repo: Repo, receiver: Repo, found: Sequence[Relapse], disables: Sequence[Disable]) -> Markdown | Hold:
     watch, key = found[0].watch, _key_of(found)
     if not (disable := next((own for own in disables if _is_made_for(own, watch)), None)):
-        if limit := limits.reached(repo) or limits.reached(receiver):
-            return limit
+        for own in (repo, receiver):
+            if hold := holds.on_pulls(own.disables, own.now(), own.config.automatic):
+                return hold if own is repo else hold.model_copy(update={"receiver": own.ref.id})
         request = _request(found)
         if isinstance(plan := lifecycle.prepare(receiver, request), Plan):
             request, plan = lifecycle.with_tracker(receiver, request, plan)
