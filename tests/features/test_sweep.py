@@ -126,11 +126,11 @@ def test_an_entry_that_cannot_be_narrowed_goes_whole_and_only_where_ci_runs(proj
     lists = {f"skip_{name}.txt": f"{test}\n" for name, test in (("rocm_linux", OLD[0]), ("rocm_windows", OLD[1]))}
     script = "".join(f"./t --gtest_filter=-$(paste -sd: {path})\n" for path in lists)
     widgets = project({"CMakeLists.txt": None, "widget_test.cpp": SOURCE, "ci.sh": script, **lists})
-    widgets.land(gfx950=gtest_log())
-    reply = widgets.say(widgets.pull(), "/sweep gfx950")
+    widgets.land(gfx1100=gtest_log())
+    reply = widgets.say(widgets.pull(), "/sweep gfx1100")
     [pull] = widgets.opened
     assert "their tests on `linux+rocm`" in reply and "no job lately" in reply and OLD[1] not in pull.patch()
-    widgets.ci(pull, gfx950=gtest_log(tests=OLD[:1]), gfx90a=gtest_log(OLD[0]))
+    widgets.ci(pull, gfx1100=gtest_log(tests=OLD[:1]), gfx90a=gtest_log(OLD[0]))
     assert pull.state == "closed"
 
 

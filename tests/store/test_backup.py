@@ -16,6 +16,7 @@ from bot.jobs.queue import Queue
 from bot.store import Database, Records
 from bot.store.repositories import FormerName
 from tests.restoring import restore
+from tests.tools import require
 
 PASSWORD = "s3cret-word"
 
@@ -31,6 +32,8 @@ def live(new_database):
 
 @pytest.fixture
 def command(live, tmp_path, monkeypatch, capsys):
+    if not live.is_sqlite:
+        require("pg_dump")
     for name in [name for name in os.environ if name.startswith("DISABLEBOT_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DISABLEBOT_DATABASE_URL", live.url.replace("//bot@", f"//bot:{PASSWORD}@"))
