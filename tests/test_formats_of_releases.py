@@ -11,6 +11,7 @@ import pytest
 
 from bot import commands, config, markers
 from bot.cli import main
+from bot.events import KINDS
 from bot.features import summary
 from bot.features.backport import apply
 from bot.features.backport import handlers as backport
@@ -19,7 +20,7 @@ from bot.jobs.job import Job
 from bot.jobs.queue import Queue
 from bot.model.disable import Disable
 from bot.model.invocation import LoggedInvocation
-from bot.pulls import branches
+from bot.pulls import branches, seal
 from bot.sandbox import sample
 from bot.store import Activity, Database, History, Record, Records, Repositories
 from bot.store.disables import Disables
@@ -128,6 +129,18 @@ def test_a_stored_invocation_unpacks():
 def test_queued_retries_of_late_logs_are_read(frozen):
     for stored in json.loads(frozen.read_text()):
         assert holds(Job.from_json(stored).to_json(), stored)
+
+
+def test_every_kind_of_event_has_a_frozen_sample():
+    files = (*FORMATS.glob("*/jobs.json"), *FORMATS.glob("*/ci_events.json"))
+    assert {stored["kind"] for file in files for stored in json.loads(file.read_text())} == set(KINDS)
+
+
+@each("sealed_request.json")
+def test_the_request_in_a_pulls_body_is_read(frozen):
+    old = json.loads(frozen.read_text())
+    sealed = seal.read(bytes.fromhex(old["key"]), old["repo_id"], old["marker"])
+    assert holds(json.loads(sealed.to_json()), old["holds"])
 
 
 @each("markers.json")
