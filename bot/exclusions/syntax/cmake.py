@@ -64,11 +64,15 @@ class Command:
         return Brackets(self.source, self.source.text.index("(", self.start) + 1, self.end - 1, self.spans, comma="")
 
     @property
-    def heading(self) -> str:
+    def heading_lines(self) -> list[Span]:
         """Return the comment above the guard whose first command this is."""
         guard = self.blocks[-1] if self.blocks else None
         opens = guard and guard.is_branch and guard.children[0] is self
-        return self.source.words(self.source.comments_above(guard.start)) if guard and opens else ""
+        return self.source.comments_above(guard.start) if guard and opens else []
+
+    @property
+    def heading(self) -> str:
+        return self.source.words(self.heading_lines)
 
     @property
     def note(self) -> Note:

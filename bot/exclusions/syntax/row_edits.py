@@ -8,7 +8,7 @@ from collections.abc import Collection
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bot.exclusions.syntax import placement
+from bot.exclusions.syntax import counts, placement
 from bot.exclusions.syntax.rows import Below, Rows
 from bot.exclusions.syntax.text import Note, Splice, Unshared
 
@@ -175,9 +175,24 @@ def _unpaired(rows: Rows, run: range, kept: int) -> list[Splice]:
     ]
 
 
+def _recounted(rows: Rows, run: range, at: int) -> list[Splice]:
+    """Keeps a comment such as "the following 4 tests" from passing to another row when one of its own is removed."""
+    source, own = rows.source, rows.comments(run.start)
+    if not (comments := own or rows.heading_lines) or not rows.explanation(at):
+        return []
+    start, end = comments[0][0], comments[-1][1]
+    if counts.entries_named(rows.shared(at)) != 1:
+        return counts.one_fewer(source.text, start, end, rows.mark)
+    if run.start and rows.below(run.start - 1) is Below.COMMENT and rows.shared(run.start - 1):
+        return [(start, end, _divider(rows, source.indent(rows.rows[at].start)))]
+    return [source.without_lines(start, end)]
+
+
 def removed(rows: Rows, at: int) -> list[Splice]:
     """The splices that remove a row. The last row of a group takes the comment and the lines that set it apart."""
     source, run, (_, start, end) = rows.source, rows.run_of(at), rows.rows[at]
+    if len(run) > 1 and counts.entries_named(rows.shared(at)):
+        return [*_recounted(rows, run, at), source.without_lines(start, end)]
     if len(run) > 1:
         pair = _unpaired(rows, run, run[run[0] == at]) if len(run) == 2 else []
         return [*pair, source.without_lines(start, end)]

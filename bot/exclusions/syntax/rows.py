@@ -43,7 +43,7 @@ class Rows:
     may_trail: bool = True  # a comment may follow an entry on its line
     may_be_blank: bool = True  # neither the list's reader nor a formatter minds a blank line between two entries
     is_file: bool = False  # the list is the whole file, so a comment on its first line is about the file
-    heading: str = ""  # a comment outside the list that explains its first group, as one above a guard does
+    heading_lines: Sequence[Span] = ()  # a comment outside the list that explains its first group, as above a guard
 
     @classmethod
     def of_file(cls, source: SourceText, rows: Sequence[Row], mark: str = "#") -> "Rows":
@@ -51,6 +51,10 @@ class Rows:
         text = source.text[rows[0].start : rows[-1].end] if rows else ""
         may_trail = any(source.rest_of_line(row.end).strip() for row in rows)
         return cls(source, rows, mark, may_trail, bool(re.search(r"\n[ \t\r]*\n", text)), is_file=True)
+
+    @cached_property
+    def heading(self) -> str:
+        return self.source.words([*self.heading_lines], self.mark)
 
     @cached_property
     def names(self) -> list[str]:

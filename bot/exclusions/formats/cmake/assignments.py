@@ -115,8 +115,8 @@ class Assignments:
             runs[-1].append(fill)
         found: dict[Command, tuple[Rows, int]] = {}
         for run in runs:
-            heading = "" if source.comments_above(run[0].start) else run[0].heading
-            rows = Rows(source, [Row(own.values[-1], own.start, own.end) for own in run], heading=heading)
+            heading = [] if source.comments_above(run[0].start) else run[0].heading_lines
+            rows = Rows(source, [Row(own.values[-1], own.start, own.end) for own in run], heading_lines=heading)
             found |= {own: (rows, at) for at, own in enumerate(run)}
         return found
 

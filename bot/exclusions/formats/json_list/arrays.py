@@ -122,12 +122,32 @@ class _Array:
             where, start = self.reach & block.where if block else self.reach, self.brackets.spans[index][0]
             yield Item(self.texts[index], where, start, note, partial(self._without, index))
 
+    def _explains(self, remark: int, index: int) -> bool:
+        """True if the remark is about an entry at this index, as far as its number says."""
+        position = sum(self._remarks.get(at) == remark for at in range(remark, index))
+        return counts.explains(self.texts[remark], position)
+
+    def _would_reach(self, remark: int) -> bool:
+        """True if an earlier remark would explain the entries below this one, were it removed."""
+        earlier = (
+            at for at in reversed(range(remark)) if self._is_remark(at) and self._block(at) is self._block(remark)
+        )
+        last = next(earlier, None)
+        return last is not None and self.texts[last] != _CLOSING and self._explains(last, remark)
+
     def _without(self, index: int) -> str:
         block, first, after = self._block(index), index, index + 1
         if after == len(self.texts) or self._is_remark(after) or self._block(after) is not block:
             has_own_remark = index and self._is_remark(index - 1) and self._block(index - 1) is block
             first = index - 1 if has_own_remark else index
-        spans = self.brackets.spans
+        spans, recounted = self.brackets.spans, list[Splice]()
+        if first == index and (remark := self._remarks[index]) is not None and self._explains(remark, index):
+            if counts.entries_named(self.texts[remark]) != 1:
+                recounted = counts.one_fewer(self.source.text, *spans[remark])
+            elif remark == index - 1 and not self._would_reach(remark):
+                first = remark
+            else:
+                recounted = [(*spans[remark], json.dumps(_CLOSING))]
         is_closed = first < index and self.texts[after : after + 1] == [_CLOSING]
         if is_closed and not (first and self._block(first - 1) is block and self._above(first - 1)):
             index = after
@@ -138,7 +158,7 @@ class _Array:
         ):
             return self.source.spliced(self.source.without_lines(block.start, block.end))
         merged = (*spans[:first], (spans[first][0], spans[index][1]), *spans[after:])
-        return self.source.spliced(*_no_comments(self.brackets, merged, first))
+        return self.source.spliced(*recounted, *_no_comments(self.brackets, merged, first))
 
     def _remark(self, note: str) -> str:
         """The runner compiles a remark as a regex too, so it gets only plain words."""
