@@ -39,6 +39,11 @@ def test_joining_loses_no_entry_and_no_disable(listed, added, state):
     assert any(row.disable for row in found)
 
 
+def test_a_search_for_a_test_finds_the_pattern_that_disables_it():
+    found = [joined(["gfx942"])[0]._replace(test=test) for test in ("Rope.*", "Pool.*", "*")]
+    assert [row.test for row in filters.chosen(found, filters.Filters(q="Rope.Rotate MI300"), ())] == ["Rope.*"]
+
+
 def test_columns_are_the_narrowest_gpus():
     assert grid.columns(["gfx1100", "gfx94X", "linux+gfx942", "rocm", "cuda", "all"]) == ["gfx942", "gfx1100", "cuda"]
     assert grid.columns(["all", "windows"]) == [""]
@@ -81,10 +86,16 @@ def test_each_gpus_history_has_the_count_that_its_filter_gave_on_each_day(days):
         counts = counts.with_day(day := THEN.date() + timedelta(days=number), listed)
         lines = [Line(test, where, "text", "skip.txt", 1, "", "", THEN) for test, where in listed]
         found = rows.joined(Listing(key="main", sha="a", lines=lines), [])
-        for gpu in ("gfx942", "gfx1100", "sm_90"):
+        for gpu in ("gfx942", "gfx94X", "gfx9XX", "gfx1100", "sm_90"):
             chosen = filters.chosen(found, filters.Filters(on=gpu), on := (Platform(gpu),))
             expected[gpu, day] = rows.count(chosen, "person", on=on)
     assert {(gpu, day): count_on(counts.series(gpu), day) for gpu, day in expected} == expected
+
+
+def test_a_familys_first_entry_of_its_own_is_a_rise_of_one():
+    first, later, wide = date(2026, 1, 1), date(2026, 1, 9), [("a", ("rocm",)), ("b", ("rocm",))]
+    counts = GpuCounts(key="main", started=first).with_day(first, wide).with_day(later, [*wide, ("c", ("gfx94X",))])
+    assert counts.series("gfx94X") == {first: 2, later: 3}
 
 
 def test_a_repository_that_joins_later_is_no_rise():

@@ -10,12 +10,13 @@ from bot.platforms.model import VENDOR_OF_ARCHITECTURE
 from bot.policy import entries
 
 KEEP_COUNTS = timedelta(days=730)
+_FAMILIES = {arch[:-size] + "X" * size for arch in names.ARCHITECTURES["rocm"].split() for size in (1, 2)}
 
 Series = dict[date, int]
 
 
 class GpuCounts(Record):
-    """Every known GPU is counted, so that one which CI starts to use has its past too."""
+    """Every known GPU and family is counted, so that one which CI or an entry starts to use has its past too."""
 
     kind = "gpu_counts"  # its key is the branch
     retention = Retention.UNTIL_DELETED
@@ -25,9 +26,7 @@ class GpuCounts(Record):
     changes: dict[str, Series] = {}  # only the days on which a count changed, from zero at first
 
     def series(self, gpu: str) -> Series:
-        """A family that no entry names has the same entries as each of its members."""
-        known = gpu if gpu in self.changes or gpu in self.named else next(iter(Platform(gpu).architectures), gpu)
-        return {self.started: 0} | self.changes.get(known, {})
+        return {self.started: 0} | self.changes.get(gpu, {})
 
     def with_day(self, day: date, listed: Iterable[tuple[str, tuple[str, ...]]]) -> "GpuCounts":
         """`listed` has each entry's test and platforms."""
@@ -37,7 +36,7 @@ class GpuCounts(Record):
         groups = [([*map(platforms.from_stored, where)], tests) for where, tests in tests_on.items()]
         named = sorted({platform.gpu for where, _ in groups for platform in where} - {""})
         changes: dict[str, Series] = {}
-        for gpu in {*VENDOR_OF_ARCHITECTURE, *names.VENDORS, *named, *self.changes}:
+        for gpu in {*VENDOR_OF_ARCHITECTURE, *_FAMILIES, *names.VENDORS, *named, *self.changes}:
             off = {test for where, tests in groups if entries.is_certain(where, [Platform(gpu)]) for test in tests}
             series = _with(self.changes.get(gpu, {}), day, len(off))
             changes |= {gpu: series} if series else {}

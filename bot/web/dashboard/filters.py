@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from bot import platforms
+from bot import platforms, testnames
 from bot.exclusions.conditions.truth import Truth
 from bot.platforms import ALL, Platform, names
 from bot.web.dashboard.rows import Row, platform_of
@@ -66,11 +66,16 @@ def _is_on(asked: Sequence[Platform]) -> Callable[[Row], bool]:
     return lambda row: (ALL in asked and row.is_everywhere) or any(map(is_about, row.platforms))
 
 
+def _is_pattern_for(row: Row, word: str) -> bool:
+    """A pattern of wildcards alone is left out, or every search would find it."""
+    return "*" in row.test and any(map(str.isalnum, row.test)) and testnames.matches(row.test.casefold(), word)
+
+
 def _finds(word: str) -> Callable[[Row], bool]:
     """A GPU's name also finds the entries that cover it. A vendor's does not, since `hip` is in many tests' names."""
     gpus = [platform for platform in platforms.lookup(word) if platform.gpu and platform.gpu not in names.VENDORS]
     is_on = _is_on(gpus)
-    return lambda row: word in row.text or is_on(row)
+    return lambda row: word in row.text or is_on(row) or _is_pattern_for(row, word)
 
 
 def chosen(rows: Iterable[Row], filters: Filters, asked: Sequence[Platform]) -> list[Row]:
