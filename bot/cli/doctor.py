@@ -213,8 +213,10 @@ def _deliveries(app: App, *, polls: bool) -> Diagnosis:
     if not (recent := list(islice(app.deliveries(), RECENT_DELIVERIES))):
         return Diagnosis("GitHub has sent no webhook lately; comment `/help` on an issue to make it send one")
     text = f"{sum(one.arrived for one in recent)} of the last {len(recent)} deliveries arrived"
-    if recent[0].arrived or polls:
+    if recent[0].arrived:
         return Diagnosis(text)
+    if polls:
+        return Diagnosis(f"{text}, which is as expected for a server that polls")
     if app.settings.created().poll and recent[0].status_code not in (401, 503):  # those come from a server of ours
         return about_server("must_poll")
     remedies = {
