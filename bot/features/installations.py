@@ -122,7 +122,7 @@ def ask_for_first_read(repo: Repo, _event: Reconcile) -> None:
         repo.later(Installed(repo=repo.ref))
 
 
-def check_config(repo: Repo, event: Pushed | Reconcile) -> None:
+def check_config(repo: Repo, event: Installed | Pushed | Reconcile) -> None:
     """A broken config stops all automatic work, so one issue reports it until the file is fixed."""
     if isinstance(event, Pushed) and event.branch != repo.ref.default_branch:
         return

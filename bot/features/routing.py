@@ -58,6 +58,7 @@ ALWAYS: dict[type[Event], Handler] = {
     events.Commented: partial(command_handlers.on_comment, handlers=COMMANDS),
     events.GaveUp: command_handlers.on_gave_up,
     events.StillWaiting: command_handlers.on_still_waiting,
+    events.Installed: installations.check_config,
     events.Pushed: installations.check_config,
     events.Reconcile: installations.check_config,
 }

@@ -5,8 +5,10 @@ import json
 import pytest
 
 from bot.cli import main
+from bot.features.rediscovery.texts import row_of
 from bot.git import Git
 from bot.sandbox.sample import CMAKE, FILES, gtest_log
+from tests.exclusions.plans import listed
 from tests.web.conftest import make_project
 from tests.web.test_browser import names
 from tests.web.test_dashboard import entries, root, skipping
@@ -61,8 +63,8 @@ def by_gpu(page):
 def test_a_platform_means_the_same_here_and_on_the_command_line(systems, visit, tmp_path, capsys, on, tests):
     Git(tmp_path).run("clone", "--quiet", str(systems.repo.git_dir), ".")
     assert main(["list", "-C", str(tmp_path), "--on", on, "--json"]) == 0
-    listed = [entry["test"] for entry in json.loads(capsys.readouterr().out)]
-    assert sorted(names(visit(systems, f"?on={on}"))) == sorted(listed) and set(listed) == tests
+    printed = [entry["test"] for entry in json.loads(capsys.readouterr().out)]
+    assert sorted(names(visit(systems, f"?on={on}"))) == sorted(printed) and set(printed) == tests
 
 
 def test_a_gpu_is_found_by_its_name_or_its_product_and_a_misspelt_one_is_explained(systems, visit):
@@ -74,7 +76,9 @@ def test_a_gpu_is_found_by_its_name_or_its_product_and_a_misspelt_one_is_explain
     with page.expect_navigation():
         page.get_by_role("button", name="Filter").click()
     assert len(names(page)) == 4 and page.get_by_label("Platform").input_value() == "MI300"
-    assert "MI30 is no GPU" in visit(systems, "?on=MI30").inner_text("main") and not tiles(page)
+    for path in ("/trend", "/grid", ""):
+        assert "MI30 is no GPU" in visit(systems, f"{path}?on=MI30").inner_text("main")
+        assert not tiles(page) and not page.locator(".chart").count()
     page.get_by_role("link", name="MI300", exact=True).click()
     assert len(names(page)) == 4
 
@@ -112,12 +116,16 @@ def test_each_gpu_has_a_total_and_a_trend_in_its_repository_and_across_all(insta
     project.stage.settle()
     assert project.repo.full_name not in visitor().get("/gpus").text
     project.github.browser_user = "reader"
-    visit(project).get_by_role("link", name="Sign in with GitHub").click()
+    page.goto(overview := f"{project.stage.server.url}/gpus")
+    page.get_by_role("link", name="Sign in", exact=True).click()
+    assert page.url == overview
     assert by_gpu(visit(project, "/grid")) == [("gfx950", "2", "+2"), ("gfx90a", "1", "-3")]
     assert "From 4 on" in visit(project, "/trend").locator(".chart .steps").get_attribute("aria-label")
     page.get_by_role("link", name="gfx950").click()
     assert page.locator(".chart .steps").get_attribute("aria-label").split()[1::4] == ["0", "2"]
+    page.set_viewport_size({"width": 380, "height": 800})
     page.goto(project.stage.server.url)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
     page.get_by_role("link", name="By GPU").click()
     row = page.get_by_role("row", name="gfx950")
     assert f"{project.repo.full_name}\xa02" in row.inner_text()
@@ -126,7 +134,10 @@ def test_each_gpu_has_a_total_and_a_trend_in_its_repository_and_across_all(insta
 
 
 def test_a_frozen_list_says_so_and_why_until_it_is_read_again(installed, visit, visitor):
-    project = installed()
+    project = installed({".github/disablebot.yml": "enabled: false\n"})
+    assert "enabled: false" in visit(project).locator(".notice").inner_text()
+    project.repo.commit({".github/disablebot.yml": None})
+    project.stage.settle()
     for config, why in (("enabled: maybe\n", "has a fault in line 1"), ("enabled: false\n", "enabled: false")):
         project.repo.commit({".github/disablebot.yml": config} | skipping("Sort.Radix"))
         for path in ("/flaky", ""):
@@ -179,9 +190,27 @@ def test_an_entry_that_a_person_moves_or_widens_is_one_row_and_still_followed(in
     assert (row["by"], row["file"], row["platforms"]) == (
         ("bot", "skips.cmake", ["gfx94X"]) if change == "moved" else ("bot", "CMakeLists.txt", ["all"])
     )
+    project.wait(days=31)
     if change == "moved":
-        project.wait(days=31)
         assert "Rope.Rotate" not in project.repo.read("skips.cmake", project.opened[-1].branch)
+    else:
+        [tracker], [_] = project.repo.issues, project.opened
+        assert "I can't take only gfx94X out of that" in tracker.comments[-1].body
+        assert "after 1 trial that failed or could not start" in visit(project).inner_text("main")
+        assert row_of(tracker.body, project.opened[0].number, bool).failed_trials == 1
+
+
+def test_a_gpu_that_a_person_adds_to_the_bots_guard_stays_theirs_and_disabled(installed, visit):
+    project = installed()
+    project.merged_disable()
+    guard = "if(WIDGETS_TEST_GFX94X"
+    text = project.repo.read("CMakeLists.txt").replace(guard, f"{guard} OR WIDGETS_TEST_GFX950")
+    project.repo.commit({"CMakeLists.txt": text})
+    theirs = visit(project, "?on=gfx950").get_by_role("row", name="Rope.Rotate").inner_text()
+    assert "since first seen" in theirs and project.github.app.login not in theirs
+    project.wait(days=31)
+    tried = FILES | {"CMakeLists.txt": project.repo.read("CMakeLists.txt", project.opened[1].branch)}
+    assert listed(tried, "Rope.Rotate") == [("Rope.Rotate", "gfx950")]
 
 
 def test_a_test_shows_every_branch_a_foreign_tracker_and_its_refusals(installed, visit):

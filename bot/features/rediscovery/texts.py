@@ -84,7 +84,7 @@ def row_of(table: str, number: int, is_here: Callable[[str], bool]) -> Row | Non
     link = rf"\| [^|\n]*\[PR {number}\]\([^\s)]*/([\w.-]+/[\w.-]+)/pull/{number}\) \| (.*)"
     if not (plan := next((rest for name, rest in re.findall(link, table) if is_here(name)), "")):
         return None
-    due, failed = re.search(f"tried again on {_DAY}", plan), re.search(r"after (\d{1,3}) failed tr", plan)
+    due, failed = re.search(f"tried again on {_DAY}", plan), re.search(r"after (\d{1,3}) (?:failed )?tr", plan)
     return Row("pinned by `/keep`" in plan, _day(due[1]) if due else None, int(failed[1]) if failed else 0)
 
 

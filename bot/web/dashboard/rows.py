@@ -101,6 +101,8 @@ def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
                 rows.append(_of_the_bot(rows[index]._replace(platforms=claimed), disable))
                 others = tuple(name for name in rows[index].platforms if name not in claimed)
                 rows[index] = rows[index]._replace(platforms=others)
+                if (blame := rows[index].blame) and blame.pull == disable.number:  # but a person wrote this part
+                    rows[index] = rows[index]._replace(since=lines[index].first_seen, blame=None)
             if not claims:  # the PR is still open, or was merged after the listing was made
                 file = next(iter(change.files), "")
                 row = Row(

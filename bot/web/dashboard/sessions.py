@@ -48,7 +48,7 @@ class Viewer:
 
 def local_path(text: str) -> str:
     """Where to go after signing in: never another site."""
-    return text if re.fullmatch(r"/repos/[!-\[\]-~]{1,1500}", text) else "/"
+    return text if re.fullmatch(r"/gpus|/repos/[!-\[\]-~]{1,1500}", text) else "/"
 
 
 class Sessions:

@@ -104,7 +104,7 @@ def trend(here: RepoVisit) -> Response:
     gpu = here.asked[0].gpu if len(here.asked) == 1 and here.asked[0] == Platform(here.asked[0].gpu) and counts else ""
     series = counts.series(gpu) if counts and gpu else state and state.counts
     each = [by_gpu.total_of(own, counts.series(own), here.now.date()) for own in _gpus(here) if own] if counts else []
-    chart = series and charts.steps(series, here.now.date())
+    chart = series and not here.unknown_platform and charts.steps(series, here.now.date())
     return here.page("trend", chart=chart, gpu=gpu, totals=by_gpu.largest_first(each))
 
 
