@@ -161,6 +161,7 @@ def _rows(repo: Repo, pull: Pull, head: head_status.Head, failed: list[CiJob]) -
     on_base = {name: repo.history.latest_on(pull.base_branch, name, repo.days_ago(3)) for name in job_names}
     disables = repo.disables.observed_on(pull.base_branch)
     by_job = grouped(failures, lambda seen: seen.job)
+    harmed = grouped((seen for seen in head.test_runs if seen.victim_of), lambda seen: (seen.job, seen.victim_of))
     is_gpu_unknown = cache(lambda job: bool(job_platforms.with_unknown_gpu(repo, by_job[job])))
     rows = []
     for seen in failures:
@@ -168,7 +169,7 @@ def _rows(repo: Repo, pull: Pull, head: head_status.Head, failed: list[CiJob]) -
         judgement = judge(seen, history[seen.test], pull.base_branch, on_base[seen.job.name], rules.mass_failure)
         if judgement.verdict is Verdict.BROKEN and (good := repo.history.last_green(judgement.failures[0])):
             judgement = replace(judgement, passes=judgement.passes or (good,))  # that green log was never read
-        victims = [other.test for other in head.test_runs if other.job == seen.job and other.victim_of == seen.test]
+        victims = [other.test for other in harmed.get((seen.job, seen.test), ())]
         command = _command(repo, pull, seen, judgement.verdict, is_gpu_unknown)
         covering = (disable for disable in disables if disable.covers(seen.test, platform, seen.container))
         shown = (standing.of(repo, disable) for disable in covering if _may_show(repo, disable, seen))
