@@ -1,8 +1,9 @@
 """The connection to SQLite or Postgres, and migrations."""
 
 import fcntl
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ _MIGRATIONS = str(Path(__file__).parent / "migrations")
 
 # These mean that the database is restarting, locked or out of disk, so a retry may work.
 DATABASE_TROUBLE = (OperationalError, InterfaceError, TimeoutError)
+
+Insert = postgresql.Insert | sqlite.Insert
 
 
 class UnusableDatabase(SettingsError):
@@ -107,20 +110,36 @@ class Database:
             config.attributes["connection"] = connection
             command.upgrade(config, revision)
 
-    def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    def insert(self, table: sa.Table) -> Insert:
         """An insert that can be told what to do on a conflict."""
-        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+        return _insert(table, is_sqlite=self.is_sqlite)
 
-    def rows(self, query: sa.Executable, /, **values: object) -> list[sa.Row[Any]]:
+    def upsert(self, table: sa.Table, identity: Iterable[str], replaced: Iterable[str]) -> Insert:
+        """An insert that only sets the `replaced` columns if a row has this identity. Run it with the row's values."""
+        return _upsert(table, tuple(identity), tuple(replaced), is_sqlite=self.is_sqlite)
+
+    def rows(self, query: sa.Executable, **values: object) -> list[sa.Row[Any]]:
         with self.engine.connect() as connection:
             return list(connection.execute(query, values))
 
-    def execute(self, statement: sa.Executable) -> int:
+    def execute(self, statement: sa.Executable, **values: object) -> int:
         with self.engine.begin() as connection:
-            return connection.execute(statement).rowcount
+            return connection.execute(statement, values).rowcount
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _insert(table: sa.Table, *, is_sqlite: bool) -> Insert:
+    return sqlite.insert(table) if is_sqlite else postgresql.insert(table)
+
+
+@cache  # Building a statement costs more than running it.
+def _upsert(table: sa.Table, identity: tuple[str, ...], replaced: tuple[str, ...], *, is_sqlite: bool) -> Insert:
+    insert = _insert(table, is_sqlite=is_sqlite)
+    return insert.on_conflict_do_update(
+        index_elements=identity, set_={name: insert.excluded[name] for name in replaced}
+    )
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:

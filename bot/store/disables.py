@@ -154,20 +154,15 @@ class Disables:
         self._database.execute(self._database.insert(disables).values(self._values(disable)).on_conflict_do_nothing())
 
     def save(self, disable: Disable, expires_at: datetime | None = None) -> None:
-        attempt.current().before_store()
-        self._database.execute(self._upsert(disable, expires_at))
+        self.save_together([disable], expires_at)
 
-    def save_together(self, live: Iterable[Disable]) -> None:
-        """Store all of these live disables, or none."""
+    def save_together(self, changed: Iterable[Disable], expires_at: datetime | None = None) -> None:
+        """Store all of these disables, or none."""
         attempt.current().before_store()
         with self._database.engine.begin() as connection:
-            for disable in live:
-                connection.execute(self._upsert(disable, None))
-
-    def _upsert(self, disable: Disable, expires_at: datetime | None) -> sa.Executable:
-        values = self._values(disable) | {"expires_at": expires_at}
-        insert = self._database.insert(disables).values(values)
-        return insert.on_conflict_do_update(index_elements=["repo_id", "number"], set_=values)
+            for disable in changed:
+                values = self._values(disable) | {"expires_at": expires_at}
+                connection.execute(self._database.upsert(disables, ["repo_id", "number"], values), values)
 
     def _values(self, disable: Disable) -> dict[str, Any]:
         if disable.state is not State.PROPOSED:

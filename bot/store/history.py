@@ -21,6 +21,10 @@ _MOST_FAILED_JOBS = 2000
 _JOB_FIELDS = [field.name for field in fields(CiJob)]
 _JOB_COLUMNS = [ci_jobs.c[name] for name in _JOB_FIELDS]
 JOB_ORDER = (ci_jobs.c.finished_at, ci_jobs.c.result_id, ci_jobs.c.attempt, ci_jobs.c.external_id)  # As `CiJob.order`.
+_JOBS = sa.select(*_JOB_COLUMNS).filter_by(repo_id=sa.bindparam("repo")).order_by(*map(sa.desc, JOB_ORDER))
+# These two run for each result that comes in, and building a query costs more than running it.
+_JOB = _JOBS.filter_by(provider=sa.bindparam("provider"), external_id=sa.bindparam("id"))
+_JOBS_AT = _JOBS.filter_by(sha=sa.bindparam("sha"))
 _platform = lru_cache(1024)(platforms.from_stored)
 _TYPED: dict[str, Callable[[str], Any]] = {
     "source": ResultSource,
@@ -77,15 +81,14 @@ class History:
     def save(self, job: CiJob, found: Iterable[Result]) -> None:
         """Store a job with its test results, replacing any earlier results."""
         values = self._values(job)
-        upsert = self._database.insert(ci_jobs).values(values)
         # A merge may have moved the job to its branch while its log was being read.
-        changed = {name: value for name, value in values.items() if name not in ("branch", "pull", "sha")}
-        upsert = upsert.on_conflict_do_update(index_elements=["repo_id", "provider", "external_id"], set_=changed)
+        changed = (name for name in values if name not in ("branch", "pull", "sha"))
+        upsert = self._database.upsert(ci_jobs, ["repo_id", "provider", "external_id"], changed)
         # If two binaries have a test of the same name, a failure replaces a pass.
         failures_last = sorted(found, key=lambda result: result.outcome in FAILURES)
         by_name = {result.test[:MAX_NAME]: result for result in failures_last}
         with self._database.engine.begin() as connection:
-            job_id = connection.execute(upsert.returning(ci_jobs.c.id)).scalar_one()
+            job_id = connection.execute(upsert.returning(ci_jobs.c.id), values).scalar_one()
             connection.execute(sa.delete(results).where(results.c.job_id == job_id))
             shared = {"job_id": job_id, "repo_id": self._repo_id, "finished_at": job.finished_at}
             kept = ("outcome", "container", "signature", "excerpt", "runner")
@@ -119,15 +122,16 @@ class History:
         return next(iter(self._jobs(*conditions, most=1)), None)
 
     def _jobs(self, *conditions: sa.ColumnElement[bool], most: int | None = None) -> list[CiJob]:
-        query = sa.select(*_JOB_COLUMNS).where(ci_jobs.c.repo_id == self._repo_id, *conditions)
-        query = query.order_by(*(column.desc() for column in JOB_ORDER)).limit(most)
-        return [_job(row) for row in reversed(self._database.rows(query))]
+        return self._found(_JOBS.where(*conditions).limit(most))
+
+    def _found(self, query: sa.Executable, **values: object) -> list[CiJob]:
+        return [_job(row) for row in reversed(self._database.rows(query, repo=self._repo_id, **values))]
 
     def job(self, ref: JobRef) -> CiJob | None:
-        return self._latest(_is(ref))
+        return next(iter(self._found(_JOB, provider=ref.provider, id=ref.id)), None)
 
     def jobs_at(self, sha: str) -> list[CiJob]:
-        return self._jobs(ci_jobs.c.sha == sha)
+        return self._found(_JOBS_AT, sha=sha)
 
     def jobs_on(self, branch: str, since: datetime) -> list[CiJob]:
         return self._jobs(ci_jobs.c.branch == branch, ci_jobs.c.finished_at >= since)

@@ -2,27 +2,33 @@
 
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from pydantic import ValidationError
-from sqlalchemy.dialects import postgresql, sqlite
 
 from bot import attempt
 from bot.model.record import Record
 from bot.settings import Settings
-from bot.store.database import Database
+from bot.store.database import Database, Insert
 from bot.store.documents import Documents
 from bot.store.tables import records
 from bot.wording import Message
 
 NO_REPOSITORY = 0
-_IDENTITY = ["repo_id", "kind", "key"]
+_IDENTITY = ("repo_id", "kind", "key")
+_CONTENT = ("document", "expires_at", "unreadable")
 # Every job runs these many times, and building a query costs more than running it.
 _ALL = sa.select(records).filter_by(repo_id=sa.bindparam("repo_id"), kind=sa.bindparam("kind")).order_by(records.c.key)
 _ONE = _ALL.filter_by(key=sa.bindparam("key"))
 
 R = TypeVar("R", bound=Record)
+
+
+@cache
+def _with_document(upsert: Insert) -> sa.Executable:
+    return upsert.returning(records.c.document)
 
 
 class UnreadableRecord(ValueError):
@@ -69,33 +75,27 @@ class Records:
     def put(self, record: Record, expires_at: datetime | None = None) -> None:
         """Store the record until `expires_at`, or else for as long as its kind declares."""
         attempt.current().before_store()
-        self._database.execute(self._upsert(record, expires_at))
+        self._database.execute(self._database.upsert(records, _IDENTITY, _CONTENT), **self._row(record, expires_at))
 
-    def _upsert(self, record: Record, expires_at: datetime | None = None) -> sa.Executable:
-        expires_at = expires_at or record.expiry(self._now(), self._history_days)
-        content = {"document": record.to_json(), "expires_at": expires_at, "unreadable": False}
-        return self._insert(record, content).on_conflict_do_update(index_elements=_IDENTITY, set_=content)
-
-    def _insert(self, record: Record, content: dict[str, Any]) -> postgresql.Insert | sqlite.Insert:
-        identity = dict(zip(_IDENTITY, (self._repo_id, record.kind, record.key), strict=True))
-        return self._database.insert(records).values(identity | content)
+    def _row(self, record: Record, expires_at: datetime | None = None) -> dict[str, Any]:
+        identity = (self._repo_id, record.kind, record.key)
+        content = (record.to_json(), expires_at or record.expiry(self._now(), self._history_days), False)
+        return dict(zip(_IDENTITY + _CONTENT, identity + content, strict=True))
 
     def change(self, empty: R, change: Callable[[R], R | None]) -> bool:
         """Replace a record in one step, whatever other jobs do. Returns False if `change` returned None.
 
         `empty` is as for `get_or`.
         """
-        expires_at = empty.expiry(self._now(), self._history_days)
-        insert = self._insert(empty, {"document": empty.to_json(), "expires_at": expires_at})
-        lock = insert.on_conflict_do_update(index_elements=_IDENTITY, set_={"unreadable": False})
+        lock = _with_document(self._database.upsert(records, _IDENTITY, ["unreadable"]))
         with self._database.engine.begin() as connection:
-            document = connection.scalar(lock.returning(records.c.document))
+            document = connection.scalar(lock, self._row(empty))
             try:
                 changed = change(empty.model_validate_json(document))
             except ValidationError:
                 changed = change(empty)
             if changed is not None:
-                connection.execute(self._upsert(changed))
+                connection.execute(self._database.upsert(records, _IDENTITY, _CONTENT), self._row(changed))
         return changed is not None
 
     def renew(self, kind: type[Record], keys: Collection[str]) -> None:

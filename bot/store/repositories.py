@@ -11,6 +11,7 @@ from bot.store.records import Records
 from bot.store.tables import repositories
 
 State = Literal["active", "suspended", "archived", "removed"]
+_ONE = sa.select(repositories).filter_by(id=sa.bindparam("id"))  # Every job begins with it.
 
 
 class FormerName(Record):
@@ -29,7 +30,7 @@ class Repositories:
         self._database = database
 
     def get(self, repo_id: int) -> RepoRef | None:
-        return next(map(_ref, self._database.rows(sa.select(repositories).where(repositories.c.id == repo_id))), None)
+        return next(map(_ref, self._database.rows(_ONE, id=repo_id)), None)
 
     def if_active(self, repo_id: int) -> RepoRef | None:
         query = sa.select(repositories).where(repositories.c.id == repo_id, repositories.c.state == "active")
@@ -43,8 +44,7 @@ class Repositories:
         if (old := self.get(repo.id)) and old.full_name != repo.full_name:
             Records(self._database, repo.id).put(FormerName(key=old.full_name.lower()))
         values = repo.model_dump() | {"state": state}
-        insert = self._database.insert(repositories).values(values)
-        self._database.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+        self._database.execute(self._database.upsert(repositories, ["id"], values), **values)
 
     def set_state(self, state: State, *, installation_id: int, repo_id: int | None = None) -> None:
         chosen = [repositories.c.installation_id == installation_id, repositories.c.state != "removed"]
