@@ -24,7 +24,8 @@ def parameters_of(value):
         if parameter.kind is parameter.KEYWORD_ONLY and not any(name.startswith("*") for name in found):
             found.append("*")
         stars = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind, "")
-        found.append(stars + parameter.name + ("" if parameter.default is parameter.empty else "="))
+        name = parameter.name + ("/" if parameter.kind is parameter.POSITIONAL_ONLY else "")
+        found.append(stars + name + ("" if parameter.default is parameter.empty else "="))
     return found
 
 
@@ -64,3 +65,7 @@ def test_each_name_still_takes_its_arguments(module):
 )
 def test_the_check_tells_a_compatible_change_from_a_breaking_one(new, accepted):
     assert accepts_old_calls(new, ["a", "b=", "*", "c="]) == accepted
+
+
+def test_an_argument_that_can_no_longer_be_named_is_a_break():
+    assert not accepts_old_calls(parameters_of(lambda a, /, **more: None), ["a"])
