@@ -11,9 +11,10 @@ from sqlalchemy import Engine, event
 
 from tests import builds  # noqa: F401 (it makes the folder that the workers share)
 from tests.postgres import postgres
+from tests.properties import examples
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    "seeded", examples(60), derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 

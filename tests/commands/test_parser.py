@@ -2,10 +2,11 @@ import contextlib
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot import commands
+from tests.properties import examples
 
 
 def calls(body):
@@ -132,7 +133,7 @@ OTHER_WORDS = ["A.B", "dir/c.test", "MatmulTest", "conv2d", "corvid", "NaN", "ha
 GLUE = ["&&", "||", "+", ",", "and", "or", "on", "in", "for", "-", "please", "force", "!", "(", ")", "\n-"]
 
 
-@settings(max_examples=500, deadline=None)
+@examples(500)
 @given(st.lists(st.sampled_from(PLATFORM_WORDS + OTHER_WORDS + GLUE), max_size=7))
 def test_no_word_is_lost(words):
     with contextlib.suppress(commands.Invalid):

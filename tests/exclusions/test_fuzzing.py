@@ -2,12 +2,13 @@
 
 import subprocess
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.exclusions import Plan
 from tests.exclusions.plans import disable, listed
 from tests.exclusions.samples import FILTER_STRING, JSON_CPP, SHELL_ARRAY
+from tests.properties import examples
 from tests.tools import require
 
 PIECES = [
@@ -47,7 +48,7 @@ def bash_parses(script):
     return subprocess.run([require("bash"), "-n"], input=script, capture_output=True).returncode == 0
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(st.sampled_from([SHELL_ARRAY, FILTER_STRING]), damage)
 def test_a_damaged_shell_list_is_handled_safely(files, blows):
     files = damaged(files, blows)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.exclusions import Plan, RefusalKind, Request, Test, exclusions_changed, formats, plan_enable
@@ -12,6 +12,7 @@ from bot.tree import MemoryTree
 from tests import judges
 from tests.exclusions import build_samples, cpp_samples, list_samples, python_samples, samples
 from tests.exclusions.plans import after, disable, disabled, enable, enabled, listed
+from tests.properties import examples
 
 SAMPLES = [
     sample
@@ -71,7 +72,7 @@ def test_a_disable_is_taken_back_by_the_platforms_of_its_changes(sample):
 
 
 @every_sample
-@settings(max_examples=15)
+@examples(15)
 @given(habits=st.sets(st.sampled_from(sorted(SAVED_AS))), reason=awkward, tracker=st.sampled_from(["", "ACME-99"]))
 def test_disabling_twice_is_once_and_enabling_gives_the_same_bytes(sample, habits, reason, tracker):
     files = saved_as(sample, habits)
@@ -87,7 +88,7 @@ def test_disabling_twice_is_once_and_enabling_gives_the_same_bytes(sample, habit
 
 
 @pytest.mark.parametrize("sample", [sample for sample in SAMPLES if sample.any_name], ids=str)
-@settings(max_examples=30)
+@examples(30)
 @given(tail=awkward)
 def test_an_awkward_name_is_refused_or_stays_in_its_place(sample, tail):
     name = f"{sample.test}x{tail}z"

@@ -5,7 +5,7 @@ import subprocess
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.exclusions import list_exclusions
@@ -16,6 +16,7 @@ from tests.exclusions import list_samples, samples
 from tests.exclusions.long_lists import CMAKE, JSON, PYTHON, SHELL, SYNTAXES, TEXT, names
 from tests.exclusions.plans import disabled, enabled
 from tests.judges import git
+from tests.properties import examples
 
 every_syntax = pytest.mark.parametrize("syntax", SYNTAXES, ids=str)
 ISSUE = "https://github.com/acme/widgets/issues/12"
@@ -227,7 +228,7 @@ def test_a_text_file_without_blank_lines_gets_none():
 
 
 @every_syntax
-@settings(max_examples=15)
+@examples(15)
 @given(
     layout=st.lists(st.sampled_from(["entry", "entry", "entry", "comment", "blank"]), max_size=10),
     seed=st.integers(0, 999),

@@ -1,12 +1,13 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from bot.model.disable import Disable, State, TrialPull
 from tests.model.disables import proposed
+from tests.properties import examples
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 TRIAL = TrialPull(number=9, url="", branch="disablebot/enable")
@@ -55,7 +56,7 @@ def steps(disable, events):
         yield before, name, arguments, disable
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(STARTS, LIVES)
 def test_any_order_of_events_keeps_a_disable_consistent(start, events):
     for before, name, _, after in steps(start, events):
@@ -67,7 +68,7 @@ def test_any_order_of_events_keeps_a_disable_consistent(start, events):
         assert after.synced_revision <= after.revision >= before.revision
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(STARTS, LIVES)
 def test_an_event_that_arrives_twice_counts_once(start, events):
     for _, name, arguments, after in steps(start, events):

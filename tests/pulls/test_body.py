@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.exclusions import Change, Plan
@@ -15,11 +15,12 @@ from bot.platforms import from_stored
 from bot.policy.evidence import Proof
 from bot.pulls import body, brevity, description, results_table
 from bot.wording import Message, say
+from tests.properties import examples
 from tests.pulls.reading import shown, words
 
 MAIN = BranchRef(repo_id=1, branch="main")
 GPUS = ["gfx942", "gfx90a", "gfx950", "sm_90", "windows+gfx1151", "gfx1100", "all"]
-quick = settings(max_examples=40, deadline=None, derandomize=True)
+quick = examples(40)
 
 prose = st.lists(st.sampled_from(["word", "error:", "`", "a|b", "</details>", "x\ny"]), max_size=60).map(" ".join)
 gpus = st.lists(st.sampled_from(GPUS), min_size=1, unique=True)

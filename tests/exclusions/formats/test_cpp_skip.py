@@ -1,12 +1,13 @@
 """Reading and removing skips in C++ sources."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.exclusions import Plan, RefusalKind
 from tests.exclusions.cpp_samples import FOLDS, HARNESS, INSTANCES, SPINS, gtest_files, ran
 from tests.exclusions.plans import beyond, disable, enable, enabled, listed
+from tests.properties import examples
 
 PATH = "test/widget_test.cc"
 PIECES = ["if (OnWindows())", "if (", "else", "GTEST_SKIP();", "SKIP_WHEN(", "IsMI200()", "return;", "/*", "int x = 1;"]
@@ -174,7 +175,7 @@ def test_a_case_of_a_projects_own_macro_is_found():
     assert listed(files, "Widget.Spins") == [("Widget.Spins", "gfx942")]
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@examples(150)
 @given(st.lists(st.sampled_from(PIECES), max_size=14))
 def test_broken_code_is_read_and_edited_without_an_error(pieces):
     files = folds(" ".join(pieces))

@@ -2,7 +2,7 @@ import re
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from lit.BooleanExpression import BooleanExpression
 
@@ -16,6 +16,7 @@ from bot.tree import MemoryTree
 from tests import judges
 from tests.exclusions.marked_samples import LIT, lit_runs
 from tests.exclusions.plans import after, beyond, disable, disabled, enable, enabled, listed
+from tests.properties import examples
 from tests.tools import require
 
 PATH = "e2e/Basic/spins.cpp"
@@ -162,7 +163,7 @@ def test_the_lints_count_and_list_stay_true(tmp_path):
 LINES = ["", "//", "// Sums.", "// REQUIRES: gpu", "// UNSUPPORTED: hip", "// XFAIL: cpu", "// RUN: true", "int a;"]
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(st.lists(st.sampled_from(LINES), max_size=6), st.lists(st.sampled_from(LINES), max_size=6), st.text(max_size=9))
 def test_enabling_restores_any_layout(above, below, reason):
     files = LIT | {PATH: "\n".join([*above, "// RUN: true", *below, ""])}
@@ -173,7 +174,7 @@ NAMES = ["cuda", "linux", "true", "a-1.+="]
 TOKENS = [*NAMES, "{{x.*}}", "!", "(", ")", "&&", "||", "&", "#", "}}"]
 
 
-@settings(max_examples=500)
+@examples(500)
 @given(st.lists(st.sampled_from(TOKENS), max_size=7).map(" ".join))
 def test_an_expression_parses_when_lit_parses_it(text):
     try:
