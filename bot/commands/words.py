@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_OPERAND = r"[(!]*+(?:(?<=[(!])\ [(!\ ]*+)?[\w.:=/+-]++(?:\ ?\))*+"
+_OPERAND = r"[(!]*+(?:(?<=[(!])\ [(!\ ]*+)?[\w.:=/+-]++(?>\ ?\))*+"
 _WORD = re.compile(
     rf"""(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
       | ["“”](?P<double>[^"“”]+)["“”] | (?<!\w)['\u2018](?P<single>[^'\u2018\u2019]+)['\u2019](?!\w)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from bot.model.history import grouped
 
-_VERSIONED = re.compile(r"(?P<series>.*?)(?<!\d)(?P<version>\d++(?:[._]\d++)*+)(?:\.x)?")
+_VERSIONED = re.compile(r"(?P<series>.*?)(?<!\d)(?P<version>\d++(?>[._]\d++)*+)(?:\.x)?")
 _FOLDER = re.compile(r"(?i)(?:(?:releases?|rel|stable|maint|support)/)?[^/]*")
 _SAYS_RELEASE = re.compile(r"(?i)(?<![a-z])(?:releases?|rel|stable|maint)(?![a-z])")
 _SAYS_TOPIC = re.compile(

@@ -21,7 +21,7 @@ from bot.exclusions.conditions.terms import FILLERS, QUALIFIERS, Terms, platform
 from bot.exclusions.conditions.truth import Truth
 from bot.platforms import NOWHERE, PlatformSet, exact
 
-_TOKEN = re.compile(r"""(?P<skip>\\$)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\w+|&&|\|\||[!=<>]=|->|::|\S""", re.M)
+_TOKEN = re.compile(r"""(?P<skip>\\$)|"(?>[^"\\]|\\.)*+"|'(?>[^'\\]|\\.)*+'|\w+|&&|\|\||[!=<>]=|->|::|\S""", re.M)
 _STEP = r"\w++(?:\(\))?"
 _FLAG = re.compile(rf"(?:::)?(?:{_STEP}(?:\.|->|::))*(\w+)(?:\(\))?")
 _CALL = re.compile(r"(.*?)(\w+) ?\(((?:[^()]|\((?:[^()]|\(\))*\))*)\)")

@@ -13,14 +13,14 @@ from typing import NamedTuple
 from bot.exclusions.syntax.text import SourceText, Span
 
 SUFFIXES = (".cc", ".cpp", ".cxx", ".cu", ".hip", ".h", ".hpp", ".cuh", ".inc")
-STRING = re.compile(r'"((?:[^"\\\n]|\\.)*+)"')
+STRING = re.compile(r'"((?>[^"\\\n]|\\.)*+)"')
 
 _LEXEME = re.compile(
-    r"""//(?:\\\r?\n|[^\r\n])*+ | /\*.*?(?:\*/|\Z) | R"(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)
-    | "(?:[^"\\\n]|\\\r?.)*+"? | '(?:\\.[^'\n]{0,8}|[^'\\\n])'""",
+    r"""//(?>\\\r?\n|[^\r\n])*+ | /\*.*?(?:\*/|\Z) | R"(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)
+    | "(?>[^"\\\n]|\\\r?.)*+"? | '(?:\\.[^'\n]{0,8}|[^'\\\n])'""",
     re.DOTALL | re.VERBOSE,
 )
-_DIRECTIVE = re.compile(r"^[ \t\ufeff]*+(#[ \t]*(\w*))((?:\\\r?\n|[^\r\n])*+)", re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t\ufeff]*+(#[ \t]*(\w*))((?>\\\r?\n|[^\r\n])*+)", re.MULTILINE)
 _BRACKET = re.compile(r"[(){}\[\]]")
 _SEPARATOR = re.compile(r"[,({\[]")
 _NOT_SPACE = re.compile(r"\S")

@@ -13,7 +13,7 @@ _HEAD = re.compile(
     r'((?:\w|::)*)[\s"]*(?:final\s*)?(?::([^;{}]*))?$'
 )
 _DEFINE = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
-_TRAILER = re.compile(r"(?:\s|const\b|override\b|final\b|noexcept\b)*+")
+_TRAILER = re.compile(r"(?>\s|const\b|override\b|final\b|noexcept\b)*+")
 MAX_HEAD = 400  # characters
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_GAP = re.compile(r"(?:[ \t\r\n]++|[#;][^\n]*+)*+")
-_HEADER = re.compile(r'\[([A-Za-z0-9.-]++)(?:[ \t]++"((?:[^"\\\n]|\\[^\n])*+)")?\]')
+_GAP = re.compile(r"(?>[ \t\r\n]++|[#;][^\n]*+)*+")
+_HEADER = re.compile(r'\[([A-Za-z0-9.-]++)(?:[ \t]++"((?>[^"\\\n]|\\[^\n])*+)")?\]')
 _KEY = re.compile(r"([A-Za-z][A-Za-z0-9-]*+)[ \t]*+(?:(=)|(?=\n))")
 _ESCAPES = {"\n": "", "t": "\t", "b": "\b", "n": "\n", "\\": "\\", '"': '"'}
 

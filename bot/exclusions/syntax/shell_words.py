@@ -9,8 +9,8 @@ from itertools import pairwise
 from bot.exclusions.syntax import placement
 from bot.exclusions.syntax.text import SourceText, Span, Splice
 
-_EXPANSION = r"\$\{\{.*?\}\}|\$\{[^{}\n]*\}|\$\((?:[^()\n]|\([^()\n]*\))*+\)|`[^`\n]*`"
-WORD = rf"""(?:{_EXPANSION}|"(?:{_EXPANSION}|[^"\\]|\\[\s\S])*+"|'[^']*'|\\[^\r\n]|[^\s"'\\;&|()<>\ufeff])++"""
+_EXPANSION = r"\$\{\{.*?\}\}|\$\{[^{}\n]*\}|\$\((?>[^()\n]|\([^()\n]*\))*+\)|`[^`\n]*`"
+WORD = rf"""(?>{_EXPANSION}|"(?>{_EXPANSION}|[^"\\]|\\[\s\S])*+"|'[^']*'|\\[^\r\n]|[^\s"'\\;&|()<>\ufeff])++"""
 _TOKEN = re.compile(rf"(?P<comment>#[^\n]*)|\\\r?\n|\d?[<>]+&?[ \t]*[^\s;&|()]*|(?P<word>{WORD})|(?P<end>[\n;&|()])")
 _COMPUTED = re.compile(rf"{_EXPANSION}|\$\w+")
 

@@ -20,7 +20,7 @@ _PANIC = re.compile(r"\s*thread '.*?' (?:\(\d+\) )?panicked at (.*)")
 _OVERFLOW = re.compile(r"thread '(\S+::\S+)' (?:\(\d+\) )?has overflowed its stack")
 _SIGKILL = "9"
 
-_PLAIN = r"\w{1,200}+(?:::\w{1,200}+){0,12}+"
+_PLAIN = r"\w{1,200}+(?>::\w{1,200}+){0,12}+"
 _PASSES = Passes(
     passed=rf"test {_PLAIN} \.\.\. ok",
     test=rf"<line>test {_PLAIN} \.\.\. (?:ok|ignored)<end>",  # Noise could make the next line look like unittest's.

@@ -11,7 +11,7 @@ from bot.failures.evidence import FAULT_CUES, Evidence, describe
 MAX_RUNNING = 64  # Processes that share one console interleave their tests.
 
 # absltest puts parameters into a name, as in `ScanTest.testNorm_shape=(5, 5)_float32[5,5]`.
-NAME = r"[^\s,.'\"]+\.(?:[^\s,'\"(\[]++|\([^()]{0,200}+\)|\[[^\[\]]{0,200}+\]|[(\[]|,(?=[^\s'\"]))++"
+NAME = r"[^\s,.'\"]+\.(?>[^\s,'\"(\[]++|\([^()]{0,200}+\)|\[[^\[\]]{0,200}+\]|[(\[]|,(?=[^\s'\"]))++"
 # A test's own output may lack its last newline, so a marker can start mid-line.
 _MARKER = re.compile(rf"\[ +(RUN|OK|FAILED|SKIPPED|DISABLED) +\] ({NAME})(.*)")
 _TIMED = re.compile(r"\(\d+ ms\)$")

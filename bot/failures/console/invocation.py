@@ -19,7 +19,7 @@ _STEP = "##[group]Run "
 _AZURE_OUTPUT = "= Starting Command Output ="
 _AZURE_FILE = "Formatted command: "
 _SHOWN = re.compile(
-    r"(?:(?P<stream>\d{1,7}): )?(?:\d{1,7}: )*+(?:(?P<trace>\+{1,9} (?=\S))|(?P<test>Test command: )"
+    r"(?:(?P<stream>\d{1,7}): )?(?>\d{1,7}: )*+(?:(?P<trace>\+{1,9} (?=\S))|(?P<test>Test command: )"
     r"|(?P<gtest>Note: Google Test filter = )"
     r"|(?P<bazel> *(?:Inherited )?'\w+' options: |INFO: Found applicable config definition ))"
 )

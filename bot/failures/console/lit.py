@@ -35,8 +35,8 @@ LISTED = re.compile(rf"\s*{_SUITE}(.+)")
 _TOTAL = re.compile(r" +(?:Passed|Expected Passes) *: +(\d{1,9})(?: \(|$)")
 _RULE = "*" * 20
 
-_PLAIN = r"(?:[\w.-]{1,100}+ :: ){1,3}+[\w/.+-]{1,900}+ \(\d{1,9}+ of \d{1,9}+\)"
-_NAME = r"(?:\S++ :: )++(\S+)"
+_PLAIN = r"(?>[\w.-]{1,100}+ :: ){1,3}+[\w/.+-]{1,900}+ \(\d{1,9}+ of \d{1,9}+\)"
+_NAME = r"(?>\S++ :: )++(\S+)"
 _PASSES = Passes(
     passed=f"PASS: {_PLAIN}",
     test=f"<noise><line>(?:PASS|UNSUPPORTED): {_PLAIN}<end>",

@@ -31,7 +31,7 @@ _RETRY = re.compile(
     r"(?i)\bre-?(?:try|trying|run|running)\b|\battempt\b| --(?:lf|last-failed)\b|run-last-failure: rerun"
 )
 
-_PLAIN = r"\w[\w/.-]{0,300}\.py(?:::\w{1,200}+){1,4}+(?:\[[\w.,:=+()<>/-]{0,500}+\]|)"
+_PLAIN = r"\w[\w/.-]{0,300}\.py(?>::\w{1,200}+){1,4}+(?:\[[\w.,:=+()<>/-]{0,500}+\]|)"
 _SHARE = r"(?: {1,200}+\[[ \d%/]{1,20}+\]|)"
 _SECONDS = r"(?: \[[\d.]{1,20}+s\]|)"  # PyTorch
 _WORKER = r"\[gw\d{1,3}+\] \[[ \d%/]{1,20}+\] "

@@ -8,7 +8,7 @@ from bot.failures.console import echo
 from bot.lazy import cached_property
 
 _RUNS_A_TOOL = re.compile(
-    r"(?m)^[ \t]*(?:\w+=\S* |timeout \S+ |python\S* -m |uv run )*+"
+    r"(?m)^[ \t]*(?>\w+=\S* |timeout \S+ |python\S* -m |uv run )*+"
     r"(?:pytest|unittest|ctest|cmake|make|ninja|bazel(?:isk)?|cargo|meson|(?:llvm-)?lit|tox|nox|pip3? install)\b"
 )
 _WINDS_UP = re.compile(

@@ -52,9 +52,9 @@ class _Shape:
         silent = passes.test.replace("<noise>", "").replace("<name>", "<silent>").replace("=name)", "=silent)")
         either = f"{silent}|{passes.test}" if "<noise>" in passes.test else silent
         test = re.sub("|".join(parts), lambda part: parts[part[0]], either)
-        first = rf"{_STAMP}(?P<stream>(?:\d{{1,7}}: )*+){passes.passed}\r?\n"
+        first = rf"{_STAMP}(?P<stream>(?>\d{{1,7}}: )*+){passes.passed}\r?\n"
         self.stretch = _compiled(rf"{first}(?P<tests>(?>{test})*)")
-        line = rf"\n{_STAMP}(?:\d++: )*+"
+        line = rf"\n{_STAMP}(?>\d++: )*+"
         self.passed = _compiled(passes.passed_name.replace("<line>", line))
         self.skipped = _compiled(passes.skipped_name.replace("<line>", line))
         # These are the groups whose readers would be shown a pass, and those that would be shown a pass or a skip.

@@ -25,7 +25,7 @@ def dotted(method: str, owner: str) -> str:
     return owner if method in _FIXTURES or owner.endswith(f".{method}") else f"{owner}.{method}"
 
 
-_PLAIN = r"test\w{0,400}+ \(\w{1,200}+(?:\.\w{1,200}+){1,12}+\)"
+_PLAIN = r"test\w{0,400}+ \(\w{1,200}+(?>\.\w{1,200}+){1,12}+\)"
 _PASSES = Passes(
     passed=rf"{_PLAIN} \.\.\. ok",
     test="<noise><line><passed><end>",

@@ -26,7 +26,7 @@ _REGISTERS = re.compile(r"(?!set_|get_|gtest_|enable_)\w*test\w*")
 _BUILDS = re.compile(r"\w*add_executable|target_\w+|set_target_properties")
 _COMMENTED = re.compile(
     rf"(?mi)^[ \t]*(#+ ?)[ \t]*(?:{_REGISTERS.pattern}|{_BUILDS.pattern}|set_tests_properties)"
-    r" ?\((?:[^()#\n]|\n[ \t]*#+(?!#)){1,2000}+\)[ \t]*(#.*)?\r?$"
+    r" ?\((?>[^()#\n]|\n[ \t]*#+(?!#)){1,2000}+\)[ \t]*(#.*)?\r?$"
 )
 _NEGATION = re.compile(r"(?i)\bif\s*\([^#]{0,200}?\bNOT\b")
 
