@@ -1,5 +1,3 @@
-import base64
-
 import httpx
 import pytest
 import sqlalchemy
@@ -38,13 +36,13 @@ def test_no_copy_of_the_cookie_works_in_any_process(page, stage, visitor, export
     assert elsewhere.get(export).status_code == 200
 
 
-def test_github_is_asked_to_revoke_the_token(stage, visitor):
-    client, app, first = visitor("maintainer"), stage.github.app, len(stage.github.requests)
-    token = [secret for secret in stage.github.tokens if secret.startswith("ghu_")][-1]
+def test_github_revokes_that_one_token(stage, visitor):
+    visitor("maintainer")
+    client, first = visitor("maintainer"), len(stage.github.requests)
+    *_, other, token = (secret for secret in stage.github.tokens if secret.startswith("ghu_"))
     client.post("/sign-out")
-    [sent] = eventually(lambda: [r for r in stage.github.requests[first:] if r.body == {"access_token": token}])
-    assert (sent.method, sent.path) == ("DELETE", f"/applications/{app.client_id}/token")
-    assert base64.b64decode(sent.headers["authorization"][6:]).decode() == f"{app.client_id}:{app.client_secret}"
+    [sent] = eventually(lambda: [r for r in stage.github.requests[first:] if r.method == "DELETE" and r.status])
+    assert (sent.status, token in stage.github.tokens, other in stage.github.tokens) == (204, False, True)
     assert not PACKAGES.exists() or not violations([sent])
 
 

@@ -121,6 +121,8 @@ class Gate:
         if scheme.lower() == "bearer" and secret.startswith("ey"):
             self.github.app.verify(secret)
             return self.github.app
+        if request.path.startswith("/applications/") and request.basic_auth():
+            return None  # The route checks the client's id and secret.
         if scheme.lower() not in ("bearer", "token"):
             raise Refusal(401, "Bad credentials")
         return api.holder_of(self.github, secret)

@@ -105,3 +105,12 @@ def get_user(call: Call) -> Json:
             else Refusal(401, "Requires authentication")
         )
     return accounts.profile(call.github, call.caller.login)
+
+
+@route("DELETE", "/applications/{client_id}/token")
+def revoke_user_token(call: Call) -> None:
+    app, secret = call.github.app, call.field("access_token", str)
+    is_ours = call.params["client_id"] == app.client_id and isinstance(call.github.tokens.get(secret), UserToken)
+    if not is_ours or call.request.basic_auth() != (app.client_id, app.client_secret):
+        raise not_found()
+    del call.github.tokens[secret]
