@@ -11,6 +11,7 @@ from sqlalchemy import Engine, event
 
 from tests import builds  # noqa: F401 (it makes the folder that the workers share)
 from tests.postgres import postgres
+from tests.processes import Serve
 from tests.properties import examples
 
 settings.register_profile(
@@ -24,6 +25,7 @@ SLOWEST = (
     *("exclusions/formats/test_cpp", "git/test_damage", "failures/test_pytest"),
 )
 
+Serve.is_forked = True
 gc.set_threshold(50_000)  # By default, the collector takes a twentieth of the time.
 os.environ["GIT_TEST_FSYNC"] = "0"  # No test cuts the power.
 

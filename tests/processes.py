@@ -7,6 +7,7 @@ import time
 
 import httpx
 
+from tests import forks
 from tests.postgres import free_port
 
 
@@ -25,6 +26,7 @@ def eventually(condition, seconds=240):
 
 class Serve:
     program = ("-m", "bot")
+    is_forked = False  # Tests set this to save time. Benchmarks measure a whole start.
 
     def __init__(self, github, directory, *arguments, **settings):
         directory.mkdir(parents=True, exist_ok=True)
@@ -55,9 +57,13 @@ class Serve:
         return (self.directory / "log").read_text()
 
     def spawn(self):
-        with (self.directory / "log").open("a") as log:
-            command = [sys.executable, *self.program, "serve", *self.arguments]
-            self.process = subprocess.Popen(command, env=self.environment, cwd=self.directory, stdout=log, stderr=log)
+        arguments, log = [*self.program, "serve", *self.arguments], self.directory / "log"
+        options = {"env": self.environment, "cwd": self.directory}
+        with log.open("a") as file:
+            if self.is_forked:
+                self.process = forks.Fork(arguments, stdout=log, stderr=log, **options)
+            else:
+                self.process = subprocess.Popen([sys.executable, *arguments], stdout=file, stderr=file, **options)
 
     def start(self):
         self.spawn()
@@ -84,8 +90,7 @@ class Serve:
 
     def run(self, *arguments):
         """Another subcommand, with the same settings."""
-        command = [sys.executable, "-m", "bot", *arguments]
-        return subprocess.run(command, env=self.environment, cwd=self.directory, capture_output=True, text=True)
+        return forks.run("-m", "bot", *arguments, env=self.environment, cwd=self.directory)
 
 
 def serve(github, tmp_path, *arguments, **settings):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from bot.sandbox.sample import FILES, gtest_log
-from tests import judges
+from tests import forks, judges
 from tests.failures.runners import write
 from tests.features.project import NO_GPU
 from tests.features.scripted import FULL, QUICK, SCRIPTS, workflow
@@ -14,7 +14,7 @@ RED, GREEN = gtest_log("Rope.Rotate"), gtest_log()
 
 
 def disablebot(*arguments):
-    return subprocess.run([sys.executable, "-m", "bot", *map(str, arguments)], capture_output=True, text=True)
+    return forks.run("-m", "bot", *arguments)
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_bad_input_is_named(checkout, tmp_path):
 
 
 def test_the_demo_tells_the_whole_story():
-    done = disablebot("demo", "--no-wait")
+    done = subprocess.run([sys.executable, "-m", "bot", "demo", "--no-wait"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert all(
         said in done.stdout

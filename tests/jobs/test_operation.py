@@ -123,7 +123,8 @@ def test_a_frozen_worker_does_not_push_a_merged_backports_branch_again(github, p
         assert backport.branch not in pull.repo.branches()
 
 
-def test_sigterm_lets_a_running_job_finish(github, pull, tmp_path):
+def test_sigterm_lets_a_running_job_finish(github, pull, tmp_path, monkeypatch):
+    monkeypatch.setattr(Serve, "is_forked", False)
     reached = threading.Event()
 
     def dawdle(request):
