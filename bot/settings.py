@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -220,7 +221,6 @@ class Settings(BaseSettings):
 
     def pem(self) -> str:
         from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-        from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
         name = self.key_setting
         try:
@@ -228,7 +228,7 @@ class Settings(BaseSettings):
                 pem = self.private_key_path.expanduser().read_text(encoding="utf-8-sig")
             else:
                 pem = self.private_key.get_secret_value().replace("\\n", "\n")
-            key = load_pem_private_key(pem.encode(), password=None)
+            key = key_in(pem)
         except OSError as error:
             raise SettingsError(f"{name}: cannot read {self.private_key_path}: {error.strerror}") from None
         except (ValueError, TypeError):
@@ -236,6 +236,13 @@ class Settings(BaseSettings):
         if not isinstance(key, RSAPrivateKey):
             raise SettingsError(f"{name} is not an RSA key. Use the .pem file from the App's settings.")
         return pem
+
+
+@lru_cache(maxsize=1)  # To check a key takes a twentieth of a second.
+def key_in(pem: str) -> object:
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    return load_pem_private_key(pem.encode(), password=None)
 
 
 def store_credentials(path: Path, values: dict[str, Any]) -> None:

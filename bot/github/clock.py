@@ -8,9 +8,9 @@ from time import time
 
 import httpx
 import jwt
-from jwt.algorithms import RSAAlgorithm
 
 from bot.github.errors import Unavailable
+from bot.settings import key_in
 
 # The header counts whole seconds and takes time to arrive, so a smaller difference says nothing about the clock.
 TOLERATED_SECONDS = 20
@@ -43,7 +43,7 @@ class AppAuth(httpx.Auth):
     requires_response_body = True
 
     def __init__(self, app_id: str, pem: str) -> None:
-        self._app_id, self._key = app_id, RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(pem)
+        self._app_id, self._key = app_id, key_in(pem)
         self._ahead = 0
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
