@@ -160,7 +160,8 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
             repo.records.put(state.model_copy(update={"behind": True}))
         return
     try:
-        tree = repo.clone.tree(branch, lambda _: head)  # There is no fetch if the clone is at that head.
+        # After a push, that push's job has mostly fetched the head already, and then there is no second fetch.
+        tree = repo.clone.tree(branch, lambda name: head or repo.github.commits.head(name))
     except NoSuchBranch:
         _forget(repo, branch)
         return
