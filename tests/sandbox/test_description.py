@@ -124,6 +124,10 @@ def set_up_and_sign_in(github):
         token = ok(browser.post("/login/oauth/access_token", data=form, headers={"Accept": "application/json"}))
     with client(github.api_url, token["access_token"]) as user:
         assert ok(user.get("/user"))["login"] == "maintainer"
+        url, body = f"/applications/{made['client_id']}/token", {"access_token": token["access_token"]}
+        assert user.request("DELETE", url, json=body, auth=(made["client_id"], "wrong")).status_code == 404
+        assert user.request("DELETE", url, json=body, auth=(made["client_id"], made["client_secret"])).is_success
+        assert user.get("/user").status_code == 401
 
 
 def test_every_route_and_webhook_agrees_with_the_description(github, repo, app, api):
