@@ -20,9 +20,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # The files that take longest start first, so that no worker is left with one of them at the end.
+# Those that mostly wait are kept apart, or the cores would be idle.
 SLOWEST = (
-    *("test_faults", "jobs/", "exclusions/test_laws", "cli/test_rehearse", "web/", "doctor/", "features/"),
-    *("exclusions/formats/test_cpp", "git/test_damage", "failures/test_pytest"),
+    *("test_faults", "exclusions/test_laws", "jobs/test_durability", "cli/test_rehearse", "web/", "doctor/", "jobs/"),
+    *("features/", "exclusions/formats/test_cpp", "git/test_damage", "failures/test_pytest"),
 )
 
 Serve.is_forked = True
