@@ -30,12 +30,17 @@ def link(repo: Repo, branch: str, sha: str, at: datetime | None = None) -> None:
     if repo.records.get(Origin, sha):
         return
     pull = repo.github.pulls.one(pull_of(branch))
-    head = repo.records.get(Origin, pull.head_sha) or origins.of_pull(repo, pull)
-    if origins.was_head_at(repo, pull, at) and sha not in head.queued:
+
+    def linked(head: Origin) -> Origin | None:
+        if sha in head.queued:
+            return None
         queued = [*head.queued, sha][-MAX_QUEUED:]
         names = {own: name for own, name in (head.queue_branches | {sha: branch}).items() if own in queued}
-        repo.records.put(head.model_copy(update={"queued": queued, "queue_branches": names}))
-    repo.records.put(Origin(key=sha, pull=pull.number))
+        return head.model_copy(update={"queued": queued, "queue_branches": names})
+
+    if origins.was_head_at(repo, pull, at):
+        repo.records.change(origins.of_pull(repo, pull), linked)
+    repo.records.add(Origin(key=sha, pull=pull.number))  # The merge may have given it to the branch meanwhile.
 
 
 def commits_of(repo: Repo, pull: Pull) -> list[str]:

@@ -52,14 +52,17 @@ class Origin(Record):
 
 
 def on_pull(repo: Repo, event: PullChanged) -> None:
-    if event.action in ("opened", "reopened", "synchronize"):
-        known = repo.records.get(Origin, event.head_sha)
-        if not (known and known.branch):  # Anyone can open a PR whose head is a commit of the branch itself.
-            origin = Origin(key=event.head_sha, pull=event.number, fork=event.head_repository_id != repo.ref.id)
-            origin.since = event.at
-            if known:
-                origin.queued, origin.queue_branches = known.queued, known.queue_branches
-            repo.records.put(origin)
+    if event.action not in ("opened", "reopened", "synchronize"):
+        return
+    fork = event.head_repository_id != repo.ref.id
+    origin = Origin(key=event.head_sha, pull=event.number, fork=fork, since=event.at)
+
+    def renewed(known: Origin) -> Origin | None:
+        if known.branch:  # Anyone can open a PR whose head is a commit of the branch itself.
+            return None
+        return origin.model_copy(update={"queued": known.queued, "queue_branches": known.queue_branches})
+
+    repo.records.change(origin, renewed)  # A job that reads a merge queue's run may be changing it too.
 
 
 def on_push(repo: Repo, event: Pushed) -> None:
@@ -92,6 +95,6 @@ def of_commit(repo: Repo, sha: str, branches: Sequence[str] = (), *, search: boo
     for listing in listings if search else ():
         for pull in listing():
             if pull.head_sha == sha and pull.is_open:
-                repo.records.put(origin := of_pull(repo, pull))
+                repo.records.add(origin := of_pull(repo, pull))  # One stored meanwhile knows more.
                 return origin
     return None

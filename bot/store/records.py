@@ -77,6 +77,10 @@ class Records:
         attempt.current().before_store()
         self._database.execute(self._database.upsert(records, _IDENTITY, _CONTENT), **self._row(record, expires_at))
 
+    def add(self, record: Record) -> None:
+        """Store the record, unless one with its key is stored already."""
+        self.change(record, lambda _: None)
+
     def _row(self, record: Record, expires_at: datetime | None = None) -> dict[str, Any]:
         identity = (self._repo_id, record.kind, record.key)
         content = (record.to_json(), expires_at or record.expiry(self._now(), self._history_days), False)

@@ -1,9 +1,13 @@
 """GitHub Actions as real projects run it: re-runs, reporters, merge queues, nightlies and `pull_request_target`."""
 
+import threading
+
 import pytest
 
+from bot.ci.origins import Origin
 from bot.sandbox.sample import gtest_log
 from bot.store import History
+from tests.processes import eventually
 
 RED, GREEN, WITHOUT = gtest_log("Rope.Rotate"), gtest_log(), gtest_log(without=["Rope.Rotate"])
 JOB = "test (gfx942)"
@@ -99,6 +103,29 @@ def test_a_merged_queue_run_counts_for_a_branch_without_push_ci(widgets, has_pus
         if not ends_first:
             play(widgets, run, GREEN)
     assert [job.sha for job in on_main(widgets)] == (pushed or merged)
+
+
+def test_a_queue_run_that_is_read_while_its_pull_is_being_stored_still_counts(widgets, monkeypatch):
+    to_json, is_storing, is_linked = Origin.to_json, threading.Event(), threading.Event()
+
+    def slowly(origin):
+        if origin.since and not is_storing.is_set():
+            is_storing.set()
+            is_linked.wait(120)
+        return to_json(origin)
+
+    monkeypatch.setattr(Origin, "to_json", slowly)
+    pull = widgets.pull()
+    assert is_storing.wait(120)
+    run = widgets.repo.start_run(pull.enqueue(), None, "merge_group")
+    widgets.finish(run.add_job("test (gfx942)", ["linux"]), GREEN)
+    run.finish()
+    eventually(lambda: widgets.stage.server.runtime.records(widgets.repo.id).get(Origin, run.head_sha))
+    is_linked.set()
+    widgets.stage.settle()
+    merged = pull.merge()
+    widgets.stage.settle()
+    assert [job.sha for job in on_main(widgets)] == [merged]
 
 
 @pytest.mark.parametrize(("config", "opened"), [(None, 0), ("branch_workflows: [night*.yml]", 1)])
