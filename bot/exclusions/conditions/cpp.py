@@ -95,6 +95,15 @@ def _atom(tokens: Sequence[Token], text: str) -> Expr:
 CPP = Dialect(Operators("||", "&&", "!"), _TOKEN, _atom)
 
 
+def positive(atom: Atom) -> str:
+    """The atom's code, turned round if it is written as an inequality."""
+    return (
+        atom.text.replace("==", "\0").replace("!=", "==").replace("\0", "!=")
+        if isinstance(CPP.parse(atom.text), Not)
+        else atom.text
+    )
+
+
 def platforms_of_constant(value: str) -> PlatformSet:
     """The platforms that `gfx942`, `kRocm`, `LevelZero` or `UR_BACKEND_HIP` stands for."""
     name = re.sub(r"^k(?=[A-Z])", "", value)
@@ -122,7 +131,10 @@ class CppTerms(Terms):
         return Truth.on(platforms_of_constant(value))
 
     def label(self, atom: Atom) -> str:
-        return atom.text.replace("!=", "==") if isinstance(atom, Compare) else atom.text
+        if not isinstance(atom, Compare):
+            return atom.text
+        text = positive(atom)
+        return f"{text} == 0" if isinstance(CPP.parse(text), Not) else text  # a bare `strcmp` is 0 on a match
 
     def meaning(self, atom: Atom) -> Truth:
         unknown = Truth.unknown(self.label(atom))

@@ -65,6 +65,22 @@ def test_a_requirement_and_other_code_are_not_listed(code):
     assert listed(folds(code)) == []
 
 
+@pytest.mark.parametrize(
+    ("condition", "shown"),
+    [
+        ('Arch().find("odd") != std::string::npos', 'Arch().find("odd") != std::string::npos'),
+        ('std::string::npos == Arch().find("odd")', 'not std::string::npos != Arch().find("odd")'),
+        ('strstr(name, "odd") != NULL', 'strstr(name, "odd") != NULL'),
+        ('strstr(name, "odd")', 'strstr(name, "odd")'),
+        ('!strcmp(name, "odd")', 'strcmp(name, "odd") == 0'),
+        ('name.find("odd") == 0', 'name.find("odd") == 0'),
+        ('name != "odd"', 'not name == "odd"'),
+    ],
+)
+def test_an_unknown_comparison_is_shown_with_the_sense_that_it_has_in_the_source(condition, shown):
+    assert listed(folds(f"if (IsRocm() && {condition}) GTEST_SKIP();")) == [("Widget.Folds", f"rocm+if {shown}")]
+
+
 def test_a_macro_is_read_by_its_definition_and_not_by_its_name():
     header = "#ifdef __APPLE__\n#define SKIP_FLAKY() GTEST_SKIP()\n#else\n#define SKIP_FLAKY()\n#endif\n"
     assert listed(folds("SKIP_FLAKY();", header)) == [("Widget.Folds", "macos")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.exclusions.conditions.cpp import CPP, VALUE, value_in
+from bot.exclusions.conditions.cpp import CPP, VALUE, positive, value_in
 from bot.exclusions.conditions.expression import Atom, Compare, Flag, Not, Operator, atoms
 from bot.exclusions.formats.cpp_skip.meaning import Interpreter
 from bot.exclusions.formats.cpp_skip.neighbours import Example, earliest, inlined, is_declared, names_in
@@ -67,15 +67,6 @@ def _variants(atom: Atom, text: str, scope: Scope, part: Platform) -> Iterator[s
             yield from (text[: found.start()] + other + text[found.end() :] for other in others)
 
 
-def _positive(atom: Atom) -> str:
-    """The atom's code, turned round if it is written as an inequality."""
-    return (
-        atom.text.replace("==", "\0").replace("!=", "==").replace("\0", "!=")
-        if isinstance(CPP.parse(atom.text), Not)
-        else atom.text
-    )
-
-
 def from_examples(scope: Scope, examples: Sequence[Example], part: Platform) -> Iterator[Condition]:
     interpreter = Interpreter(scope)
     for example in examples:
@@ -83,7 +74,7 @@ def from_examples(scope: Scope, examples: Sequence[Example], part: Platform) -> 
         conditions = [guard.condition for guard in skip.guards if not guard.is_macro]
         conditions += [CPP.parse(code.text(span)) for span in skip.call.arguments] if skip.call else []
         for atom in (atom for condition in conditions for atom in atoms(condition)):
-            for text in _variants(atom, inlined(_positive(atom), example), scope, part):
+            for text in _variants(atom, inlined(positive(atom), example), scope, part):
                 where = interpreter.truth(CPP.parse(text), is_macro=False)
                 is_apt = where.is_certain and where.certain.covers(part) and not isinstance(CPP.parse(text), Not)
                 if is_apt and (after := earliest(text, scope, example)) is not None:
