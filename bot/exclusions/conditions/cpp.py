@@ -137,16 +137,18 @@ class CppTerms(Terms):
         return f"{text} == 0" if isinstance(CPP.parse(text), Not) else text  # a bare `strcmp` is 0 on a match
 
     def meaning(self, atom: Atom) -> Truth:
-        unknown = Truth.unknown(self.label(atom))
+        def unknown() -> Truth:
+            return Truth.unknown(self.label(atom))  # Making a label parses the atom again.
+
         match atom:
             case Flag() | Compare() if re.search(r"(?i)param\b|test_?case", atom.text):
-                return unknown  # it describes one instance of the test, and not the machine
+                return unknown()  # it describes one instance of the test, and not the machine
             case Compare(_, Operator.MATCHES, value):
-                return Truth.on(_architectures_from(value)) or self.value(value) or unknown
+                return Truth.on(_architectures_from(value)) or self.value(value) or unknown()
             case Compare(_, _, value):
-                return self.value(value) or unknown
+                return self.value(value) or unknown()
             case Flag(name) if not FILLERS & {*words_of(name)} and name.islower() and "." in atom.text:
-                return unknown  # a field such as `features.cuda` may be a capability or a count
+                return unknown()  # a field such as `features.cuda` may be a capability or a count
         return super().meaning(atom)
 
 
