@@ -114,9 +114,11 @@ class Database:
         """An insert that can be told what to do on a conflict."""
         return _insert(table, is_sqlite=self.is_sqlite)
 
-    def upsert(self, table: sa.Table, identity: Iterable[str], replaced: Iterable[str]) -> Insert:
+    def upsert(
+        self, table: sa.Table, identity: Iterable[str], replaced: Iterable[str], returning: str = ""
+    ) -> sa.Executable:
         """An insert that only sets the `replaced` columns if a row has this identity. Run it with the row's values."""
-        return _upsert(table, tuple(identity), tuple(replaced), is_sqlite=self.is_sqlite)
+        return _upsert(table, tuple(identity), tuple(replaced), returning, is_sqlite=self.is_sqlite)
 
     def rows(self, query: sa.Executable, **values: object) -> list[sa.Row[Any]]:
         with self.engine.connect() as connection:
@@ -135,11 +137,13 @@ def _insert(table: sa.Table, *, is_sqlite: bool) -> Insert:
 
 
 @cache  # Building a statement costs more than running it.
-def _upsert(table: sa.Table, identity: tuple[str, ...], replaced: tuple[str, ...], *, is_sqlite: bool) -> Insert:
+def _upsert(
+    table: sa.Table, identity: tuple[str, ...], replaced: tuple[str, ...], returning: str, *, is_sqlite: bool
+) -> sa.Executable:
     insert = _insert(table, is_sqlite=is_sqlite)
-    return insert.on_conflict_do_update(
-        index_elements=identity, set_={name: insert.excluded[name] for name in replaced}
-    )
+    changes = {name: insert.excluded[name] for name in replaced}
+    upsert = insert.on_conflict_do_update(index_elements=identity, set_=changes)
+    return upsert.returning(table.c[returning]) if returning else upsert
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:

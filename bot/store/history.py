@@ -83,12 +83,12 @@ class History:
         values = self._values(job)
         # A merge may have moved the job to its branch while its log was being read.
         changed = (name for name in values if name not in ("branch", "pull", "sha"))
-        upsert = self._database.upsert(ci_jobs, ["repo_id", "provider", "external_id"], changed)
+        upsert = self._database.upsert(ci_jobs, ["repo_id", "provider", "external_id"], changed, returning="id")
         # If two binaries have a test of the same name, a failure replaces a pass.
         failures_last = sorted(found, key=lambda result: result.outcome in FAILURES)
         by_name = {result.test[:MAX_NAME]: result for result in failures_last}
         with self._database.engine.begin() as connection:
-            job_id = connection.execute(upsert.returning(ci_jobs.c.id), values).scalar_one()
+            job_id = connection.execute(upsert, values).scalar_one()
             connection.execute(sa.delete(results).where(results.c.job_id == job_id))
             shared = {"job_id": job_id, "repo_id": self._repo_id, "finished_at": job.finished_at}
             kept = ("outcome", "container", "signature", "excerpt", "runner")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -11,7 +10,7 @@ from pydantic import ValidationError
 from bot import attempt
 from bot.model.record import Record
 from bot.settings import Settings
-from bot.store.database import Database, Insert
+from bot.store.database import Database
 from bot.store.documents import Documents
 from bot.store.tables import records
 from bot.wording import Message
@@ -24,11 +23,6 @@ _ALL = sa.select(records).filter_by(repo_id=sa.bindparam("repo_id"), kind=sa.bin
 _ONE = _ALL.filter_by(key=sa.bindparam("key"))
 
 R = TypeVar("R", bound=Record)
-
-
-@cache
-def _with_document(upsert: Insert) -> sa.Executable:
-    return upsert.returning(records.c.document)
 
 
 class UnreadableRecord(ValueError):
@@ -91,7 +85,7 @@ class Records:
 
         `empty` is as for `get_or`.
         """
-        lock = _with_document(self._database.upsert(records, _IDENTITY, ["unreadable"]))
+        lock = self._database.upsert(records, _IDENTITY, ["unreadable"], returning="document")
         with self._database.engine.begin() as connection:
             document = connection.scalar(lock, self._row(empty))
             try:
