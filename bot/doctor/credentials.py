@@ -14,7 +14,7 @@ from bot.github.app import App
 from bot.github.client import API_VERSION
 from bot.github.errors import Untrusted
 from bot.github.signin import SignIn
-from bot.settings import Settings
+from bot.settings import Settings, key_in
 
 _OF_AN_APP = {"slug", "html_url", "permissions", "events"}
 
@@ -43,7 +43,7 @@ def sign_in(app: App) -> httpx.Response:
 
 def _fingerprint(pem: str) -> str:
     """The key's fingerprint, as the App's settings page shows it."""
-    public = serialization.load_pem_private_key(pem.encode(), password=None).public_key()
+    public = key_in(pem).public_key()
     encoded = public.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo)
     return f"SHA256:{base64.b64encode(hashlib.sha256(encoded).digest()).decode()}"
 
