@@ -315,6 +315,7 @@ class RefreshInventory(RepoEvent):
     reserve = FOR_LIVE_WORK
 
     branch: str = ""  # Empty means every branch that the dashboard shows.
+    deleted: bool = False  # A webhook said that the branch was deleted.
 
 
 class Reconcile(RepoEvent):

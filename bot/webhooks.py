@@ -86,9 +86,11 @@ def _issue(payload: Payload) -> Event | None:
 
 
 def _push(payload: Payload) -> Event | None:
-    if payload.get("deleted") or not payload["ref"].startswith("refs/heads/"):
+    if not payload["ref"].startswith("refs/heads/"):
         return None
     branch, created = payload["ref"].removeprefix("refs/heads/"), bool(payload.get("created"))
+    if payload.get("deleted"):
+        return events.RefreshInventory(repo=_repo(payload), branch=branch, deleted=True)
     return events.Pushed(repo=_repo(payload), branch=branch, sha=payload["after"], created=created)
 
 

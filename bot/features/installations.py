@@ -75,13 +75,13 @@ def on_installation(runtime: Runtime, event: InstallationChanged, later: Later) 
         later(Installed(repo=added), 0)
 
 
-def on_repository(runtime: Runtime, event: RepositoryChanged, _later: Later) -> None:
+def on_repository(runtime: Runtime, event: RepositoryChanged, later: Later) -> None:
     if event.repo.private:  # A delivery that was fetched by polling has not passed the webhook endpoint.
         visibility.close(runtime, event.repo.id)
     if event.action == "deleted":
         Repositories(runtime.database).save(event.repo, "removed")
-    else:
-        look_up(runtime, event.repo)
+    elif (ref := look_up(runtime, event.repo)) and event.action == "edited":
+        later(Reconcile(repo=ref), 0)  # It may have another default branch, and so another config.
 
 
 def look_up(runtime: Runtime, ref: RepoRef) -> RepoRef | None:

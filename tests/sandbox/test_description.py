@@ -109,6 +109,8 @@ def administer(github, repo, app, api):
     other = github.create_repo("acme/other", installed=False)
     for step in (other.install, other.suspend, other.unsuspend, lambda: other.rename("next")):
         step()
+    other.create_branch("develop")
+    other.set_default_branch("develop")
     other.transfer("globex")
     other.uninstall()
 

@@ -105,9 +105,44 @@ def test_which_branches_are_followed(installed, visitor):
     project.say(project.pull(base="topic"), "/disable Pool.Trim on gfx942")
     assert set(entries(client, project, branch="topic")) == {"Sort.Radix", "Pool.Trim"}
 
-    project.repo.delete_branch("release/7.0")
-    project.wait(hours=1)
+
+@pytest.mark.parametrize("is_heard", [True, False])
+def test_a_deleted_branch_goes_at_once_or_within_the_hour(installed, visitor, is_heard):
+    project, client = installed({".github/disablebot.yml": "release_branches: [release/*]"}), visitor()
+    project.repo.create_branch("release/7.0")
+    assert entries(client, project, branch="release/7.0")
+    with project.github.holding_webhooks() as held:
+        project.repo.delete_branch("release/7.0")
+        if not is_heard:
+            held.clear()
+    project.stage.settle()
+    if not is_heard:
+        assert entries(client, project, branch="release/7.0")
+        project.wait(hours=1)
     assert client.get(root(project), params={"branch": "release/7.0"}).status_code == 404
+
+
+def test_a_branch_that_is_back_before_its_deletion_is_heard_keeps_its_dates(installed, visitor):
+    project, client = installed({".github/disablebot.yml": "release_branches: [release/*]"}), visitor()
+    project.repo.create_branch("release/7.0")
+    project.stage.settle()
+    before = project.stage.server.runtime.records(project.repo.id).get(inventory.Listing, "release/7.0").lines
+    project.stage.clock.advance(days=1)
+    with project.github.holding_webhooks():
+        project.repo.delete_branch("release/7.0")
+        project.repo.create_branch("release/7.0")
+    assert entries(client, project, branch="release/7.0")
+    assert project.stage.server.runtime.records(project.repo.id).get(inventory.Listing, "release/7.0").lines == before
+
+
+def test_a_new_default_branch_is_shown_at_once(installed, visitor):
+    project, client = installed(), visitor()
+    project.repo.create_branch("develop")
+    project.repo.commit(skipping("Sort.Radix"), "develop")
+    project.stage.settle()
+    project.repo.set_default_branch("develop")
+    assert set(entries(client, project)) == {"Sort.Radix"}
+    assert client.get(root(project), params={"branch": "main"}).status_code == 404
 
 
 def test_an_unchanged_commit_is_not_read_again(installed, readings):

@@ -111,6 +111,10 @@ def on_proposed(repo: Repo, _event: object) -> None:
 def on_refresh(repo: Repo, event: RefreshInventory) -> None:
     if not repo.runtime.settings.dashboard:
         return
+    if event.deleted:  # The webhook may be late, and the branch back.
+        if repo.records.get(InventoryState, event.branch) and not repo.github.commits.head(event.branch):
+            _forget(repo, event.branch)
+        return
     stored = repo.records.get(Policy, "config")
     policy = (stored or Policy()).model_copy(
         update={"reenable": repo.config.reenable.enabled, "mass_failure": repo.config.automatic.mass_failure}

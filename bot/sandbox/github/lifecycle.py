@@ -23,6 +23,15 @@ def rename(repo: Repository, name: str) -> None:
 
 
 @locked
+def set_default_branch(repo: Repository, name: str) -> None:
+    repo.head(name)  # refuses a branch that does not exist
+    changes = {"default_branch": {"from": repo.default_branch}}
+    repo.default_branch = name
+    repo.storage.run("symbolic-ref", "HEAD", f"refs/heads/{name}")
+    repo.fire("repository", "maintainer", lambda: {"action": "edited", "changes": changes})
+
+
+@locked
 def transfer(repo: Repository, owner: str, installed: bool = True) -> None:
     """Only the new owner's installation hears of the transfer."""
     changes = {"owner": {"from": {"user": accounts.user(repo.github, repo.owner)}}}

@@ -243,4 +243,5 @@ class Repository:
     suspend = lifecycle.suspend
     unsuspend = lifecycle.unsuspend
     rename = lifecycle.rename
+    set_default_branch = lifecycle.set_default_branch
     transfer = lifecycle.transfer
