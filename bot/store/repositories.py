@@ -8,7 +8,7 @@ from bot.events import RepoRef
 from bot.model.record import Record, Retention
 from bot.store.database import Database
 from bot.store.records import Records
-from bot.store.tables import repositories
+from bot.store.tables import records, repositories
 
 State = Literal["active", "suspended", "archived", "removed"]
 _ONE = sa.select(repositories).filter_by(id=sa.bindparam("id"))  # Every job begins with it.
@@ -39,6 +39,12 @@ class Repositories:
     def active(self) -> list[RepoRef]:
         query = sa.select(repositories).where(repositories.c.state == "active").order_by(repositories.c.full_name)
         return [_ref(row) for row in self._database.rows(query)]
+
+    def once_called(self, name: str) -> set[int]:
+        """The ids of the repositories that have given this name up."""
+        query = sa.select(records.c.repo_id).filter_by(kind=FormerName.kind, key=name.lower())
+        ids = records.c.repo_id.in_(sa.select(repositories.c.id))  # With these, the primary key can be used.
+        return {row.repo_id for row in self._database.rows(query.where(ids))}
 
     def save(self, repo: RepoRef, state: State = "active") -> None:
         if (old := self.get(repo.id)) and old.full_name != repo.full_name:

@@ -8,13 +8,14 @@ from functools import lru_cache
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from bot.context.runtime import Runtime
 from bot.events import RepoRef
 from bot.features.visibility import as_last_seen
 from bot.github import Rejected, Unavailable
 from bot.store import DATABASE_TROUBLE, Repositories
+from bot.web import pages
 from bot.web.dashboard.sessions import Sessions, Viewer
 from bot.web.dashboard.visit import Absent, RepoVisit, Visit
 
@@ -75,9 +76,11 @@ class Access:
 
     def to_one(self, view: Callable[[RepoVisit], Response]) -> Endpoint:
         def answer(visit: Visit) -> Response:
-            repo = self._find(visit.viewer, "{owner}/{name}".format(**visit.request.path_params))
-            if not repo:
+            name = "{owner}/{name}".format(**visit.request.path_params)
+            if not (repo := self._find(visit.viewer, name)):
                 return visit.page("problem", 404, problem="no_repository")
+            if repo.full_name.lower() != name.lower():
+                return _moved(visit.request, name, repo)
             inside = RepoVisit(visit, repo)
             try:
                 return view(inside)
@@ -87,12 +90,27 @@ class Access:
         return self._endpoint(answer)
 
     def _find(self, viewer: Viewer | None, name: str) -> RepoRef | None:
-        active = Repositories(self._runtime.database).active()
-        named = [as_last_seen(self._runtime, repo) for repo in active if repo.full_name.lower() == name.lower()]
-        if named and not any(repo.private for repo in named):
-            return max(named, key=lambda repo: repo.id)
-        if not viewer or not re.fullmatch(r"[\w.-]{1,100}/[\w.-]{1,100}", name):
+        """The repository that has this name, or else one that had it. One that may not be seen is as good as none."""
+        if not re.fullmatch(r"[\w.-]{1,100}/[\w.-]{1,100}", name):
             return None
+        repositories = Repositories(self._runtime.database)
+        active, former_ids = repositories.active(), repositories.once_called(name)
+        named = [as_last_seen(self._runtime, repo) for repo in active if repo.full_name.lower() == name.lower()]
+        renamed = [as_last_seen(self._runtime, repo) for repo in active if repo.id in former_ids]
+        if public := _newest_if_public(named):
+            return public
         # GitHub is asked about an unknown name too, so that timing and outages cannot tell it from a private one.
-        readable = self._readable_id(viewer, name)
-        return next((repo for repo in named if repo.id == readable), None)
+        readable = self._readable_id(viewer, name) if viewer else 0
+        asked = next((repo for repo in named + renamed if repo.id == readable), None)
+        return asked or _newest_if_public([repo for repo in renamed if not repo.private and repo not in named])
+
+
+def _newest_if_public(repos: list[RepoRef]) -> RepoRef | None:
+    return max(repos, key=lambda repo: repo.id) if repos and not any(repo.private for repo in repos) else None
+
+
+def _moved(request: Request, old_name: str, repo: RepoRef) -> Response:
+    """The redirect is temporary, because another repository may take the old name."""
+    page = request.scope["path"].removeprefix(f"/repos/{old_name}")
+    query = request.scope["query_string"].decode(errors="replace")
+    return RedirectResponse(f"/repos/{repo.full_name}{page}?{query}".rstrip("?"), 302, pages.headers())
