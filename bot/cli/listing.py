@@ -58,7 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def fields_of(entry: Exclusion) -> dict[str, object]:
     names = ("test", "platforms", "mechanism", "file", "line", "reason", "tracker")
-    return {name: getattr(entry, name) for name in names} | {"platforms": list(map(str, entry.platforms))}
+    written = {"platforms": list(map(str, entry.platforms)), "effect": "xfail" if entry.still_runs else "skip"}
+    return {name: getattr(entry, name) for name in names} | written
 
 
 def _as_json(entry: Exclusion, own: Blame | None) -> dict[str, object]:

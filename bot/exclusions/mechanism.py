@@ -99,7 +99,7 @@ class Entry:
     @property
     def exclusion(self) -> Exclusion:
         place, note = (self.mechanism, self.file, self.line), (self.note.reason, self.note.tracker)
-        return Exclusion(self.test, self.platforms, *place, *note, self.is_intended)
+        return Exclusion(self.test, self.platforms, *place, *note, self.is_intended, still_runs=self.still_runs)
 
     @property
     def is_everywhere(self) -> bool:

@@ -97,6 +97,7 @@ class Exclusion:
     tracker: str = ""
     is_intended: bool = field(default=False, compare=False)  # a default or a deliberate limit, and not a fault
     is_everywhere: bool = field(default=False, compare=False)  # it holds wherever its file is read
+    still_runs: bool = field(default=False, compare=False)  # it is an expected failure, and no skip
 
 
 class Difference(NamedTuple):

@@ -26,6 +26,7 @@ def test_disable_list_and_enable(checkout, bot):
             "line": 8,
             "reason": "hangs",
             "tracker": "ACME-12",
+            "effect": "skip",
         }
     ]
     assert "     8  Widget.Spins       gfx942  hangs ACME-12\n" in bot(root, "list", "--on", "rocm")[1]

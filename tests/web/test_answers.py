@@ -230,3 +230,16 @@ def test_a_test_shows_every_branch_a_foreign_tracker_and_its_refusals(installed,
         page.keyboard.press("Enter")
     [refusal] = page.locator(".feed > li").all_inner_texts()
     assert f"/disable gfx942 No_Such.Test by maintainer on PR {pull.number}" in refusal
+
+
+def test_an_expected_failure_is_told_from_a_skip(installed, visit, visitor):
+    marks = {"test_skipped": ["skip"], "test_runs": ["xfail"], "test_both": ["xfail", "skip"]}
+    tests = ("".join(f"@pytest.mark.{mark}\n" for mark in own) + f"def {name}(): ...\n" for name, own in marks.items())
+    project = installed({"tests/test_ops.py": "import pytest\n" + "".join(tests)})
+    page = visit(project)
+    assert tiles(page)[0] == 4 and "1 is only expected to fail, and still runs" in page.inner_text("main")
+    assert page.locator(".entries .tag").all_inner_texts() == ["Expected to fail"] * 2
+    found = entries(visitor(), project, q="xfail test_runs") | entries(visitor(), project, q="test_skipped")
+    effects = {test.rpartition(":")[2]: entry["effect"] for test, entry in found.items()}
+    assert effects == {"test_runs": "xfail", "test_skipped": "skip"}
+    assert "expected to fail" not in visit(project, "?q=Legacy").inner_text("main").lower()

@@ -24,7 +24,7 @@ from bot.store import Record
 QUICK_SECONDS = 3  # a branch that is read faster than this is read after every push
 PAUSE_FACTOR = 30  # a slower branch is not read again for this many times as long as its last read took
 MAX_PAUSE = timedelta(hours=1)
-VERSION = 2  # a listing of another version is made again
+VERSION = 3  # a listing of another version is made again
 MAX_TEXT = 1000
 MAX_ASKED_HEADS = 4
 LIST_AFTER = timedelta(days=1)  # a new release branch whose webhook was lost is found within this time
@@ -51,6 +51,7 @@ class Listing(Record):
     sha: str
     lines: list[Line]
     everywhere: list[int] = []  # the positions of the lines that hold wherever their file is read
+    expected_failures: list[int] = []  # the positions of the lines whose tests still run
     blames: list[Blame | None] = []
     reads: Reads | None = None
 
@@ -190,7 +191,11 @@ def _refresh(repo: Repo, branch: str, head: str = "") -> None:
     repo.records.put(by_gpu.with_day(now.date(), ((line.test, line.platforms) for line in lines)))
     seconds = time.monotonic() - started
     everywhere = [position for position, entry in enumerate(found) if entry.is_everywhere]
-    repo.records.put(Listing(key=branch, sha=tree.sha, lines=lines, everywhere=everywhere, reads=recording.reads))
+    running = [position for position, entry in enumerate(found) if entry.still_runs]
+    listing = Listing(
+        key=branch, sha=tree.sha, lines=lines, everywhere=everywhere, expected_failures=running, reads=recording.reads
+    )
+    repo.records.put(listing)
     repo.records.put(InventoryState(key=branch, sha=tree.sha, rules=rules, read_at=now, seconds=seconds, counts=counts))
 
 

@@ -14,7 +14,7 @@ from bot.web.dashboard.visit import RepoVisit
 
 FIELDS = (
     *("test", "platforms", "state", "by", "since", "reason", "tracker", "file", "line", "url", "pull", "next"),
-    *("author", "commit"),
+    *("author", "commit", "effect"),
 )
 
 
@@ -35,6 +35,7 @@ def _entries(here: RepoVisit) -> Iterator[dict[str, Any]]:
             "next": str(row.next(here.config) or ""),
             "author": row.blame.author if row.blame else "",
             "commit": row.blame.sha if row.blame else "",
+            "effect": "xfail" if row.still_runs else "skip",
         }
 
 

@@ -32,6 +32,7 @@ class Row(NamedTuple):
     sha: str
     disable: Disable | None = None
     blame: Blame | None = None  # of a person's entry
+    still_runs: bool = False  # it is an expected failure, and no skip
 
     @property
     def state(self) -> Literal["person", "bot", "proposed"]:
@@ -42,7 +43,8 @@ class Row(NamedTuple):
     @property
     def text(self) -> str:
         """What a search looks in."""
-        return " ".join((self.test, self.file, self.reason, self.tracker, *self.platforms)).casefold()
+        kind = "xfail expected to fail" if self.still_runs else ""
+        return " ".join((self.test, self.file, self.reason, self.tracker, *self.platforms, kind)).casefold()
 
     def next(self, config: Config) -> Message | None:
         return Message("trackers", "next", {"disable": self.disable, "config": config}) if self.disable else None
@@ -82,7 +84,8 @@ def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
     """A person's entry to which the bot added a platform becomes two rows, so that the bot claims only its own part."""
     lines: Sequence[Line] = listing.lines if listing else ()
     sha, everywhere = (listing.sha, {*listing.everywhere}) if listing else ("", set())
-    rows = [Row(*line, position in everywhere, sha) for position, line in enumerate(lines)]
+    running = {*listing.expected_failures} if listing else set()
+    rows = [Row(*line, at in everywhere, sha, still_runs=at in running) for at, line in enumerate(lines)]
     for index, blame in enumerate(listing.blames if listing else ()):
         if blame:  # an entry that was seen before its line last changed is that much older
             rows[index] = rows[index]._replace(since=min(blame.at, rows[index].since), blame=blame)
@@ -108,7 +111,7 @@ def joined(listing: Listing | None, disables: Iterable[Disable]) -> list[Row]:
                 row = Row(
                     change.subject, tuple(change.on), "", file, 0, "", "", disable.opened_at, "all" in change.on, ""
                 )
-                rows.append(_of_the_bot(row, disable))
+                rows.append(_of_the_bot(row._replace(still_runs=disable.request.xfail), disable))
     return [row for row in rows if row.platforms]
 
 

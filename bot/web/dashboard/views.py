@@ -63,6 +63,7 @@ def disabled(here: RepoVisit) -> Response:
         "proposed": count(found, "proposed"),
         "untracked": count((row for row in found if not row.tracker), "bot", "person"),
     }
+    totals["running"] = totals["off"] - count((row for row in found if not row.still_runs), "bot", "person")
     page = _paged(here, here.chosen)
     return here.page("disabled", page=page, totals=totals, products=filters.product_choices(here.rows))
 
