@@ -1,6 +1,6 @@
 """What earlier releases offered to other programs still works with the same arguments.
 
-`public_interface.json` maps each name to its parameters, or to null if it cannot be called. Entries are only added.
+`public_interface.json` maps each name to its parameters, or to null if it cannot be called. Entries only grow.
 """
 
 import inspect
