@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Without cached bytecode, each server that a test starts would compile the bot again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint serve bench docs lock install
+.PHONY: demo test test-all lint serve bench docs lock install
 
 demo: $(INSTALLED)  ## Watch the bot work on a built-in sample
 	$(BIN)/disablebot demo $(ARGS)
 
-test: $(INSTALLED)  ## Without cached bytecode, each server that a test starts would compile the bot again
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
+test: $(INSTALLED)  ## In CI, this runs the slow tests too
+	$(PYTEST) $(if $(CI),,-m "not slow") $(ARGS)
+
+test-all: $(INSTALLED)
+	$(PYTEST) $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -67,6 +67,8 @@ def pytest_terminal_summary(terminalreporter):
     reasons = (report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
     if tools := sorted({reason.partition("missing tool: ")[2] for reason in reasons} - {""}):
         terminalreporter.write_line(f"Skipped the tests that need: {', '.join(tools)}. `.ci/run` installs them all.")
+    if terminalreporter.config.option.markexpr == "not slow":
+        terminalreporter.write_line("Left out the tests that are marked slow. `make test-all` and CI run them.")
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ def pull(widgets):
     return widgets.opened[0]
 
 
+@pytest.mark.slow
 def test_one_pull_takes_a_gpu_a_test_a_drop_and_a_ticket(widgets, pull, tmp_path):
     assert "I updated this PR" in widgets.say(pull, "/disable gfx950")
     widgets.say(pull, "/disable Pool.Trim")
@@ -39,6 +40,7 @@ def test_one_pull_takes_a_gpu_a_test_a_drop_and_a_ticket(widgets, pull, tmp_path
     assert widgets.repo.storage.commit(pull.head_sha).parents == [widgets.repo.head()]
 
 
+@pytest.mark.slow
 def test_a_platform_is_dropped_from_one_test_or_from_all(widgets, pull, tmp_path):
     widgets.say(pull, "/disable gfx950")
     widgets.say(pull, "/enable Rope.Scale gfx950")
@@ -67,6 +69,7 @@ def test_dropping_the_last_test_closes_the_pull_and_its_issue(widgets):
     assert (pull.state, issue.state) == ("closed", "closed") and pull.branch not in widgets.repo.branches()
 
 
+@pytest.mark.slow
 def test_the_bots_own_issue_follows_the_tests_and_gives_way_to_a_ticket(widgets):
     widgets.say(widgets.failing_pull(), "/disable gfx942")
     [pull], [issue] = widgets.opened, widgets.repo.issues
@@ -106,6 +109,7 @@ def test_a_change_that_is_not_in_the_file_does_not_restart_ci(project):
     assert pull.head_sha == head and pull.title.startswith("[ROCM-2]")
 
 
+@pytest.mark.slow
 def test_a_test_that_needed_no_entry_gains_no_platform(widgets):
     widgets.say(widgets.pull(), "/disable gfx90a Rope.Rotate Legacy.Tiles")
     [pull] = widgets.opened
@@ -135,6 +139,7 @@ def test_a_persons_issue_is_told_when_it_is_no_longer_the_tracker(widgets):
     assert issue.state == "open" and "no longer tracks" in issue.comments[-1].body
 
 
+@pytest.mark.slow
 def test_an_amended_backport_says_what_it_does_now(widgets, pull):
     widgets.repo.create_branch("release/1")
     widgets.say(pull, "/backport release/1")
@@ -182,6 +187,7 @@ class TestAfterAPersonsPush:
         assert pull.state == "closed" and pull.branch in widgets.repo.branches()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["/git/refs/heads/", r"/pulls/\d+$", "/comments$"])
 @pytest.mark.parametrize("is_pushed_to", [False, True])
 def test_a_job_that_runs_twice_amends_once(widgets, pull, path, is_pushed_to):
@@ -196,6 +202,7 @@ def test_a_job_that_runs_twice_amends_once(widgets, pull, path, is_pushed_to):
     assert len(widgets.repo.storage.commits(f"main..{pull.head_sha}")) == (3 if is_pushed_to else 1)
 
 
+@pytest.mark.slow
 def test_a_test_dropped_from_an_automatic_pull_is_not_proposed_again(widgets):
     widgets.flake("Rope.Rotate", "Rope.Scale")
     [pull] = widgets.opened
@@ -229,6 +236,7 @@ def test_two_spellings_make_one_pull(project, again):
     assert len(widgets.opened) == len(widgets.repo.issues) == 1
 
 
+@pytest.mark.slow
 def test_open_pulls_for_other_tests_of_a_suite_cost_no_request(widgets):
     thread = widgets.pull()
     widgets.say(thread, "/disable gfx942 Rope.Rotate")

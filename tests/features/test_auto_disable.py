@@ -20,6 +20,7 @@ def test_a_flake_gets_one_pull_for_the_platform_that_fails(project):
     assert opened.url in tracker.body
 
 
+@pytest.mark.slow
 def test_an_open_issue_that_names_the_test_is_the_tracker(widgets):
     widgets.repo.open_issue("Rope.RotateTwice hangs", "Since Monday.")
     theirs = widgets.repo.open_issue("Rope.Rotate is flaky on MI300", "Seen twice.")
@@ -33,6 +34,7 @@ def test_it_works_with_issues_off(project):
     assert "none besides this PR" in widgets.opened[0].body
 
 
+@pytest.mark.slow
 def test_only_configured_release_branches_are_watched(project):
     widgets = project(config="release_branches: ['release/*']")
     for branch in ("release/7.0", "topic"):
@@ -41,6 +43,7 @@ def test_only_configured_release_branches_are_watched(project):
     assert [pull.base for pull in widgets.opened] == ["release/7.0"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "log"),
     [
@@ -59,6 +62,7 @@ def test_what_is_never_proposed(project, config, log):
     assert not widgets.opened and not widgets.repo.issues
 
 
+@pytest.mark.slow
 def test_a_fork_that_calls_its_branch_main_does_not_count(widgets):
     pull = widgets.pull(fork=True, branch="main")
     widgets.flake("Rope.Rotate", pattern="F.")
@@ -67,6 +71,7 @@ def test_a_fork_that_calls_its_branch_main_does_not_count(widgets):
     assert not widgets.opened
 
 
+@pytest.mark.slow
 def test_a_broken_test_gets_an_issue_first_and_a_pull_two_days_later(widgets):
     good = widgets.land(gfx942=gtest_log())
     bad, *_ = [widgets.land(gfx942=RED) for _ in range(4)]
@@ -93,6 +98,7 @@ BAZEL = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("allowed", [False, True])
 def test_widening_to_a_vendor_takes_the_configs_leave(project, allowed):
     widgets = project(config=f"automatic: {{widen_to_vendor: {allowed}}}")
@@ -104,6 +110,7 @@ def test_widening_to_a_vendor_takes_the_configs_leave(project, allowed):
     assert ("/disable gfx942 //:widget_test" in issue.body) != allowed
 
 
+@pytest.mark.slow
 def test_related_flakes_share_a_pull_and_the_rest_is_held_back(widgets):
     tests = ["Rope.Rotate", "Rope.Scale", "Pool.Trim", "Scan.Prefix", "Sort.Radix"]
     widgets.flake(*tests)
@@ -118,6 +125,7 @@ def test_related_flakes_share_a_pull_and_the_rest_is_held_back(widgets):
     assert len(widgets.opened) == 4
 
 
+@pytest.mark.slow
 def test_a_closed_pull_is_respected_for_thirty_days(widgets):
     widgets.flake("Rope.Rotate")
     widgets.opened[0].close()
@@ -139,6 +147,7 @@ def test_a_flake_inside_a_quiet_ctest_is_not_called_broken(widgets):
     assert "can't tell whether it ran" in opened.body
 
 
+@pytest.mark.slow
 def test_nothing_is_opened_while_the_job_fails_as_a_whole(project):
     widgets = project(config="automatic: {max_per_day: 1}")
     widgets.flake("Rope.Rotate", "Pool.Trim")
@@ -149,6 +158,7 @@ def test_nothing_is_opened_while_the_job_fails_as_a_whole(project):
     assert len(widgets.opened) == 2
 
 
+@pytest.mark.slow
 def test_a_test_that_looks_off_and_goes_on_failing_gets_an_issue(project):
     widgets = project()
     widgets.say(widgets.pull(), "/disable gfx942 Rope.Rotate")

@@ -36,6 +36,7 @@ def log(widgets, pull, form):
     return Git(widgets.repo.git_dir).text("log", f"--format={form}", f"{widgets.repo.head(pull.base)}..{pull.head_sha}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fork", [False, True])
 @pytest.mark.parametrize(("method", "commits"), [("squash", 1), ("rebase", 2), ("merge", 2)])
 def test_each_merge_method(widgets, method, commits, fork):
@@ -57,6 +58,7 @@ def test_each_merge_method(widgets, method, commits, fork):
     assert not re.search(r"(?i)(fixes|closes) #\d", backport.title + backport.body + log(widgets, backport, "%B"))
 
 
+@pytest.mark.slow
 def test_a_label_added_late_and_again_makes_one_pull(widgets):
     pull = fix(widgets)
     pull.merge()
@@ -122,6 +124,7 @@ def test_a_conflict_that_git_ties_to_no_file(project):
     assert f"`{NEW}`: ❌ conflicts, though in no single file" in status(widgets, pull) and not widgets.opened
 
 
+@pytest.mark.slow
 def test_a_command_names_branches(widgets):
     pull = fix(widgets)
     assert "There is no branch `release/7.11`" in widgets.say(pull, "/backport release/7.11")
@@ -226,6 +229,7 @@ def test_it_says_when_the_test_is_not_there_or_already_off(widgets):
     assert len(widgets.opened) == 1
 
 
+@pytest.mark.slow
 def test_a_label_is_judged_by_the_config_as_it_is_now(widgets):
     pull = fix(widgets)
     pull.merge()

@@ -30,6 +30,7 @@ def is_signed(widgets, pull):
     return {commit.sha for commit in pull.commits} <= widgets.repo.signed_commits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("through_the_api", [False, True])
 def test_a_timeout_of_the_workflow_check_is_retried(widgets, through_the_api):
     if through_the_api:
@@ -50,6 +51,7 @@ def test_a_rule_that_refuses_the_branch_is_quoted(widgets, signatures):
     assert "git cherry-pick -x" in said and "lacks the" not in said and not widgets.opened
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("covered", ["~ALL", "release/*"])
 def test_where_signatures_are_required_each_commit_is_made_through_the_api(widgets, covered):
     repo, storage = widgets.repo, widgets.repo.storage

@@ -90,6 +90,7 @@ def test_a_stuck_hourly_check_holds_up_no_command_shows_in_the_metrics_and_undoe
     assert gauge(widgets.stage, "longest_run_seconds", "write") == 0
 
 
+@pytest.mark.slow
 def test_a_sweep_that_is_still_choosing_holds_up_no_other_command(widgets):
     pull = widgets.failing_pull()
     with stuck(widgets.github, "/graphql") as held:  # It asks for the entries' ages.
@@ -99,6 +100,7 @@ def test_a_sweep_that_is_still_choosing_holds_up_no_other_command(widgets):
     assert len(widgets.replies(pull)) == len(widgets.opened) == 2
 
 
+@pytest.mark.slow
 def test_one_installations_stuck_logs_hold_up_neither_its_commands_nor_another_installation(widgets):
     other = Project(widgets.stage, widgets.github.create_repo(f"beside-{widgets.repo.owner}/gadgets", {"a": ""}))
     read, pulls = widgets.failing_pull(), [widgets.pull() for _ in range(3)]
@@ -170,6 +172,7 @@ def test_a_command_that_must_wait_for_the_budget_says_so_once_and_is_then_carrie
     assert len(answers(pull)) == 2 and len(widgets.repo.issues) == 1
 
 
+@pytest.mark.slow
 def test_a_slow_command_says_that_it_is_still_at_work_and_a_remark_gets_no_notice(widgets, monkeypatch):
     monkeypatch.setattr(waiting, "PATIENCE_SECONDS", -1)
     pull = widgets.pull()

@@ -1,5 +1,7 @@
 """`--base` chooses the branch of the PR, and `--here` commits to the asker's own."""
 
+import pytest
+
 from bot.sandbox.sample import CMAKE, SOURCE, gtest_log
 from tests import judges
 
@@ -31,6 +33,7 @@ class TestBase:
 
 
 class TestHere:
+    @pytest.mark.slow
     def test_the_edit_joins_the_pull_and_is_followed_after_the_merge(self, widgets):
         pull = widgets.failing_pull(body="Bump the driver.")
         theirs = pull.head_sha
@@ -55,6 +58,7 @@ class TestHere:
         widgets.say(pull, "/enable Rope.Rotate --here")
         assert "CMakeLists.txt" not in pull.patch() and widgets.repo.issues[0].state == "closed"
 
+    @pytest.mark.slow
     def test_it_does_not_stand_in_for_a_pull_that_others_need(self, widgets):
         widgets.say(widgets.failing_pull(), "/disable gfx942 --here")
         assert "I opened" in widgets.say(widgets.failing_pull(), "/disable gfx942")

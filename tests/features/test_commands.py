@@ -1,3 +1,5 @@
+import pytest
+
 from bot.sandbox.sample import gtest_log
 
 TEMPLATE = """\
@@ -158,6 +160,7 @@ def test_a_repeated_delivery_does_its_work_once(widgets):
     assert len(widgets.replies(pull)) == len(widgets.opened) == 1
 
 
+@pytest.mark.slow
 def test_writes_that_took_effect_before_they_failed_are_not_repeated(widgets):
     pull = widgets.failing_pull()
     for path in ("/git/refs$", "/pulls$", f"/issues/{pull.number}/comments$"):
@@ -186,6 +189,7 @@ def test_a_missing_permission_is_named(widgets, monkeypatch):
     assert "contents=write" in widgets.say(pull, "/disable gfx942")
 
 
+@pytest.mark.slow
 def test_a_renamed_repository_keeps_its_history(widgets):
     widgets.flake("Rope.Rotate", pattern="F.F.")
     widgets.repo.rename("gadgets")

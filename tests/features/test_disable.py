@@ -61,6 +61,7 @@ def test_asking_twice_points_to_the_open_pull(widgets):
     assert len(widgets.opened) == 1
 
 
+@pytest.mark.slow
 def test_one_log_serves_for_disables_that_are_merged_one_by_one(widgets):
     tests = ("Rope.Rotate", "Pool.Trim", "Sort.Radix")
     pull = widgets.failing_pull(*tests)
@@ -70,6 +71,7 @@ def test_one_log_serves_for_disables_that_are_merged_one_by_one(widgets):
     assert all(test in widgets.repo.read("CMakeLists.txt") for test in tests)
 
 
+@pytest.mark.slow
 def test_a_closed_pull_can_be_asked_for_again(widgets):
     pull = widgets.failing_pull()
     widgets.say(pull, "/disable gfx942")
@@ -139,6 +141,7 @@ def test_config_never_comes_from_the_pull(widgets):
     assert widgets.opened[0].title == "Disable Rope.Rotate on gfx942"
 
 
+@pytest.mark.slow
 def test_a_reason_cannot_mention_close_or_command(widgets):
     issue = widgets.repo.open_issue("Unrelated")
     hostile = f'ROCM-1 fixes #{issue.number} closes {issue.url} @everyone <!-- disablebot:summary --> ") endif()'
@@ -213,6 +216,7 @@ def test_enable_takes_out_a_persons_entry(widgets):
     assert "Legacy" not in widgets.repo.read("CMakeLists.txt", opened.head_sha)
 
 
+@pytest.mark.slow
 def test_enable_on_the_tracker_undoes_its_disable(widgets):
     widgets.merged_disable()
     widgets.say(widgets.repo.issues[0], "/enable")

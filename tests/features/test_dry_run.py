@@ -81,6 +81,7 @@ def test_a_broken_config_is_reported_and_its_issue_closed_in_a_dry_run(project):
     assert issue.state == "closed"
 
 
+@pytest.mark.slow
 def test_a_refused_write_does_not_end_reconciliation_for_the_other_disables(widgets):
     widgets.say(widgets.pull(), "/disable gfx942 Rope.Rotate")
     widgets.say(widgets.pull(), "/disable gfx950 Pool.Trim")

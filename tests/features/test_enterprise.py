@@ -14,6 +14,7 @@ def unsigning(widgets, monkeypatch):
     return widgets
 
 
+@pytest.mark.slow
 def test_an_unsigned_commit_of_the_bots_own_is_refreshed(unsigning):
     disable = open_disable(unsigning)
     first = disable.head_sha
@@ -23,6 +24,7 @@ def test_an_unsigned_commit_of_the_bots_own_is_refreshed(unsigning):
     assert disable.head_sha != first and disable.mergeable and not disable.comments
 
 
+@pytest.mark.slow
 def test_an_amendment_in_the_bots_name_is_still_a_persons(unsigning):
     disable = open_disable(unsigning)
     theirs = disable.push({"NOTES": "mine\n"}, by=unsigning.github.app.login, force=True, message=disable.title)
@@ -31,6 +33,7 @@ def test_an_amendment_in_the_bots_name_is_still_a_persons(unsigning):
     assert disable.head_sha == theirs and "Someone has pushed" in disable.comments[0].body
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("granted", [False, True])
 def test_a_team_is_asked_only_with_the_permission_and_people_either_way(project, stage, monkeypatch, granted):
     if granted:

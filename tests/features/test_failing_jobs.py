@@ -30,6 +30,7 @@ def stored_logs(widgets):
     return widgets.stage.server.runtime.records(widgets.repo.id).all(LoggedInvocation)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ran", [QUICK, FULL])
 def test_the_script_that_the_log_shows_is_edited(project, ran):
     widgets = scripted(project)
@@ -96,6 +97,7 @@ def test_a_name_in_an_issue_vouches_for_nothing(project):
     assert "I opened nothing" in widgets.say(widgets.repo.open_issue("`Outside.Case` fails"), "/disable gfx942")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ran", [QUICK, FULL])
 def test_a_conflict_is_resolved_in_the_same_file_after_the_log_has_left_history(project, ran):
     widgets = scripted(project)
@@ -114,6 +116,7 @@ def test_a_conflict_is_resolved_in_the_same_file_after_the_log_has_left_history(
     assert "shows that it runs" in opened.body
 
 
+@pytest.mark.slow
 def test_a_backport_follows_the_workflow_of_its_own_branch(project, planned):
     widgets = scripted(project, {CI: workflow(FULL)})
     widgets.repo.create_branch("release/7.0")
@@ -128,6 +131,7 @@ def test_a_backport_follows_the_workflow_of_its_own_branch(project, planned):
     assert [(job.name, job.commands) for job in planned[-1].jobs] == [("test (gfx942)", ())]
 
 
+@pytest.mark.slow
 def test_the_reply_says_when_no_job_confirms_the_list(project):
     widgets = scripted(project)
     widgets.repo.commit({FULL: None})
@@ -137,6 +141,7 @@ def test_the_reply_says_when_no_job_confirms_the_list(project):
     assert "no job confirms it" in widgets.opened[0].body
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("evidence", [Evidence.UNKNOWN, Evidence.TRACED])
 def test_no_automatic_pull_edits_a_list_that_the_job_may_not_read(project, evidence):
     step = QUICK if evidence is Evidence.TRACED else "ci/$SUITE.sh"

@@ -83,6 +83,7 @@ def test_a_file_that_grows_too_large_to_read_ends_nothing(widgets):
     assert (stored(widgets, pull).state, tracker.state) == (State.DISABLED, "open")
 
 
+@pytest.mark.slow
 def test_only_what_a_push_touches_is_checked_and_each_disable_has_a_daily_turn(widgets, checked):
     done, _ = merged(widgets)
     [waiting] = propose(widgets, "Pool.Trim")
@@ -111,6 +112,7 @@ def test_only_what_a_push_touches_is_checked_and_each_disable_has_a_daily_turn(w
     assert stored(widgets, waiting).state is State.CLOSED
 
 
+@pytest.mark.slow
 def test_a_stopped_reconciliation_goes_on_where_it_was_and_one_disable_holds_up_no_other(widgets, checked, monkeypatch):
     first, stopped, last = propose(widgets, "Rope.Rotate", "Pool.Trim", "Scan.Prefix")
     checked.clear()
@@ -133,6 +135,7 @@ def test_an_error_of_githubs_for_one_pull_lets_the_same_job_check_the_others(wid
     assert checked == [other.number] and not failing.comments
 
 
+@pytest.mark.slow
 def test_an_error_of_githubs_for_one_pull_does_not_keep_a_trial_from_opening(widgets):
     widgets.merged_disable()
     widgets.say(widgets.pull(), "/disable gfx942 Pool.Trim")
@@ -173,6 +176,7 @@ def test_a_fault_of_the_bots_own_stays_with_its_disable_and_reaches_the_operator
         records.delete(FailedJob, job.key)
 
 
+@pytest.mark.slow
 def test_a_trial_whose_branch_is_refused_does_not_stop_the_others(widgets):
     merged(widgets)
     widgets.wait(days=31)
@@ -205,6 +209,7 @@ def test_a_disable_is_followed_again_when_main_is_forced_back_and_restored(widge
     assert (stored(widgets, pull).state, tracker.state, len(tracker.comments)) == (State.DISABLED, "closed", 1)
 
 
+@pytest.mark.slow
 def test_a_reverted_trial_waits_anew_and_an_entry_after_the_watch_is_a_persons_own(widgets):
     pull, tracker = merged(widgets)
     listing = widgets.repo.read("CMakeLists.txt")
@@ -222,6 +227,7 @@ def test_a_reverted_trial_waits_anew_and_an_entry_after_the_watch_is_a_persons_o
     assert (stored(widgets, pull).state, tracker.state) == (State.REENABLED, "closed")
 
 
+@pytest.mark.slow
 def test_one_test_of_two_that_comes_back_is_followed_again(widgets):
     pull, _ = merged(widgets, "Rope.Rotate Pool.Trim")
     push(widgets, {"widget_test.cpp": SOURCE.replace("TEST(Rope, Rotate) {}\n", "")})
@@ -230,6 +236,7 @@ def test_one_test_of_two_that_comes_back_is_followed_again(widgets):
     assert stored(widgets, pull).applied_request.tests == ["Pool.Trim", "Rope.Rotate"]
 
 
+@pytest.mark.slow
 def test_the_entry_of_a_later_disable_does_not_restore_the_earlier_one(widgets):
     earlier, _ = merged(widgets)
     push(widgets, {"CMakeLists.txt": CMAKE})
@@ -241,6 +248,7 @@ def test_the_entry_of_a_later_disable_does_not_restore_the_earlier_one(widgets):
     assert [stored(widgets, pull).state for pull in (earlier, later)] == [State.REENABLED, State.DISABLED]
 
 
+@pytest.mark.slow
 def test_the_hourly_pass_reads_only_the_histories_with_new_results(widgets, monkeypatch):
     widgets.flake("Rope.Rotate", "Pool.Trim", pattern="F.F")
     widgets.wait(hours=1)

@@ -73,6 +73,7 @@ def test_a_case_that_only_its_target_can_stand_for(widgets):
     assert run.attempt == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["/disable gfx942", None], ids=["asked", "unasked"])
 def test_a_rule_sends_the_pull_to_the_branch_that_keeps_the_list(project, command):
     rule = "rules: [{file: ci.sh, list: EXCLUDED, match: glob, platforms: rocm, base: infra}]"
@@ -140,6 +141,7 @@ def test_an_entry_that_the_base_has_in_the_edited_file_is_still_cited(widgets):
     assert "I opened" in reply and "`Legacy.Tiles` already does not run" in reply
 
 
+@pytest.mark.slow
 def test_an_edit_for_one_platform_is_not_cited_for_the_next(widgets):
     widgets.repo.commit(BAZEL)
     pull = widgets.pull()

@@ -28,6 +28,7 @@ def pass_twice(widgets, trial):
     widgets.finish_rerun(widgets.ci(trial, gfx942=GREEN), GREEN)
 
 
+@pytest.mark.slow
 def test_gpu_jobs_that_start_after_lint_has_ended_are_waited_for(project):
     widgets = project(config=FEW_RUNS)
     trial = trial_of(widgets)
@@ -38,6 +39,7 @@ def test_gpu_jobs_that_start_after_lint_has_ended_are_waited_for(project):
     assert not trial.draft and trial.reviewers == ["maintainer"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("log", [RED, GREEN])
 def test_a_trial_that_no_job_covered_is_still_watched(project, log):
     widgets = project(config=FEW_RUNS)
@@ -63,6 +65,7 @@ def test_a_failure_in_the_jobs_that_readiness_starts_ends_a_passed_trial(project
     assert trial.state == "closed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "config"),
     [
@@ -79,6 +82,7 @@ def test_where_drafts_get_no_gpu_job_the_trial_is_an_ordinary_pull_with_a_mark(p
     assert trial.title.startswith("Enable") and trial.reviewers == ["maintainer"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("draft", "stays"), [("null", False), ("true", True)])
 def test_a_draft_that_the_gpu_job_skips_becomes_an_ordinary_pull(project, draft, stays):
     widgets = project(config=f"reenable: {{draft: {draft}}}")
@@ -86,6 +90,7 @@ def test_a_draft_that_the_gpu_job_skips_becomes_an_ordinary_pull(project, draft,
     assert (trial.draft, trial.title.startswith("[Trial] ")) == (stays, not stays)
 
 
+@pytest.mark.slow
 def test_a_merge_gate_holds_up_neither_the_proof_nor_the_trial(project):
     widgets = project(config=FEW_RUNS)
     widgets.say(widgets.failing_pull(), "/disable gfx942")
@@ -122,6 +127,7 @@ def test_the_label_and_the_comment_that_start_ci_are_given_for_the_bots_commits_
     assert "run-gpu" in disable.labels and "run-gpu" not in theirs.labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("conclusion", ["cancelled", "skipped"])
 def test_a_trial_stops_at_a_rerun_that_did_not_run(widgets, conclusion):
     trial = trial_of(widgets)
@@ -135,6 +141,7 @@ def test_a_trial_stops_at_a_rerun_that_did_not_run(widgets, conclusion):
     assert ["I can't re-run that job" in own.body for own in trial.comments] == [True]
 
 
+@pytest.mark.slow
 def test_a_job_on_another_gpu_does_not_end_the_wait(widgets):
     trial = trial_of(widgets)
     widgets.ci(trial, gfx90a=GREEN)
@@ -149,6 +156,7 @@ def test_a_draft_on_which_only_its_gpu_is_skipped_is_made_ready(widgets):
     assert not trial.draft and trial.title.startswith("[Trial]")
 
 
+@pytest.mark.slow
 def test_a_push_starts_the_wait_again(widgets):
     trial = trial_of(widgets)
     widgets.wait(hours=8)
@@ -159,6 +167,7 @@ def test_a_push_starts_the_wait_again(widgets):
     assert not trial.comments
 
 
+@pytest.mark.slow
 def test_a_job_that_never_gets_a_runner_is_reported(widgets):
     trial = trial_of(widgets)
     widgets.repo.start_run(None, trial).add_job("test (gfx942)", ["linux"])

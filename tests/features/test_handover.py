@@ -16,6 +16,7 @@ def edits(widgets, issue):
     return sum((it.method, it.path) == ("PATCH", path) for it in widgets.github.requests)
 
 
+@pytest.mark.slow
 def test_status_without_a_name_gives_the_repositorys_state(project):
     widgets = project(config="release_branches: ['release/*']\nreenable: {after_days: 5}\nautomatic: {max_open: 1}")
     issue = widgets.repo.open_issue("Handover")
@@ -38,6 +39,7 @@ def test_status_without_a_name_gives_the_repositorys_state(project):
     assert "`Gemm.Tiled` will be tried again on" in (due := section(state, "Due")) and "if still failing" in due
 
 
+@pytest.mark.slow
 def test_the_state_stays_short_with_hundreds_of_failures(project):
     widgets = project(config="automatic: {enabled: false}")
     run = widgets.repo.start_run()
@@ -77,6 +79,7 @@ def test_the_state_is_kept_in_one_issue_that_changes_only_with_it(project):
     assert "no longer keep" in issue.body and "is green" not in issue.body
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("private", [False, True])
 def test_a_pull_in_another_repository_is_listed_only_if_it_may_be_told(project, private):
     library = project(name="library", private=private)

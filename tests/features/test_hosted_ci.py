@@ -91,6 +91,7 @@ def on(*services, per_job=(True, False)):
 everywhere, on_both = on(Azure, Buildkite), on(Azure, Buildkite, per_job=[True])
 
 
+@pytest.mark.slow
 @everywhere
 def test_a_failure_is_counted_once_on_its_own_gpu_and_disabled(widgets, ci):
     ci.run(gfx942=RED, gfx90a=GREEN)
@@ -211,6 +212,7 @@ def test_a_pass_during_an_outage_supersedes_the_failure(ci):
     assert "CI is green" in ci.summary
 
 
+@pytest.mark.slow
 @on_both
 def test_a_huge_log_is_streamed(ci, tmp_path):
     with (log := tmp_path / "huge.log").open("w") as file:
@@ -300,6 +302,7 @@ def test_azure_retries_only_the_stage_asked_for_once_it_has_ended(ci):
     assert [(job.stage, job.name) for job in ci.running(build)] == [("gfx942", "Unit")] and len(ci.writes) == 1
 
 
+@pytest.mark.slow
 @on(Azure, per_job=[True])
 def test_azures_earlier_attempt_is_read_after_a_retry_has_begun(ci):
     ci.bind(token="outdated")

@@ -70,6 +70,7 @@ class Pipeline:
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_each_stage_has_only_its_own_failures(widgets, jenkins, plugin):
     jenkins.plugins = {plugin}
@@ -200,6 +201,7 @@ def test_an_aborted_build_of_an_unbound_jenkins_is_no_failure_either(widgets, je
     assert "could not read its log" in ci.end("FAILURE").summary
 
 
+@pytest.mark.slow
 def test_stages_that_failed_during_an_outage_are_read_afterwards(widgets, jenkins):
     jenkins.plugins, jenkins.down = {"blue-ocean"}, True
     ci = Pipeline(widgets, jenkins, gfx942=RED, gfx90a=NO_GPU).report_stages().end("FAILURE")

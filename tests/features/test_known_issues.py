@@ -27,6 +27,7 @@ def listings(widgets, since=0):
     return [it for it in widgets.github.requests[since:] if (it.method, it.path) == ("GET", path)]
 
 
+@pytest.mark.slow
 def test_an_issue_is_linked_but_does_not_clear_a_pull_whose_base_passes(project):
     widgets = project(config=f"{QUIET}\nretest: {{automatic: true}}")
     widgets.land(gfx942=GREEN)
@@ -48,6 +49,7 @@ def test_an_issue_is_linked_but_does_not_clear_a_pull_whose_base_passes(project)
     assert "[issue " not in widgets.summary(widgets.failing_pull()).body
 
 
+@pytest.mark.slow
 def test_the_copy_of_the_issues_follows_changes_with_few_requests(project):
     widgets = project(config=QUIET)
     widgets.land(gfx942=RED)
@@ -82,6 +84,7 @@ def test_a_cause_is_matched_with_the_base_and_other_pulls_but_no_fork(project):
     assert not widgets.repo.issues
 
 
+@pytest.mark.slow
 def test_a_lasting_outage_has_one_issue_until_it_ends(widgets):
     for _ in range(2):
         lose(widgets, NO_GPU)
@@ -123,6 +126,7 @@ def test_closing_is_respected_and_outages_share_the_daily_limit(project):
     assert len([it for it in issue.comments if it.author != "maintainer"]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [{"config": "dry_run: true"}, {"config": QUIET}, {"has_issues": False}],

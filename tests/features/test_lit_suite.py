@@ -76,6 +76,7 @@ def test_an_unexpected_pass_loses_the_terms_that_hold_in_its_job(suite, before, 
     assert "passed unexpectedly" in opened.body and "removes the stale `XFAIL`" in reply
 
 
+@pytest.mark.slow
 def test_a_real_failure_beside_it_is_disabled_in_another_pull(suite):
     shaders = suite()
     shaders.say(run(shaders, shaders.pull(), a="XPASS", b="FAIL"), "/disable Intel")
@@ -117,6 +118,7 @@ def test_a_stale_mark_is_removed_unasked_and_only_once(suite):
     assert len(shaders.opened) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("green", [{"a": "XFAIL"}, {}], ids=["verbose", "quiet"])
 def test_a_test_that_passes_and_fails_by_turns_is_skipped(suite, green):
     shaders = suite()

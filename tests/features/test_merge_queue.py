@@ -1,5 +1,7 @@
 """A PR that goes through the merge queue more than once, and the bot's own PRs where GPU jobs run only there."""
 
+import pytest
+
 from tests.features.test_gated_ci import lint, trial_of
 from tests.features.test_real_ci import GREEN, JOB, RED, WITHOUT, history, on_main
 
@@ -48,6 +50,7 @@ def test_a_status_that_overtakes_the_queues_push_belongs_to_the_pull_and_is_not_
     assert "add the PR to the queue again" in pull.comments[-1].body
 
 
+@pytest.mark.slow
 def test_a_failed_try_counts_for_the_branch_only_if_it_had_the_code_that_was_merged(widgets):
     pull = widgets.pull()
     run_queue(widgets, pull, RED)
@@ -60,6 +63,7 @@ def test_a_failed_try_counts_for_the_branch_only_if_it_had_the_code_that_was_mer
     assert {job.sha for job in jobs} == {widgets.repo.head("main")}
 
 
+@pytest.mark.slow
 def test_a_test_that_flakes_only_in_the_queue_is_disabled(widgets):
     for _ in range(4):
         pull = widgets.pull()
@@ -72,6 +76,7 @@ def test_a_test_that_flakes_only_in_the_queue_is_disabled(widgets):
     assert [own.title for own in widgets.opened] == ["Disable Rope.Rotate on gfx942"]
 
 
+@pytest.mark.slow
 def test_the_queue_confirms_a_disable(widgets):
     widgets.say(widgets.failing_pull(), "/disable gfx942")
     [disable] = widgets.opened

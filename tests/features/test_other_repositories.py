@@ -40,6 +40,7 @@ def merged(rock, library):
     return library.opened[0]
 
 
+@pytest.mark.slow
 def test_from_a_failing_bump_to_proof_at_the_next(pair):
     rock, library = pair()
     first = failing_bump(rock, library)
@@ -67,6 +68,7 @@ def test_from_a_failing_bump_to_proof_at_the_next(pair):
     assert "shows that it works" in issue.body and "next submodule bump" not in issue.body
 
 
+@pytest.mark.slow
 def test_an_edit_that_does_not_work_after_the_bump_is_reported(pair):
     rock, library = pair()
     pull = merged(rock, library)
@@ -75,6 +77,7 @@ def test_an_edit_that_does_not_work_after_the_bump_is_reported(pair):
     assert "❌" in pull.body and "still ran and failed" in rock.repo.issues[0].comments[-1].body
 
 
+@pytest.mark.slow
 def test_its_pull_is_amended_and_is_not_opened_twice(pair):
     rock, library = pair()
     rock.say(thread := failing_bump(rock, library), "/disable gfx942")
@@ -102,6 +105,7 @@ def test_each_test_goes_where_it_lives(pair):
 
 
 class TestReenabling:
+    @pytest.mark.slow
     def test_the_trial_runs_in_the_superproject(self, pair):
         rock, library = pair(library={"config": "reenable: {max_runs: 2}"})
         merged(rock, library)
@@ -115,6 +119,7 @@ class TestReenabling:
         rock.stage.settle()
         assert rock.repo.issues[0].state == "closed"
 
+    @pytest.mark.slow
     def test_a_failure_there_ends_both(self, pair):
         rock, library = pair()
         merged(rock, library)
@@ -122,6 +127,7 @@ class TestReenabling:
         rock.ci(carrier := rock.opened[0], gfx942=gtest_log("Rope.Rotate"))
         assert (library.opened[1].state, carrier.state) == ("closed", "closed") and not rock.summary(carrier)
 
+    @pytest.mark.slow
     def test_the_librarys_own_ci_is_used_where_it_runs_the_test(self, pair):
         rock, library = pair()
         library.ci(library.pull(), gfx942=gtest_log("Rope.Rotate"))
@@ -129,6 +135,7 @@ class TestReenabling:
         library.wait(days=31)
         assert len(library.opened) == 2 and not rock.opened
 
+    @pytest.mark.slow
     def test_the_tracker_takes_commands_for_the_other_repository(self, pair):
         rock, library = pair()
         merged(rock, library)
@@ -139,6 +146,7 @@ class TestReenabling:
         rock.say(issue, "/enable")
         assert '-    skip_case("Rope.Rotate")' in library.opened[1].patch()
 
+    @pytest.mark.slow
     def test_an_uninstalled_sender_is_cut_off(self, pair):
         rock, library = pair()
         pull = merged(rock, library)
@@ -266,6 +274,7 @@ class TestAutomaticPulls:
         rock.flake("Rope.Rotate")
         assert "accept_from" in rock.repo.issues[0].body and nothing_reached(library)
 
+    @pytest.mark.slow
     def test_open_once_where_it_is_given(self, pair):
         rock, library = pair(library={"config": "other_repositories: {accept_from: '*/rock'}"})
         rock.flake("Rope.Rotate", pattern="F.F.FF")

@@ -104,6 +104,7 @@ def test_one_status_is_summarised_rerun_and_superseded_job_by_job(widgets, serve
     assert "no failed job" in widgets.say(pull, "/retest")
 
 
+@pytest.mark.slow
 def test_a_linked_job_is_disabled_and_its_trial_is_repeated(widgets, server):
     pull = widgets.pull()
     post_build(widgets, server, pull, "zeta", gfx942=RED, gfx90a=RED)

@@ -59,6 +59,7 @@ def test_one_test_takes_120_words_with_every_warning_and_after_ci(project):
     assert names_a_tracker(opened.body) and "JIRA ID\nJIRA ID: ROCM-1234\n" in re.sub("\n+", "\n", text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suites", [3, 15])
 def test_fifteen_tests_on_three_gpus_take_250_words(project, suites):
     tests = fifteen(suites)
@@ -77,6 +78,7 @@ def test_fifteen_tests_on_three_gpus_take_250_words(project, suites):
         assert len(re.findall(r"Suite[ABC]\nlinux\+gfx\w+\n5\n0\n", shown(opened.body))) == 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tests", "limit"), [(["Rope.Rotate"], 120), (fifteen(1), 250)])
 def test_an_automatic_pull_is_as_short(project, tests, limit):
     widgets = project(TEMPLATE | defining(tests))
@@ -87,6 +89,7 @@ def test_an_automatic_pull_is_as_short(project, tests, limit):
     assert words(opened.body) <= limit and "fail intermittently" in shown(opened.body) and "✅" in opened.body
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_old", [False, True], ids=["mass failure", "old failure"])
 def test_the_quoted_failure_is_in_the_table(project, is_old):
     widgets = project(config=None if is_old else "automatic: {mass_failure: 1}")

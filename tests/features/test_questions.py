@@ -47,6 +47,7 @@ def configure(project, text, platform):
     project.repo.commit({".github/disablebot.yml": lines.replace("PLATFORM", platform)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "label", "command", "written"),
     [
@@ -61,6 +62,7 @@ def test_a_job_whose_platform_is_known_needs_no_question(suite, name, label, com
     assert f"+# UNSUPPORTED: {written}\n" in suite.opened[0].patch()
 
 
+@pytest.mark.slow
 def test_a_direct3d_job_is_not_rocm(suite):
     pull = failing(suite, "Windows-D3D12-AMD", ["hlsl-windows-amd"])
     assert "No job has failed on `rocm`" in suite.say(pull, "/disable rocm")
@@ -68,6 +70,7 @@ def test_a_direct3d_job_is_not_rocm(suite):
     assert [opened.title for opened in suite.opened] == ["Disable a.test on windows+amd+directx"]
 
 
+@pytest.mark.slow
 def test_an_unknown_gpu_is_asked_for_and_the_config_answers(suite):
     pull = failing(suite, "test (corvid-x2, shard 1/2)", ["linux-corvid-x2"])
     reply = suite.say(pull, "/disable")
@@ -79,6 +82,7 @@ def test_an_unknown_gpu_is_asked_for_and_the_config_answers(suite):
     assert suite.opened[0].title == "Disable a.test on linux+sm_120"
 
 
+@pytest.mark.slow
 def test_a_flake_on_an_unknown_gpu_is_asked_about_once(suite):
     for log in (RED, GREEN) * 4:
         run(suite, "test", ["linux-corvid-x2"], log)

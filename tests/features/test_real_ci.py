@@ -63,6 +63,7 @@ def test_a_test_reporters_check_run_is_no_job(widgets, conclusion):
     assert widgets.summary(disable) is None
 
 
+@pytest.mark.slow
 def test_a_failure_in_the_merge_queue_belongs_to_its_pull(widgets):
     pull = widgets.pull()
     widgets.ci(pull, gfx942=GREEN)
@@ -128,6 +129,7 @@ def test_a_queue_run_that_is_read_while_its_pull_is_being_stored_still_counts(wi
     assert [job.sha for job in on_main(widgets)] == [merged]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("config", "opened"), [(None, 0), ("branch_workflows: [night*.yml]", 1)])
 def test_named_nightlies_count_whatever_starts_them_and_whatever_their_runs_are_called(project, config, opened):
     widgets = project(config=config)
@@ -196,6 +198,7 @@ def test_ci_is_not_green_while_a_job_that_is_reported_on_the_base_runs(widgets):
     assert "CI is green" in widgets.summary(pull).body
 
 
+@pytest.mark.slow
 def test_a_job_that_may_check_out_the_base_does_not_disprove_an_edit(widgets):
     widgets.say(widgets.failing_pull(), "/disable gfx942")
     [disable] = widgets.opened

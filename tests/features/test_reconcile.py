@@ -29,6 +29,7 @@ def released(widgets):
     return widgets
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("heard", [True, False], ids=["heard", "webhook lost"])
 def test_a_retargeted_pull_is_made_again_on_its_new_base_and_tracked_there(released, heard):
     widgets, disable = released, open_disable(released)
@@ -51,6 +52,7 @@ def test_a_retargeted_pull_is_made_again_on_its_new_base_and_tracked_there(relea
     assert [(pull.base, pull.draft) for pull in widgets.opened[1:]] == [(RELEASE, True)]
 
 
+@pytest.mark.slow
 def test_a_retargeted_pull_drops_the_old_bases_commits_even_without_a_conflict(widgets):
     widgets.repo.create_branch(RELEASE)
     widgets.repo.commit({"ONLY_ON_MAIN": "text\n"})
@@ -72,6 +74,7 @@ def test_a_retargeted_pull_with_a_persons_commit_is_left_alone(released):
     assert disable.head_sha == theirs and f"conflicts with `{RELEASE}`" in told.body
 
 
+@pytest.mark.slow
 def test_a_retargeted_trial_keeps_the_lines_of_its_new_base(widgets):
     widgets.merged_disable()
     widgets.repo.create_branch(RELEASE)
@@ -109,11 +112,13 @@ class TestARuleWithBase:
         widgets.repo.commit({"widget_test.cpp": None, "ci.sh": 'EXCLUDED=(\n    "Old.Case"\n)\n'}, "infra")
         return widgets
 
+    @pytest.mark.slow
     def test_summaries_point_to_the_open_pull(self, widgets):
         disable = open_disable(widgets)
         assert disable.base == "infra"
         assert f"{disable.url}) would disable it" in widgets.summary(widgets.failing_pull()).body
 
+    @pytest.mark.slow
     def test_a_failure_after_the_merge_reaches_the_tracker(self, widgets):
         disable = open_disable(widgets)
         late = widgets.repo.start_run().add_job("test (gfx942)", ["linux"])

@@ -70,6 +70,7 @@ def disable(project, words, merge=True, on=None):
     return pull
 
 
+@pytest.mark.slow
 def test_a_lost_database_gets_back_its_disables_with_their_pins_waits_and_backports(widgets):
     widgets.repo.create_branch("release/7.0")
     pinned = widgets.merged_disable()
@@ -146,6 +147,7 @@ def test_an_old_request_is_not_pushed_over_an_amended_pull(widgets):
     assert stored(widgets)[pull.number].request.tests == ["Rope.Rotate", "Pool.Trim"]
 
 
+@pytest.mark.slow
 def test_a_disable_that_has_ended_stays_ended_even_if_someone_disabled_the_test_again(widgets):
     pulls = [disable(widgets, "Rope.Rotate on gfx942"), disable(widgets, "Pool.Trim on gfx942 tracker GPU-12")]
     assert "GPU-12" in pulls[1].body
@@ -179,6 +181,7 @@ def test_a_reformatted_entry_is_still_followed_and_one_that_ended_unseen_closes_
     assert issue.state == "closed" and not issue.comments
 
 
+@pytest.mark.slow
 def test_a_pull_of_the_first_release_is_recovered_from_its_commit(widgets):
     frozen = json.loads((ROOT / "tests/formats/1/markers.json").read_text())
     pull = widgets.merged_disable()

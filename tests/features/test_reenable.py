@@ -1,3 +1,5 @@
+import pytest
+
 from bot.sandbox.sample import CMAKE, SOURCE, gtest_log
 
 RED, GREEN, WITHOUT = gtest_log("Rope.Rotate"), gtest_log(), gtest_log(without=["Rope.Rotate"])
@@ -81,6 +83,7 @@ def test_a_failure_after_the_merge_is_told_once(widgets):
 CONFLICTING = CMAKE.replace("endif()\n", 'endif()\nif(WIDGETS_TEST_GFX950)\n    skip_case("Pool.Trim")\nendif()\n')
 
 
+@pytest.mark.slow
 def test_a_conflict_is_resolved_by_making_the_edit_again(widgets):
     widgets.say(widgets.failing_pull(), "/disable gfx942")
     [disable] = widgets.opened
@@ -90,6 +93,7 @@ def test_a_conflict_is_resolved_by_making_the_edit_again(widgets):
     assert all(f'skip_case("{test}")' in widgets.repo.read("CMakeLists.txt") for test in ("Pool.Trim", "Rope.Rotate"))
 
 
+@pytest.mark.slow
 def test_a_persons_commit_is_never_overwritten(widgets):
     widgets.say(widgets.failing_pull(), "/disable gfx942")
     [disable] = widgets.opened
@@ -100,6 +104,7 @@ def test_a_persons_commit_is_never_overwritten(widgets):
     assert disable.head_sha == theirs and "leave the conflict to you" in told.body
 
 
+@pytest.mark.slow
 def test_an_automatic_pull_is_withdrawn_when_the_test_recovers(project):
     widgets = project(config="automatic: {recovered_passes: 3}")
     widgets.flake("Rope.Rotate", pattern="F.F.F.....")
@@ -133,6 +138,7 @@ def test_for_sets_the_time_and_keep_pins(widgets):
     assert len(widgets.opened) == 3
 
 
+@pytest.mark.slow
 def test_closing_the_tracker_starts_a_trial(widgets):
     widgets.merged_disable()
     widgets.repo.issues[0].close()
@@ -147,6 +153,7 @@ def test_a_skip_or_another_platforms_pass_is_no_pass(widgets):
     assert trial.draft and run.attempt == 1 and "can't vouch" in result(trial)
 
 
+@pytest.mark.slow
 def test_trials_keep_to_the_daily_budget_and_the_cap(project):
     widgets = project(config="reenable: {runs_per_day: 2, max_runs: 3}")
     widgets.merged_disable()
@@ -160,6 +167,7 @@ def test_trials_keep_to_the_daily_budget_and_the_cap(project):
     assert not trial.draft and "7 runs in 10" in result(trial) and "limit of runs is reached" in result(trial)
 
 
+@pytest.mark.slow
 def test_a_persons_own_reenable_ends_the_tracking(widgets):
     widgets.merged_disable()
     widgets.repo.commit({"CMakeLists.txt": CMAKE})
@@ -215,6 +223,7 @@ def test_a_trial_is_a_plain_pull_where_the_plan_has_no_drafts(widgets):
     assert [(pull.title.split()[0], pull.draft) for pull in widgets.opened] == [("Disable", False), ("[Trial]", False)]
 
 
+@pytest.mark.slow
 def test_reenabling_leaves_an_expected_failure_that_a_person_wrote(widgets):
     path, text = "e2e/spins.cpp", "// XFAIL: hip\n// RUN: true\n"
     widgets.repo.commit({"e2e/lit.cfg.py": "", path: text})

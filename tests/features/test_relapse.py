@@ -22,6 +22,7 @@ def told(issue):
     return [comment.body for comment in issue.comments if "disablebot:relapse" in comment.body]
 
 
+@pytest.mark.slow
 def test_it_reopens_the_tracker_and_proposes_the_disable_once_with_a_longer_wait(project):
     widgets = project(config="reenable: {max_runs: 1}")
     widgets.merged_disable()
@@ -44,6 +45,7 @@ def test_it_reopens_the_tracker_and_proposes_the_disable_once_with_a_longer_wait
     assert widgets.opened[3].draft
 
 
+@pytest.mark.slow
 def test_what_is_no_relapse(widgets):
     old = widgets.repo.start_run()
     tracker = reenabled(widgets)
@@ -56,6 +58,7 @@ def test_what_is_no_relapse(widgets):
     assert (len(widgets.opened), tracker.state, told(tracker)) == (1, "closed", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "said"),
     [("automatic: {enabled: false}", "/disable gfx942 Rope.Rotate"), ("never_disable: [Rope.*]", "`never_disable`")],
@@ -71,6 +74,7 @@ def test_a_persons_issue_is_reopened_where_the_config_forbids_the_pull(widgets, 
     assert issue.state == "open" and said in comment and len(widgets.opened) == 1
 
 
+@pytest.mark.slow
 def test_a_dry_run_writes_nothing(widgets):
     tracker = reenabled(widgets)
     widgets.repo.commit({".github/disablebot.yml": "dry_run: true"})
@@ -86,6 +90,7 @@ def test_a_closed_pull_is_respected(widgets):
     assert len(widgets.opened) == 2 and "turned that down" in told(tracker)[0]
 
 
+@pytest.mark.slow
 def test_the_daily_cap_defers_the_pull_but_not_the_news(project):
     widgets = project(config="automatic: {max_per_day: 1}")
     tracker = reenabled(widgets)
@@ -115,6 +120,7 @@ def test_a_swept_entry_is_watched(project):
     assert widgets.opened[1].title == "Disable Legacy.Tiles on gfx90a"
 
 
+@pytest.mark.slow
 def test_a_second_platform_that_the_new_pull_covers_gets_no_other(widgets):
     reenabled(widgets, "/disable gfx942,gfx941 Rope.Rotate")
     widgets.land(gfx942=RED)
@@ -122,6 +128,7 @@ def test_a_second_platform_that_the_new_pull_covers_gets_no_other(widgets):
     assert len(widgets.opened) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_invited", [True, False])
 def test_a_submodule_relapses_only_at_a_pin_that_has_the_reenabling(pair, is_invited):  # noqa: F811
     config = "other_repositories: {accept_from: ['*/rock']}" if is_invited else None

@@ -1,3 +1,5 @@
+import pytest
+
 from bot.sandbox.sample import gtest_log
 
 RED = gtest_log("Rope.Rotate")
@@ -46,6 +48,7 @@ def test_nothing_to_rerun(widgets):
     assert "works on a pull request" in widgets.say(widgets.repo.open_issue("Red"), "/retest")
 
 
+@pytest.mark.slow
 def test_known_flakes_are_retried_once_when_the_config_says_so(project):
     widgets = project(config="retest: {automatic: true}\nautomatic: {enabled: false}")
     widgets.flake("Rope.Rotate", pattern="F.F.")

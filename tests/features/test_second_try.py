@@ -27,6 +27,7 @@ def two_lists(project):
     return scripted(project, {".github/workflows/ci.yml": workflow(QUICK, "bash ci/$SUITE.sh")})
 
 
+@pytest.mark.slow
 def test_the_edit_moves_once_and_then_the_pull_becomes_a_draft(two_lists):
     widgets, pull = two_lists, proposed(two_lists)
     second = other_than(pull)
@@ -63,6 +64,7 @@ def test_a_moved_edit_stays_there_through_a_conflict_a_backport_and_an_enable(tw
     assert [opened.changed_paths for opened in widgets.opened[1:]] == [[second], [second]]
 
 
+@pytest.mark.slow
 def test_only_the_test_that_still_ran_moves(two_lists):
     widgets, pull = two_lists, proposed(two_lists, "Rope.Rotate", "Pool.Trim")
     [first], second = pull.changed_paths, other_than(pull)
@@ -72,6 +74,7 @@ def test_only_the_test_that_still_ran_moves(two_lists):
     assert [("Rope.Rotate" in text, "Pool.Trim" in text) for text in texts] == [(True, False), (False, True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("drafts", [True, False])
 def test_with_no_other_place_the_pull_becomes_a_draft(project, drafts):
     widgets = scripted(project)
@@ -87,6 +90,7 @@ def test_with_no_other_place_the_pull_becomes_a_draft(project, drafts):
     assert ("I made this PR a draft" if drafts else "Don't merge this PR") in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "path"), [("PATCH", "/git/refs/"), ("PATCH", r"/pulls/\d+$"), ("POST", "/comments$")]
 )
@@ -108,6 +112,7 @@ def test_a_move_that_is_interrupted_is_finished_with_one_comment(two_lists, meth
     assert len(remarks(widgets, pull)) == 1
 
 
+@pytest.mark.slow
 def test_a_persons_commit_is_left_alone(two_lists):
     widgets, pull = two_lists, proposed(two_lists)
     head = pull.push({"NOTES": "mine\n"}, by="maintainer")
@@ -134,6 +139,7 @@ def test_a_push_at_the_last_moment_undoes_the_move(two_lists):
     assert not widgets.stage.server.runtime.disables(widgets.repo.id).get(pull.number).needs_sync
 
 
+@pytest.mark.slow
 def test_a_dry_run_moves_nothing(two_lists):
     widgets, pull = two_lists, proposed(two_lists)
     head = pull.head_sha
@@ -146,6 +152,7 @@ def test_a_dry_run_moves_nothing(two_lists):
     assert pull.head_sha == head and not pull.draft and not remarks(widgets, pull)
 
 
+@pytest.mark.slow
 def test_runs_in_which_the_test_may_still_run_change_nothing(two_lists):
     widgets, pull = two_lists, proposed(two_lists)
     head = pull.head_sha
@@ -160,6 +167,7 @@ def test_runs_in_which_the_test_may_still_run_change_nothing(two_lists):
     assert not remarks(widgets, pull) and pull.head_sha == head and not pull.draft
 
 
+@pytest.mark.slow
 def test_a_run_of_an_earlier_head_changes_nothing(two_lists):
     widgets, pull = two_lists, proposed(two_lists)
     run = widgets.repo.start_run(pull=pull)
@@ -187,6 +195,7 @@ def test_an_edit_that_works_in_one_failing_job_is_not_moved(two_lists):
     assert pull.draft and pull.head_sha == head
 
 
+@pytest.mark.slow
 def test_without_a_known_failure_any_job_on_the_platform_decides(project):
     widgets = project({QUICK: script("Old.Quick")})
     widgets.say(widgets.pull(), "/disable gfx942 Rope.Rotate")
@@ -207,6 +216,7 @@ def test_an_automatic_pull_does_not_move_to_a_wider_edit(project):
     assert "I won't edit that unasked" in remarks(widgets, pull)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("passes_there", [False, True])
 def test_an_automatic_pull_does_not_move_to_an_edit_that_a_passing_job_would_obey(project, passes_there):
     widgets = project({QUICK: script("Old.Quick")}, config=WIDE)
@@ -220,6 +230,7 @@ def test_an_automatic_pull_does_not_move_to_an_edit_that_a_passing_job_would_obe
     assert ("would lose the test" in remarks(widgets, pull)[0]) == passes_there
 
 
+@pytest.mark.slow
 def test_a_list_on_another_branch_is_not_judged_by_its_pull(project):
     widgets = project(config=f"rules: [{{file: {QUICK}, list: EXCLUDED_TESTS, match: glob, base: infra}}]")
     widgets.repo.create_branch("infra")

@@ -17,6 +17,7 @@ def test_an_entry_under_an_unknown_condition_is_not_called_disabled(widgets):
     assert "Disabled on" in widgets.say(pull, "/status Legacy.Tiles")
 
 
+@pytest.mark.slow
 def test_such_an_entry_does_not_keep_a_disable_alive(widgets):
     widgets.merged_disable("/disable all Rope.Rotate")
     widgets.repo.commit({"CMakeLists.txt": CONDITIONAL})

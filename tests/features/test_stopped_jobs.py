@@ -34,6 +34,7 @@ def merged(project, test="Rope.Rotate"):
     return project.repo.issues[-1]
 
 
+@pytest.mark.slow
 def test_a_trial_that_waits_for_writes_pays_for_one_run(project, stop):
     widgets = project(config="reenable: {runs_per_day: 1}")
     merged(widgets)
@@ -54,6 +55,7 @@ def test_a_sweep_that_took_the_days_last_run_is_finished(old, stop):  # noqa: F8
     assert stopped and sweep.url in answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", [[], ["Pool.Trim"]])
 def test_a_pin_takes_its_test_out_of_a_trial_that_was_not_stored_yet(widgets, monkeypatch, others):
     tracker, *_ = [merged(widgets, test) for test in ["Rope.Rotate", *others]]
@@ -110,6 +112,7 @@ def test_a_trial_keeps_the_mark_in_its_title_at_each_step_of_a_change(project):
     assert titles and all(title.startswith("[Trial] ") for title in titles)
 
 
+@pytest.mark.slow
 def test_a_withdrawal_that_is_stopped_is_not_taken_for_a_persons_refusal(widgets, stop):
     widgets.flake("Rope.Rotate")
     [pull] = widgets.opened

@@ -13,6 +13,7 @@ def section(summary, heading):
     return summary.body.split(f"**{heading}**")[1].split("\n**")[0]
 
 
+@pytest.mark.slow
 def test_a_flaky_failure_is_called_so_and_its_author_retests(project):
     """The course of pytorch#46852."""
     widgets = project(config=QUIET)
@@ -51,6 +52,7 @@ def test_failures_are_sorted_by_verdict(project):
     assert summary.body.count("`/disable ") == 1
 
 
+@pytest.mark.slow
 def test_the_command_in_the_summary_works_and_is_then_replaced_by_its_pull(project):
     widgets = project(config=QUIET)
     widgets.flake("Rope.Rotate")
@@ -146,6 +148,7 @@ def test_a_merge_queue_failure_is_not_the_branchs(widgets):
     assert not widgets.opened and not widgets.repo.issues
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("jobs", "each"), [(1, 5000), (250, 20)])
 def test_five_thousand_failures_fit(widgets, jobs, each):
     pull = widgets.pull()

@@ -1,3 +1,5 @@
+import pytest
+
 from bot.sandbox.github import Gitlink
 from bot.sandbox.sample import SOURCE, gtest_log
 
@@ -23,6 +25,7 @@ def listed(text):
     return [line for line in text.splitlines() if line.startswith("- [")]
 
 
+@pytest.mark.slow
 def test_the_suspects_are_in_the_status_the_summary_and_the_issue(widgets):
     widgets.repo.commit({"widget_test.cpp": None, TEST_FILE: SOURCE, "vendor": Gitlink("1" * 40)})
     merged(widgets, "projects/rope/before.cpp", "early")

@@ -54,6 +54,7 @@ def play(project, pull, among=OLD, *, failing=(), hanging=(), absent=(), most=30
     return most
 
 
+@pytest.mark.slow
 def test_of_twenty_entries_just_the_passing_ones_come_back(old, tmp_path):
     widgets = old(*OLD)
     reply = widgets.say(widgets.repo.open_issue("Old skips"), "/sweep gfx950")
@@ -122,6 +123,7 @@ def test_dead_and_duplicate_entries_get_a_pull_of_their_own(old):
     assert [pull.title for pull in widgets.opened[2:]] == [f"Enable {OLD[5]} on gfx950"]
 
 
+@pytest.mark.slow
 def test_an_entry_that_cannot_be_narrowed_goes_whole_and_only_where_ci_runs(project):
     lists = {f"skip_{name}.txt": f"{test}\n" for name, test in (("rocm_linux", OLD[0]), ("rocm_windows", OLD[1]))}
     script = "".join(f"./t --gtest_filter=-$(paste -sd: {path})\n" for path in lists)
@@ -153,6 +155,7 @@ def test_a_late_failure_takes_its_test_out_of_an_offered_pull(old):
     assert enabled(widgets, pull, OLD[:2]) == [OLD[1]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ci", "said"), [("fails", "None of these tests"), ("absent", "No job that runs tests")])
 def test_a_sweep_that_brings_nothing_back_is_closed(old, ci, said):
     widgets = old(OLD[0])
@@ -165,6 +168,7 @@ def test_a_sweep_that_brings_nothing_back_is_closed(old, ci, said):
     assert ("I opened" in widgets.say(widgets.pull(), "/sweep")) == (ci == "absent")
 
 
+@pytest.mark.slow
 def test_an_outage_is_blamed_on_no_entry(old):
     widgets = old(*OLD[:2])
     widgets.repo.run_job("test (gfx950)", "hipErrorNoDevice: no ROCm-capable device is detected\n", "failure")
@@ -179,6 +183,7 @@ def sweep_of(project):
     return project.opened[0]
 
 
+@pytest.mark.slow
 def test_one_bad_machine_blames_no_entry_and_a_build_job_decides_nothing(old):
     pull = sweep_of(widgets := old(OLD[0]))
     pull.run_job("build (gfx950)", "Built target widget_test\n", "success")
@@ -224,6 +229,7 @@ def test_a_hang_on_another_gpu_is_found_before_the_pull_is_offered(project):
     assert widgets.repo.read("skip.txt", pull.head_sha) == f"{OLD[1]}\n" and pull.state == "open"
 
 
+@pytest.mark.slow
 def test_each_of_many_gpus_gets_its_passes(project):
     files = {"ci.sh": "./t --gtest_filter=-$(paste -sd: skip.txt)\n", "skip.txt": f"{OLD[0]}\n"}
     widgets = project({"CMakeLists.txt": None, "widget_test.cpp": SOURCE, **files}, "reenable: {max_runs: 2}")

@@ -31,6 +31,7 @@ def skipped_at(widgets, ref=None):
     return {test for test in ("Rope.Rotate", "Pool.Trim", "Sort.Radix") if f'"{test}"' in text}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pattern", "passes"), [("...F", 20), ("......FFFFFF", 4)], ids=["once", "every time"])
 def test_the_passes_follow_from_the_failures_that_did_not_lead_to_the_disable(project, pattern, passes):
     widgets = project(config="automatic: {enabled: false}")
@@ -45,6 +46,7 @@ def test_the_passes_follow_from_the_failures_that_did_not_lead_to_the_disable(pr
     assert [f"passed {passes} times" in trial.body for trial in widgets.opened[2:]] == [True, True]
 
 
+@pytest.mark.slow
 def test_a_pass_in_another_build_of_the_platform_does_not_count(project):
     widgets = project(config=THREE_RUNS)
     trial = shared_trial(widgets, "Rope.Rotate")
@@ -52,6 +54,7 @@ def test_a_pass_in_another_build_of_the_platform_does_not_count(project):
     assert "1 pass of 3" in trial.body
 
 
+@pytest.mark.slow
 def test_one_that_fails_leaves_and_the_others_keep_their_passes(project):
     widgets = project(config=THREE_RUNS)
     disabled(widgets, "/disable gfx942 Rope.Rotate", "/disable gfx942 Pool.Trim Sort.Radix", days_apart=2)
@@ -74,6 +77,7 @@ def test_one_that_fails_leaves_and_the_others_keep_their_passes(project):
     assert widgets.opened[3].title.startswith("Enable Pool.Trim")
 
 
+@pytest.mark.slow
 def test_a_pin_and_a_persons_own_reenable_take_out_only_their_tests(project):
     widgets = project(config="reenable: {max_runs: 3, draft: false}")
     trial = shared_trial(widgets, "Rope.Rotate", "Pool.Trim", "Sort.Radix")
@@ -91,6 +95,7 @@ def test_a_pin_and_a_persons_own_reenable_take_out_only_their_tests(project):
     assert trial.state == "closed" and len(widgets.opened) == 4
 
 
+@pytest.mark.slow
 def test_a_conflict_is_resolved_for_all_and_costs_no_passes(project):
     widgets = project(config=THREE_RUNS)
     trial = shared_trial(widgets, "Rope.Rotate", "Pool.Trim")
@@ -101,6 +106,7 @@ def test_a_conflict_is_resolved_for_all_and_costs_no_passes(project):
     assert trial.mergeable and skipped_at(widgets, trial.head_sha) == {"Sort.Radix"} and "1 pass of 3" in trial.body
 
 
+@pytest.mark.slow
 def test_closing_makes_all_wait_and_reenabling_all_closes_it(project):
     widgets = project(config=THREE_RUNS)
     shared_trial(widgets, "Rope.Rotate", "Pool.Trim").close()
@@ -113,6 +119,7 @@ def test_closing_makes_all_wait_and_reenabling_all_closes_it(project):
     assert trial.state == "closed" and len(trial.comments) == 1
 
 
+@pytest.mark.slow
 def test_a_test_that_never_runs_does_not_hold_up_the_others(project):
     widgets = project(config="reenable: {max_runs: 2}")
     trial = shared_trial(widgets, "Rope.Rotate", "Pool.Trim")
@@ -134,6 +141,7 @@ def test_a_pull_that_a_person_pushed_to_is_never_offered_with_a_failing_test(pro
     assert skipped_at(widgets, widgets.opened[3].head_sha) == {"Pool.Trim"}
 
 
+@pytest.mark.slow
 def test_an_expected_failure_has_a_trial_of_its_own_that_never_calls_it_disabled(project):
     widgets = project({"e2e/lit.cfg.py": "", "e2e/spins.cpp": "// RUN: true\n"})
     disabled(widgets, "/disable gfx942 Rope.Rotate")

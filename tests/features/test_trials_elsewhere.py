@@ -1,11 +1,14 @@
 """Trials of tests that only another repository's CI runs."""
 
+import pytest
+
 from bot.sandbox.sample import gtest_log
 from tests.features.test_other_repositories import failing_bump, merged, pair  # noqa: F401
 
 GREEN = gtest_log()
 
 
+@pytest.mark.slow
 def test_the_bump_follows_a_shared_trial(pair):  # noqa: F811
     rock, library = pair(library={"config": "reenable: {max_runs: 3}"})
     thread = failing_bump(rock, library)
@@ -36,6 +39,7 @@ def test_a_bump_that_a_person_closed_is_not_said_to_run(pair):  # noqa: F811
     assert "it runs in" in trial.body and run.attempt == 2
 
 
+@pytest.mark.slow
 def test_a_trial_that_no_ci_can_run_says_so_at_once(pair):  # noqa: F811
     rock, library = pair(rock={"config": "reenable: {enabled: false}"})
     merged(rock, library)

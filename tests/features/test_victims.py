@@ -1,3 +1,5 @@
+import pytest
+
 from bot.sandbox.sample import gtest_log
 
 FAULT = "HIP error: an illegal memory access was encountered"
@@ -24,6 +26,7 @@ def test_only_the_suspect_is_disabled_and_its_victims_are_named(widgets):
     assert widgets.opened[1].title == "Disable Pool.Trim on gfx942"
 
 
+@pytest.mark.slow
 def test_victims_get_no_automatic_pull(widgets):
     for mark in "F.F.F":
         widgets.land(gfx942=cascade() if mark == "F" else gtest_log())
