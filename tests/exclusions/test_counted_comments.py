@@ -110,3 +110,10 @@ def test_a_reason_that_speaks_of_one_test_is_written_beside_each(files):
     on = "linux+rocm" if files else "gfx90a"
     edited = disabled(FILES | files, NAMES[:3], on, reason="this test hangs", tracker="BUG-77", **where)
     assert trackers(edited) == dict.fromkeys(NAMES[:3], "BUG-77")
+
+
+@pytest.mark.parametrize("space", ["\t", "\xa0"])
+def test_any_kind_of_space_may_part_the_words(space):
+    before, after = (text.replace(" ", space) for text in ("# These 2 tests are slow", "# This 1 test is slow"))
+    assert entries_named(before) == 2
+    assert SourceText("list", before).spliced(*one_fewer(before, 0, len(before))) == after

@@ -18,12 +18,13 @@ _COUNTED = re.compile(
 _SINGULAR = {"these": "this", "tests": "test", "testcases": "testcase", "cases": "case", "entries": "entry"}
 _SINGULAR |= {"are": "is", "were": "was", "have": "has"}
 _VERB = re.compile(r"(?i) +(?:are|were|have)\b|")
+_AS_SPACES = str.maketrans("\t\xa0", "  ")
 
 
 @lru_cache(4096)
 def entries_named(comment: str) -> int | None:
     """4 for "the following 4 tests", 1 for "the following test", and None where the comment gives no number."""
-    if not (found := _COUNTED.search(comment)):
+    if not (found := _COUNTED.search(comment.translate(_AS_SPACES))):
         return None
     count = (found["ahead"] or found["behind"] or "one").lower()
     return _NUMBERS.index(count) + 1 if count in _NUMBERS else int(count)
@@ -41,6 +42,7 @@ def _in_case_of(word: str, new: str) -> str:
 def one_fewer(text: str, start: int, end: int, mark: str = "#") -> list[Splice]:
     """The splices that lower the number in the comment at this span, if it has one that is two or more."""
     comment = re.sub(rf"\s*\n\s*(?:{re.escape(mark)})+", lambda joint: " " * len(joint[0]), text[start:end])
+    comment = comment.translate(_AS_SPACES)
     if not (found := _COUNTED.search(comment)) or (count := entries_named(comment) or 0) < 2:
         return []
     group = "ahead" if found["ahead"] else "behind"
