@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from tests import builds
-from tests.tools import SEARCH_PATH, require
+from tests.tools import SEARCH_PATH, require, require_libraries
 
 _SCRATCH = tempfile.TemporaryDirectory(prefix="judges-", ignore_cleanup_errors=True)
 # Our plugins would triple the time that a judging pytest takes. Bytecode could outlive an edit of the same second.
@@ -51,9 +51,10 @@ def precompiled(header, *options):
 
 def gtest_program(source):
     def build(folder):
+        libraries = require_libraries(source)
         has_header_first = source.lstrip().startswith("#include <gtest/gtest.h>\n")
         options = precompiled("gtest/gtest.h", "-pthread") if has_header_first else ("-pthread",)
-        run("g++", *options, "-x", "c++", "-", "-lgtest", "-lgtest_main", "-o", folder / "program", stdin=source)
+        run("g++", *options, "-x", "c++", "-", *libraries, "-o", folder / "program", stdin=source)
 
     return builds.once(source, build) / "program"
 

@@ -4,6 +4,7 @@ import re
 
 from tests import builds, judges
 from tests.exclusions.samples import Sample
+from tests.tools import require_libraries
 
 # Stand-ins for the runtimes' device queries. The variable GPU names the device, and is empty when there is none.
 RUNTIMES = {
@@ -36,7 +37,6 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* props, int) {
 }
 """,
 }
-_LIBRARIES = {"gtest/": ("-lgtest_main", "-lgtest"), "catch2/": ("-lCatch2WithMain",)}
 _VENDORS = {
     "gfx|rocm": ("-DACME_USE_ROCM", "-D__HIP_PLATFORM_AMD__"),
     "sm_|cuda": ("-DACME_USE_CUDA", "-D__HIP_PLATFORM_NVIDIA__"),
@@ -48,7 +48,7 @@ def _build(root, files, macros):
     judges.write(root, RUNTIMES | dict(files))
     path = next(path for path, _ in files if path.endswith(".cc"))
     text = "".join(text for _, text in files)
-    libraries = [flag for header, flags in _LIBRARIES.items() if header in text for flag in flags]
+    libraries = require_libraries(text)
     # The system's macro is set after the libraries' headers, which would otherwise look for that system's.
     first = [header for header in ("gtest/gtest.h", "catch2/catch.hpp") if header in text]
     defines = [f"#define {macro[2:]} 1\n" for macro in macros]

@@ -6,7 +6,7 @@ import sys
 
 from bot.failures import scan
 from tests import builds
-from tests.tools import missing, require
+from tests.tools import require, require_libraries
 
 GTEST = r"""
 #include <gtest/gtest.h>
@@ -116,16 +116,10 @@ def built(name):
 
 
 def _build(folder, name):
-    source, header, libraries = {
-        "gtest": (GTEST, "gtest/gtest.h", ["-lgtest", "-lgtest_main", "-pthread"]),
-        "catch2": (CATCH2, "catch2/catch.hpp", ["-lCatch2WithMain"]),
-        "doctest": (DOCTEST, "doctest/doctest.h", []),
-        "boost": (BOOST, "boost/test/unit_test.hpp", ["-DBOOST_TEST_DYN_LINK", "-lboost_unit_test_framework"]),
-    }[name]
+    source = {"gtest": GTEST, "catch2": CATCH2, "doctest": DOCTEST, "boost": BOOST}[name]
     (folder / f"{name}.cc").write_text(source)
-    output = run(require("g++"), f"{name}.cc", "-o", name, *libraries, cwd=folder).decode()
-    if f"{header}: No such file" in output:
-        missing(name)
+    options = ["-DBOOST_TEST_DYN_LINK", *require_libraries(source)]
+    output = run(require("g++"), f"{name}.cc", "-o", name, *options, cwd=folder).decode()
     assert (folder / name).exists(), output
 
 
