@@ -40,6 +40,7 @@ def crate(tmp_path_factory):
 @pytest.fixture
 def cargo(crate, tmp_path):
     def start(arguments):
+        require("cc")  # Rust links with it.
         if arguments.startswith("nextest"):
             require("cargo-nextest")
         settings = {"MARK": str(tmp_path / "mark"), "PATH": SEARCH_PATH, "CARGO_NET_OFFLINE": "true"}

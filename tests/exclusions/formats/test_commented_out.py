@@ -9,6 +9,7 @@ from tests import judges
 from tests.exclusions.cpp_samples import FOLDS, RAN, SPINS, gtest_files, ran
 from tests.exclusions.marked_samples import pytest_runs
 from tests.exclusions.plans import after, disable, disabled, enable, enabled, listed
+from tests.tools import require
 
 OTHER = FOLDS("") + "\n"
 
@@ -64,6 +65,7 @@ def test_a_cmake_test_comes_back_with_its_program(dead, tmp_path):
     files = {"CMakeLists.txt": PROJECT + dead + TILES, "rows.cc": "int main() {}\n"}
     back = enabled(files, "copies_rows", "macos" if "APPLE" in dead else "all")
     assert back["CMakeLists.txt"] == PROJECT + ROWS + TILES
+    require("g++")  # CMake looks for it before it reads the targets.
     judges.run("cmake", "-S", judges.write(tmp_path, back), "-B", tmp_path / "build")
     assert "copies_rows" in judges.run("ctest", "-N", cwd=tmp_path / "build")
 
