@@ -74,6 +74,7 @@ def ctest_output(root, *options):
 
 
 def ctest_output_of_build(root, *options):
+    require_libraries("".join(path.read_text() for path in root.rglob("*.cpp")))
     with tempfile.TemporaryDirectory() as build:
         run("cmake", "-S", root, "-B", build, *options)
         run("cmake", "--build", build)
