@@ -34,9 +34,10 @@ def require(name):
 
 def require_libraries(source):
     """The linker's options for the test libraries that a C++ source includes."""
+    included = re.findall(r"#\s*include\s*[<\"](\w+)/", source)
     options = []
     for name, (header, linked) in LIBRARIES.items():
-        if f"{name}/" in re.findall(r"#\s*include\s*[<\"](\w+/)", source):
+        if name in included:
             options += linked if _is_installed(header, linked) else missing(name)
     return options
 

@@ -74,6 +74,7 @@ TEST_CASE("crashes") { std::raise(SIGSEGV); }
 
 BOOST = r"""
 #define BOOST_TEST_MODULE tiles
+#define BOOST_TEST_DYN_LINK
 #include <boost/test/unit_test.hpp>
 #include <boost/mpl/list.hpp>
 #include <csignal>
@@ -118,8 +119,7 @@ def built(name):
 def _build(folder, name):
     source = {"gtest": GTEST, "catch2": CATCH2, "doctest": DOCTEST, "boost": BOOST}[name]
     (folder / f"{name}.cc").write_text(source)
-    options = ["-DBOOST_TEST_DYN_LINK", *require_libraries(source)]
-    output = run(require("g++"), f"{name}.cc", "-o", name, *options, cwd=folder).decode()
+    output = run(require("g++"), f"{name}.cc", "-o", name, *require_libraries(source), cwd=folder).decode()
     assert (folder / name).exists(), output
 
 
